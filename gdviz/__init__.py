@@ -1,0 +1,1 @@
+"""See and understand gradient descent."""

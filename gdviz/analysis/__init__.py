@@ -1,0 +1,1 @@
+"""What a run means: the exact optimum, rate limits, verdicts, landscapes and metrics."""

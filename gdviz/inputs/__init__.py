@@ -1,0 +1,1 @@
+"""Bytes to table, table to dataset; text to formula."""

@@ -1,0 +1,11 @@
+"""The sizes past which gdviz refuses a job, before it spends time or memory on it."""
+
+FILE_BYTES = 500 * 1024 * 1024
+ROWS = 10_000_000
+COLUMNS = 2_000
+WORKBOOK_CELLS = 20_000_000
+MODEL_INPUTS = 200
+MODEL_VALUES = 200_000_000
+ROW_VISITS = 5_000_000_000
+FORMULA_STEPS = 1_000_000
+FORMULA_CHARACTERS = 500

@@ -1,0 +1,20 @@
+"""Things worth telling the user that do not stop the job."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One click that changes settings: `changes` maps a setting's name to its new value."""
+
+    label: str
+    changes: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A plain-text remark. `warning` marks one that may change the answer, as against an account of what was done."""
+
+    text: str
+    remedy: Remedy | None = None
+    warning: bool = False

@@ -1,0 +1,124 @@
+"""Costs. Each is a loss for one row, beside its slope: the loss's derivative with respect to the prediction z.
+
+The same lines serve single numbers inside the compiled loop and whole arrays outside it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.engine.compiling import Array, Number, one_of, rule
+
+RowRule = Callable[[Number, Number, float], Number]
+
+
+@rule
+def half_square(z: Number, y: Number, delta: float) -> Number:
+    return 0.5 * (z - y) ** 2
+
+
+@rule
+def half_square_slope(z: Number, y: Number, delta: float) -> Number:
+    return z - y
+
+
+@rule
+def square(z: Number, y: Number, delta: float) -> Number:
+    return (z - y) ** 2
+
+
+@rule
+def square_slope(z: Number, y: Number, delta: float) -> Number:
+    return 2.0 * (z - y)
+
+
+@rule
+def absolute(z: Number, y: Number, delta: float) -> Number:
+    return np.abs(z - y)
+
+
+@rule
+def absolute_slope(z: Number, y: Number, delta: float) -> Number:
+    """Always −1 or +1, however small the miss: steps do not shrink near the answer."""
+    return np.sign(z - y)
+
+
+@rule
+def huber(z: Number, y: Number, delta: float) -> Number:
+    """A square for misses up to δ, and a straight line beyond."""
+    near = np.minimum(np.abs(z - y), delta)
+    return near * (np.abs(z - y) - 0.5 * near)
+
+
+@rule
+def huber_slope(z: Number, y: Number, delta: float) -> Number:
+    return np.minimum(np.maximum(z - y, -delta), delta)
+
+
+@rule
+def probability(z: Number) -> Number:
+    """The sigmoid. Where exp overflows this is exactly 0, never NaN."""
+    return 1.0 / (1.0 + np.exp(-z))
+
+
+@rule
+def log_loss(z: Number, y: Number, delta: float) -> Number:
+    """−y·ln p − (1−y)·ln(1−p), written in the logit z so that it cannot overflow."""
+    return np.maximum(z, 0.0) - y * z + np.log1p(np.exp(-np.abs(z)))
+
+
+@rule
+def log_loss_slope(z: Number, y: Number, delta: float) -> Number:
+    return probability(z) - y
+
+
+@rule
+def hinge(z: Number, y: Number, delta: float) -> Number:
+    side = 2.0 * y - 1.0
+    return np.maximum(1.0 - side * z, 0.0)
+
+
+@rule
+def hinge_slope(z: Number, y: Number, delta: float) -> Number:
+    side = 2.0 * y - 1.0
+    return -side * (side * z <= 1.0)
+
+
+@dataclass(frozen=True)
+class Cost:
+    name: str
+    loss: RowRule
+    slope: RowRule
+    formula: str
+    bend: float  # the loss's largest second derivative; 0 where it has a kink instead
+    squared: bool = False
+    summed: bool = False  # rows are added up, not averaged
+    classifies: bool = False
+
+
+COSTS = {
+    cost.name: cost
+    for cost in [
+        Cost("half-mse", half_square, half_square_slope, "(1/2n) Σ(ŷ − y)²", 1.0, squared=True),
+        Cost("mse", square, square_slope, "(1/n) Σ(ŷ − y)²", 2.0, squared=True),
+        Cost("half-sse", half_square, half_square_slope, "½ Σ(ŷ − y)²", 1.0, squared=True, summed=True),
+        Cost("mae", absolute, absolute_slope, "(1/n) Σ|ŷ − y|", 0.0),
+        Cost("huber", huber, huber_slope, "(1/n) Σ huber(ŷ − y)", 1.0),
+        Cost("log", log_loss, log_loss_slope, "−(1/n) Σ[y ln p + (1−y) ln(1−p)]", 0.25, classifies=True),
+        Cost("hinge", hinge, hinge_slope, "(1/n) Σ max(0, 1 − y·z)", 0.0, classifies=True),
+    ]
+}
+
+
+def _in_every_lane(slope: RowRule) -> Callable[..., None]:
+    @rule
+    def replace(z: Array, y: float, delta: float) -> None:
+        for lane in range(len(z)):
+            z[lane] = slope(z[lane], y, delta)
+
+    return replace
+
+
+# to_slopes(index of the cost, (z, y, delta)) replaces each lane's prediction with the loss's slope there.
+to_slopes = one_of([_in_every_lane(cost.slope) for cost in COSTS.values()])

@@ -1,0 +1,29 @@
+"""Numbers and lists as people read them."""
+
+import math
+from collections.abc import Iterable
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A number to about `digits` significant digits, with a real minus sign and no exponent at ordinary sizes."""
+    if not math.isfinite(value):
+        return "overflow"
+    if 10 ** (digits - 1) <= abs(value) < 1e9:
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value + 0.0:.{digits}g}".replace("e+", "e").replace("e0", "e").replace("e-0", "e-")
+    return text.replace("-", "−")
+
+
+def rounded(value: float, digits: int = 2) -> float:
+    """The nearest number with `digits` significant digits: short enough to type, and to keep in a link."""
+    return float(f"{value:.{digits}g}")
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listed(words: Iterable[str], joint: str = "and") -> str:
+    *most, last = words
+    return f"{', '.join(most)} {joint} {last}" if most else last

@@ -1,0 +1,1 @@
+"""The server, pages and controls: the only code that imports Streamlit."""

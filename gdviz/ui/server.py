@@ -1,0 +1,106 @@
+"""The dashboard's server: what `streamlit run app.py` and the `gdviz` command both start."""
+
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import streamlit as st
+from streamlit import net_util
+
+from gdviz import limits
+from gdviz.ui.routes import ROUTES
+
+_PAGE = Path(__file__).with_name("page.py")
+
+# `streamlit run` reads these from .streamlit/config.toml, which gives the reasons. A test holds the two equal.
+DEFAULTS: dict[str, str | int | bool] = {
+    "server.address": "127.0.0.1",
+    "server.headless": True,
+    "server.showEmailPrompt": False,
+    "server.maxUploadSize": limits.FILE_BYTES // 2**20,
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": False,
+    "logger.hideWelcomeMessage": True,
+    "client.toolbarMode": "minimal",
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,
+    "theme.light.primaryColor": "#0072B2",
+    "theme.dark.primaryColor": "#56B4E9",
+}
+
+
+@cache
+def _page_code() -> CodeType:
+    return compile(_PAGE.read_bytes(), _PAGE, "exec")
+
+
+def _show_page() -> None:
+    """Run the page script afresh. Given its path, Streamlit would put gdviz/ui first on `sys.path`."""
+    # The minimal toolbar shows its menu, and so the choice of theme, only if the menu has an item of ours.
+    st.set_page_config(menu_items={"About": "**gdviz**: see and understand gradient descent."})
+    exec(_page_code(), {"__name__": "__main__", "__file__": str(_PAGE), "__package__": __package__})
+
+
+def forbid_address_lookups() -> None:
+    """Stop Streamlit asking an outside service for this machine's address.
+
+    It does so when a page from another site tries to connect, and no setting turns that off.
+    """
+    net_util.get_external_ip = cache(lambda: None)
+    net_util.get_internal_ip = lambda: None
+
+
+def _url() -> str:
+    address = st.get_option("server.address")
+    host = "localhost" if address in {"", "0.0.0.0", "::"} else f"[{address}]" if ":" in address else address
+    return f"http://{host}:{st.get_option('server.port')}"
+
+
+def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, Any]:
+    """The arguments of `st.App`. `on_start` is given the dashboard's URL once the port is open."""
+
+    @asynccontextmanager
+    async def lifespan(_app: st.App) -> AsyncIterator[None]:
+        forbid_address_lookups()
+        print(f"gdviz is running at {_url()} (Ctrl+C stops it)", flush=True)
+        if on_start is not None:
+            on_start(_url())
+
+        from gdviz.ui import warmup  # Imported late, so that the browser opens while the engine loads.
+
+        warmup.start()
+        yield
+
+    return {"script_path": _show_page, "routes": ROUTES, "lifespan": lifespan}
+
+
+def make_app(on_start: Callable[[str], None] | None = None) -> st.App:
+    """The dashboard, as an ASGI application."""
+    return st.App(**app_arguments(on_start))
+
+
+def serve(port: int | None = None, address: str | None = None, open_browser: bool = True) -> None:
+    """Run the dashboard until interrupted: on loopback and the first free port from 8501, unless told otherwise."""
+    import_path = list(sys.path)
+
+    def on_start(url: str) -> None:
+        sys.path[:] = import_path  # `App.run` adds the launcher's folder, which may be one inside this package.
+        if open_browser:
+            # A thread, since `webbrowser` waits for a text-mode browser to exit.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    config = dict(DEFAULTS)
+    if port is not None:
+        config["server.port"] = port
+    if address:
+        config["server.address"] = address
+    with suppress(KeyboardInterrupt):
+        make_app(on_start).run(config=config)

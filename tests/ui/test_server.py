@@ -1,0 +1,54 @@
+"""The server's safe defaults."""
+
+import tomllib
+from unittest.mock import Mock
+
+import pytest
+import streamlit as st
+from streamlit import net_util
+from streamlit.web.server.server_util import is_url_from_allowed_origins
+
+from devtools.server import ROOT
+from gdviz.ui import server
+from gdviz.ui.routes import content_hash
+
+
+def dotted(table, prefix=""):
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def test_the_checkout_and_the_command_have_the_same_defaults():
+    config = tomllib.loads((ROOT / ".streamlit/config.toml").read_text(encoding="utf-8"))
+    assert dict(dotted(config)) == server.DEFAULTS
+
+
+@pytest.mark.parametrize(
+    ("port", "address", "changes"),
+    [(None, None, {}), (None, "", {}), (9000, "::1", {"server.port": 9000, "server.address": "::1"})],
+)
+def test_the_command_changes_only_what_it_is_told_to(monkeypatch, port, address, changes):
+    monkeypatch.setattr(st, "App", app := Mock())
+    server.serve(port, address, open_browser=False)
+    app.return_value.run.assert_called_once_with(config=server.DEFAULTS | changes)
+
+
+def test_a_foreign_page_is_refused_without_looking_up_our_address(monkeypatch):
+    lookup = Mock(return_value=None)
+    monkeypatch.setattr(net_util, "get_external_ip", lookup)
+    monkeypatch.setattr(net_util, "get_internal_ip", lookup)
+    assert not is_url_from_allowed_origins("http://another-site.invalid")
+    assert lookup.called, "Streamlit no longer looks addresses up here: see whether it does so elsewhere."
+
+    lookup.reset_mock()
+    server.forbid_address_lookups()
+    assert not is_url_from_allowed_origins("http://another-site.invalid")
+    lookup.assert_not_called()
+
+
+def test_the_players_url_changes_with_any_name_or_content():
+    versions = [{"a.js": b"1"}, {"a.js": b"2"}, {"b.js": b"1"}, {"a.js": b"1", "b.js": b""}]
+    assert len({content_hash(files) for files in versions}) == len(versions)

@@ -1,0 +1,77 @@
+"""Imports point down the layers only, and only the user interface knows of Streamlit."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "gdviz"
+# From the top down. `__init__` is gdviz/__init__.py, which offers the API. Any other module in gdviz/ is a leaf.
+LAYERS = [
+    "__main__",
+    "cli",
+    "ui",
+    "__init__",
+    "api",
+    "lessons",
+    "exports",
+    "player",
+    "figures",
+    "experiment",
+    "settings",
+    "analysis",
+    "inputs",
+    "engine",
+]
+LEAVES = {path.stem for path in PACKAGE.glob("*.py")} - set(LAYERS)
+MODULES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+
+
+def imported_names(module, source):
+    """All that `source` imports, inside functions and for type checking too, as full dotted names."""
+    package = ".".join(["gdviz", *module.split("/")[:-1]])
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def depth(part):
+    if part in LEAVES:
+        return len(LAYERS)
+    return LAYERS.index(part if part in LAYERS else "__init__")
+
+
+def forbidden_imports(module, source):
+    own = module.split("/")[0].removesuffix(".py")
+    assert own in LAYERS or own in LEAVES, f"Give gdviz/{own} a place in LAYERS."
+    for name in imported_names(module, source):
+        top, _, rest = name.partition(".")
+        if (top == "streamlit" and own != "ui") or (top == "gdviz" and depth(rest.partition(".")[0]) < depth(own)):
+            yield name
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_imports_point_down(module):
+    assert list(forbidden_imports(module, (PACKAGE / module).read_bytes())) == []
+
+
+@pytest.mark.parametrize(
+    ("module", "source", "expected"),
+    [
+        ("engine/loop.py", "from gdviz.analysis.optimum import solve", ["gdviz.analysis.optimum.solve"]),
+        ("engine/loop.py", "from .. import settings, errors", ["gdviz.settings"]),
+        ("engine/__init__.py", "from ..inputs import table", ["gdviz.inputs.table"]),
+        ("settings.py", "def late():\n    import gdviz.api", ["gdviz.api"]),
+        ("figures/loss.py", "from gdviz import compare", ["gdviz.compare"]),
+        ("errors.py", "from gdviz import engine, limits", ["gdviz.engine"]),
+        ("__init__.py", "from gdviz import api, ui", ["gdviz.ui"]),
+        ("cli.py", "import streamlit.web", ["streamlit.web"]),
+        ("ui/page.py", "import streamlit, gdviz.api\nfrom . import routes", []),
+    ],
+)
+def test_the_check_sees_each_kind_of_import(module, source, expected):
+    assert list(forbidden_imports(module, source)) == expected

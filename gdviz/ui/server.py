@@ -49,6 +49,15 @@ def _show_page() -> None:
     exec(_page_code(), {"__name__": "__main__", "__file__": str(_PAGE), "__package__": __package__})
 
 
+def _show_failure(_error: Exception) -> bool:
+    """Replace Streamlit's message, which speaks of its cloud service. The traceback still goes to the terminal."""
+    st.error(
+        "gdviz hit a bug and could not finish this page. Change a setting or reload to carry on. "
+        "The details are in the terminal that started it."
+    )
+    return True
+
+
 def forbid_address_lookups() -> None:
     """Stop Streamlit asking an outside service for this machine's address.
 
@@ -79,7 +88,7 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         warmup.start()
         yield
 
-    return {"script_path": _show_page, "routes": ROUTES, "lifespan": lifespan}
+    return {"script_path": _show_page, "routes": ROUTES, "lifespan": lifespan, "on_script_error": _show_failure}
 
 
 def make_app(on_start: Callable[[str], None] | None = None) -> st.App:

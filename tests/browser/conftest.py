@@ -24,15 +24,17 @@ def server(server_process):
 
 
 @pytest.fixture(autouse=True)
-def show_server_output(request):
-    """Put what the server printed during a test into its report, since the page shows no tracebacks."""
+def watch_server_output(request):
+    """Fail a test during which the server printed a traceback, since the page shows none."""
     if "server_process" not in request.fixturenames:
         yield
         return
     process = request.getfixturevalue("server_process")
     start = len(process.output())
     yield
-    print(process.output()[start:], end="")
+    output = process.output()[start:]
+    print(output, end="")
+    assert "Traceback (most recent call last)" not in output
 
 
 @pytest.fixture(scope="session")

@@ -32,7 +32,9 @@ def _power_slopes(base: Expression, exponent: Expression) -> tuple[Expression, E
 def _raise(base: Expression, exponent: Expression) -> Expression:
     """base^exponent. A base that SymPy would multiply out or take roots of is held together."""
     if base.is_Number or base.is_Mul:
-        is_safe = exponent == -1 and base != 0
+        coefficient = base.as_coeff_Mul()[0]
+        is_small = exponent in (-2, 2, 3, 4) and max(abs(coefficient.p), coefficient.q) <= 1000
+        is_safe = base != 0 and (exponent == -1 or is_small)
     else:
         is_safe = not base.is_Pow or exponent == int(exponent)
     return (base if is_safe else call("held", base)) ** exponent

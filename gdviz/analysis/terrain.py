@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.analysis.terrain_grid import Grid, View, find_kinks, find_minima, is_convex, lowest_on_edges
-from gdviz.analysis.terrain_search import Flags, kind_of_point, settle
+from gdviz.analysis.terrain_probe import Flags, compass
+from gdviz.analysis.terrain_search import kind_of_point, settle
 from gdviz.analysis.terrain_view import default_start, default_view
 from gdviz.engine.tape import Floats
 from gdviz.inputs.formula import Formula
@@ -41,7 +42,10 @@ def survey(formula: Formula, view: View) -> Terrain:
     low_points = np.concatenate([search_ends, kinks, lowest_on_edges(formula, grid)])
     heights = np.append(grid.values, formula.value_at(low_points))
     heights = heights[np.isfinite(heights)]
-    has_region_gaps = bool(np.isnan(grid.values).any())
+    # A grid point can land exactly on a pole. Only in a whole region are the points beside it undefined too.
+    undefined = grid.points[np.isnan(grid.values)]
+    beside = undefined[:, None] + 0.1 * grid.cell * compass(len(view), 2)
+    has_region_gaps = bool(np.isnan(formula.value_at(beside)).any())
 
     if len(heights):
         shape = _shape_in_words(convex, is_floor)
@@ -59,7 +63,7 @@ def survey(formula: Formula, view: View) -> Terrain:
         convex=convex,
         kinks=kinks,
         poles=poles,
-        has_gaps=has_region_gaps or len(poles) > 0,
+        has_gaps=len(undefined) + len(poles) > 0,
         summary=summary,
     )
 

@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from gdviz.analysis.terrain_search import Flags, Ground, compass, descend, is_interior, is_pole, probe, tidy, zoom
+from gdviz.analysis.terrain_probe import PATTERN, Flags, Ground, compass, is_interior, is_pole, probe, zoom
+from gdviz.analysis.terrain_search import descend, tidy
 from gdviz.engine.tape import Floats, Tape, evaluate
 from gdviz.inputs.formula import Formula
 
@@ -16,7 +17,6 @@ POINTS_ALONG_AN_AXIS = {1: 400, 2: 80}
 MOST_SEARCHES = 200  # A finer field of pits than this is beyond the grid anyway. The lowest are kept.
 MOST_KINKS = 1200
 SAME_POINT = 2e-3  # As a fraction of the view: less than a cell.
-PATTERN = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4]) / 4  # The centre is first, so that it wins a tie.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +110,9 @@ def lowest_on_edges(formula: Formula, grid: Grid) -> Floats:
     if len(grid.axes) == 1:
         return grid.points[[0, -1]]
     values = np.where(np.isnan(grid.values), np.inf, grid.values)
-    sides = [np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]]
-    centres = np.array([grid.points[side][values[side].argmin()] for side in sides])
+    ends = [0, -1]
+    on_rows, on_columns = (ends, values[ends].argmin(axis=1)), (values[:, ends].argmin(axis=0), ends)
+    centres = np.vstack([grid.points[on_rows], grid.points[on_columns]])
     offsets = PATTERN[:, None] * np.repeat(np.diag(grid.cell), 2, axis=0)[:, None]
     found = zoom(lambda points: formula.value_at(np.clip(points, grid.low, grid.high)), centres, offsets, 22)
     return np.clip(found, grid.low, grid.high)

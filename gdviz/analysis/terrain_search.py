@@ -1,31 +1,20 @@
 """Finding where a formula's minima really are, to judge gradient descent against.
 
-Everything here works on many points at once. `scale` is the length that counts as large along each axis, usually
-the view's width; other lengths are fractions of it.
+Lengths are fractions of `scale`, which is usually the view's width along each axis.
 """
 
-from collections.abc import Callable
-from enum import IntEnum
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from gdviz.engine.tape import Floats
+from gdviz.analysis.terrain_probe import EPSILON, Flags, Ground, compass, is_interior, is_pole, lowest_on_ring, probe
+from gdviz.engine.tape import Floats, evaluate
 from gdviz.inputs.formula import Formula
 
-Flags = NDArray[np.bool_]
-
-EPSILON = float(np.finfo(np.float64).eps)
+CREASE_HOPS = 50
+MOST_IN_CREASES = 12  # Followed at a time, the first ones first.
 RUNGS = np.append(0.0, 4.0 ** np.arange(-26, 1))  # Trial steps, as fractions of the longest one allowed.
-
-
-class Ground(IntEnum):
-    """What lies round a point."""
-
-    FALLS = -1  # Lower on some side.
-    LEVEL = 0  # Nowhere lower, but no higher on some side: a trough or a flat floor.
-    RISES = 1  # Higher on every side.
 
 
 @np.errstate(all="ignore")
@@ -34,7 +23,7 @@ def descend(
 ) -> tuple[Floats, Flags]:
     """Go downhill from each start, and return where each ends and whether it came to rest there.
 
-    This is BFGS, each step going just past the first dip along its line, which also follows a creased valley.
+    This is BFGS, each step going just past the first dip along its line, which also follows a straight crease.
     The longest step starts at `reach` and doubles each time it is used in full. A search is given up once it is
     `leash` from its start.
     """
@@ -60,10 +49,43 @@ def descend(
         gradients[live] = formula.gradient_at(points[live]) * scale
         steps = (points[live] - here) / scale
         inverse_hessians[live] = _bfgs(inverse_hessians[live], steps, gradients[live] - gradient)
-        reaches[live] *= np.where(lengths == reaches[live], 2, 1)
+        # Short steps near the start keep a search in its own basin. Far from it, they may grow without limit.
+        longest = 0.03 + 0.2 * np.abs((points[live] - starts[live]) / scale).max(axis=1) ** 2
+        reaches[live] = np.minimum(reaches[live] * np.where(lengths == reaches[live], 2, 1), longest)
         is_tiny = (np.abs(steps) <= 4 * EPSILON * (np.abs(here / scale) + 0.01)).all(axis=1)
         still[live] = np.where(is_tiny, still[live] + 1, 0)
-    return points, still >= 3
+    rested = still >= 3
+    if formula.kinks and variables == 2:
+        _follow_creases(formula, points, rested, starts, scale, leash)
+    return points, rested
+
+
+def _follow_creases(
+    formula: Formula, points: Floats, rested: Flags, starts: Floats, scale: Floats, leash: float
+) -> None:
+    """Finish, in place, the searches caught in a curved crease, where every straight line soon climbs a wall.
+
+    Each hops to the lowest point on a ring round it, and the ring shrinks when there is nothing lower.
+    """
+    on_crease = np.zeros(len(points), dtype=bool)
+    for kink in formula.kinks:
+        signs = np.sign(evaluate(kink, points[:, None] + 1e-3 * scale * compass(2)))
+        on_crease |= np.ptp(signs, axis=1) > 0
+    radii = np.zeros(len(points))
+    if on_crease.any():
+        ground, _ = probe(formula, points[on_crease], scale, [1e-6])
+        radii[on_crease], rested[on_crease] = np.where(ground == Ground.FALLS, 0.04, 0.0), ground != Ground.FALLS
+    for _ in range(CREASE_HOPS):
+        is_hopping = (radii > 1e-8) & (np.abs((points - starts) / scale).max(axis=1) < leash)
+        live = np.flatnonzero(is_hopping)[:MOST_IN_CREASES]
+        if not len(live):
+            break
+        hops = lowest_on_ring(formula, points[live], radii[live, None] * scale)
+        values = formula.value_at(points[live])
+        is_lower = formula.value_at(hops) < values - 4 * EPSILON * np.abs(values)
+        points[live[is_lower]] = hops[is_lower]
+        radii[live[~is_lower]] /= 3
+        rested[live] = radii[live] <= 1e-8
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -92,7 +114,7 @@ def _first_dip(formula: Formula, points: Floats, headings: Floats, reaches: Floa
         near, far = lengths[rows, past - 1], lengths[rows, past]
         lengths = near[:, None] + (far - near)[:, None] * np.linspace(0, 1, 13)
         lengths[:, -1] = far
-    return np.where(is_low[rows, past], far, near)
+    return np.asarray(np.where(is_low[rows, past], far, near))
 
 
 def _bfgs(inverse_hessians: Floats, steps: Floats, changes: Floats) -> Floats:
@@ -103,76 +125,7 @@ def _bfgs(inverse_hessians: Floats, steps: Floats, changes: Floats) -> Floats:
     old = np.where(np.isnan(inverse_hessians), first_guess, inverse_hessians)
     turn = identity - steps[:, :, None] * changes[:, None, :] / curvature
     new = turn @ old @ turn.transpose(0, 2, 1) + steps[:, :, None] * steps[:, None, :] / curvature
-    return np.where(curvature > 0, new, inverse_hessians)
-
-
-def zoom(height: Callable[[Floats], Floats], centres: Floats, offsets: Floats, rounds: int) -> Floats:
-    """Close in on the lowest `height` near each centre, with a pattern of `offsets` that shrinks fourfold a round."""
-    rows = np.arange(len(centres))
-    for round_ in range(rounds if len(centres) else 0):
-        trials = centres[:, None] + offsets / 4.0**round_
-        heights = height(trials)
-        centres = trials[rows, np.where(np.isnan(heights), np.inf, heights).argmin(axis=1)]
-    return centres
-
-
-def compass(variables: int, count: int = 8) -> Floats:
-    """Directions all round a point. None lies along an axis or a diagonal, where creases tend to run."""
-    angles = 0.3 + np.linspace(0, 2 * np.pi, count, endpoint=False)
-    return np.array([[1.0], [-1.0]]) if variables == 1 else np.stack([np.cos(angles), np.sin(angles)], axis=-1)
-
-
-def _lowest_on_ring(formula: Formula, points: Floats, radius: Floats) -> Floats:
-    ring = points[:, None] + radius * compass(points.shape[1], 32)
-    values = formula.value_at(ring)
-    best = np.where(np.isnan(values), np.inf, values).argmin(axis=1)
-    if points.shape[1] == 1:
-        return ring[np.arange(len(points)), best]
-
-    def at(angles: Floats) -> Floats:
-        return points[:, None] + radius * np.concatenate([np.cos(angles), np.sin(angles)], axis=-1)
-
-    # The way out of a narrow valley falls between any fixed directions.
-    spacing = 2 * np.pi / 32
-    offsets = spacing * np.linspace(-1, 1, 9)[:, None]
-    angles = zoom(lambda angles: formula.value_at(at(angles)), 0.3 + spacing * best[:, None], offsets, 14)
-    return at(angles[:, None])[:, 0]
-
-
-@np.errstate(all="ignore")
-def probe(formula: Formula, points: Floats, scale: Floats, radii: ArrayLike) -> tuple[NDArray[np.int64], Floats]:
-    """The Ground round each point, by the smallest ring that is not level, and the lowest point on that ring."""
-    directions = compass(points.shape[1])
-    values = formula.value_at(points)
-    jitter = formula.value_at(points[:, None] + 1e-13 * (scale + np.abs(points[:, None])) * directions)
-    noise = 8 * EPSILON * np.abs(values) + 8 * np.nan_to_num(np.abs(jitter - values[:, None])).max(axis=1)
-    ground, exits = np.full(len(points), Ground.LEVEL), points.copy()
-    for radius in np.ravel(radii):
-        open_ = np.flatnonzero(ground == Ground.LEVEL)
-        if not len(open_):
-            break
-        exits[open_] = _lowest_on_ring(formula, points[open_], radius * scale)
-        rise = formula.value_at(exits[open_]) - values[open_]
-        walls = formula.value_at(points[open_, None] + radius * scale * directions) - values[open_, None]
-        tolerance = noise[open_] + 1e-8 * np.nan_to_num(np.abs(walls), posinf=0.0).max(axis=1)
-        ground[open_] = np.where(np.abs(rise) > tolerance, np.sign(rise), Ground.LEVEL)
-    return ground, exits
-
-
-@np.errstate(all="ignore")
-def is_pole(formula: Formula, points: Floats, scale: Floats) -> Flags:
-    """Whether the values run away as each point is approached, where they should close in on a limit."""
-    offsets = np.array([1e-4, 1e-7, 1e-10])[:, None, None, None] * compass(points.shape[1]) * scale
-    far, near, nearest = formula.value_at(points[:, None] + offsets)
-    change = np.abs(nearest - near)
-    runs_away = (change > 0.9 * np.abs(near - far)) & (change > 1e-6 * (1 + np.abs(near)))
-    return np.asarray((runs_away | np.isinf(nearest)).any(axis=1))
-
-
-def is_interior(formula: Formula, points: Floats, scale: Floats) -> Flags:
-    """Whether the formula is defined and bounded at each point and all round it."""
-    around = formula.value_at(points[:, None] + 1e-9 * scale * compass(points.shape[1]))
-    return np.isfinite(formula.value_at(points)) & np.isfinite(around).all(axis=1) & ~is_pole(formula, points, scale)
+    return np.where(curvature > 0, new, np.nan)
 
 
 def tidy(points: Floats, scale: Floats) -> Floats:
@@ -188,7 +141,7 @@ def settle(formula: Formula, point: ArrayLike) -> Floats | None:
     """The local minimum downhill of a point. None if the way down never ends, or ends at a pole or the domain's edge."""
     start = np.array(point, dtype=np.float64).reshape(1, -1)
     here = start
-    for _ in range(4):
+    for _ in range(4):  # A search can rest on a saddle, and then needs a push.
         scale = np.full(start.shape[1], 1 + np.abs(here).max())
         ends, rested = descend(formula, here, scale, reach=1e-3 / np.sqrt(scale[0]), leash=1e12, turns=200)
         travelled = np.abs(ends - here).max()

@@ -16,6 +16,8 @@ from gdviz.inputs.formula import Formula
 
 __all__ = ["Terrain", "View", "default_start", "default_view", "kind_of_point", "settle", "survey"]
 
+MOST_COUNTED = 150  # Past this the search leaves some minima out, so an exact count would mislead.
+
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
@@ -70,7 +72,9 @@ def survey(formula: Formula, view: View) -> Terrain:
 
 def _shape_in_words(convex: bool, is_floor: Flags) -> str:
     pits, found = int((~is_floor).sum()), []
-    if pits:
+    if pits > MOST_COUNTED:
+        found.append(f"more than {MOST_COUNTED} local minima")
+    elif pits:
         found.append("one minimum" if pits == 1 else f"{pits} local minima")
     if is_floor.any():
         found.append("a flat floor of equally low points")

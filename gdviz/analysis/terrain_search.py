@@ -138,7 +138,7 @@ def tidy(points: Floats, scale: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def settle(formula: Formula, point: ArrayLike) -> Floats | None:
-    """The local minimum downhill of a point. None if the way down never ends, or ends at a pole or the domain's edge."""
+    """The minimum downhill of a point. None if the way down is endless, or ends at a pole or the domain's edge."""
     start = np.array(point, dtype=np.float64).reshape(1, -1)
     here = start
     for _ in range(4):  # A search can rest on a saddle, and then needs a push.

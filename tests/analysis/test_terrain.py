@@ -150,6 +150,7 @@ def test_poles_between_grid_points_are_gaps():
         ("|x| + |y - 1|", "It is not differentiable along x = 0 and y = 1."),
         (DOUBLE_WELL, "is not convex, with 2 local minima. It is differentiable throughout."),
         ("1/x", "no minimum inside it. It is undefined at x = 0."),
+        ("sin(12x)sin(12y)", "more than 150 local minima"),
         ("ln(x - 10)", "no value"),
     ],
 )

@@ -1,0 +1,95 @@
+"""What a single cell looks like, and helpers for whole columns of text."""
+
+import re
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Text: TypeAlias = Any  # An Arrow array of strings, chunked or not, without nulls.
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "\\n", "(blank)"}
+    | {"?", "-", "--", "---", "–", "—", "−", ".", "..", "...", "…", ":", "inf", "+inf", "-inf", "∞", "-∞"}
+    | {"infinity", "+infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#spill!", "#calc!", "#error!", "#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#¡div/0!", "#n/d"}
+)
+# These stand in for a number, but among words they are categories like any other.
+NO_NUMBER = MISSING | {"none", "nil", "missing", "unknown", "absent", "abs", "excused", "ex", "nd", "n.d.", "tbd", "*"}
+
+PADDING = ' \t\r\n"\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff'
+CURRENCY = r"(?:[A-Za-z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿¢]|(?i:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|sek|nok|dkk|rs\.?|kr\.?))"
+UNIT = r"(?:(?:/|out of|of) ?\d+(?:[.,]\d+)?|[^\d\s.,:+()-][^\d,()]{0,15}[23]?)"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_MONTH = rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]*\.?"
+_DIGITS = rf"[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
+_SHAPE = re.compile(
+    rf"(?P<date>(?:\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(?:\d\d)?)(?:[ T,].*)?|\d{{4}}[-/M]\d\d"
+    rf"|(?:[A-Za-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[- /]?\d\d.*)"
+    rf"|(?P<number>{_DIGITS}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_DIGITS}\s?{UNIT})"
+)
+
+
+def shape(cell: str) -> str:
+    """One of "number", "measure" (a number with a unit), "date" and "text", or "" for a missing value."""
+    if cell.replace(".", "", 1).isdigit():
+        return "number"
+    cell = cell.strip(PADDING)
+    if cell.lower() in NO_NUMBER:
+        return ""
+    match = _SHAPE.fullmatch(cell)
+    return str(match.lastgroup) if match else "text"
+
+
+def tidy(name: str) -> str:
+    """A name without its padding, and with single ordinary spaces inside."""
+    return " ".join(name.strip(PADDING).split())
+
+
+def fold(name: str) -> str:
+    """The form in which two names or labels count as the same."""
+    return tidy(name).casefold()
+
+
+def stored(value: object) -> str:
+    """The text of a typed cell. A float keeps its exact value, and never looks like thousands (1.234)."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    text = str(value).removesuffix(".0")
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+
+
+def trim(text: Text) -> Text:
+    return pc.utf8_trim(text, PADDING)
+
+
+def matches(text: Text, pattern: str) -> Mask:
+    return np.asarray(pc.match_substring_regex(text, pattern))
+
+
+def distinct(text: Text) -> tuple[Text, Integers]:
+    """The different cells, trimmed, and the position of each row's cell among them."""
+    encoded: Any = pc.dictionary_encode(text)
+    if hasattr(encoded, "chunks"):
+        encoded = encoded.combine_chunks()
+    return trim(encoded.dictionary), np.asarray(encoded.indices)
+
+
+def quote(text: str, length: int = 40) -> str:
+    """A cell or name as messages show it."""
+    text = tidy(text)
+    return f"'{text if len(text) <= length else text[: length - 1] + '…'}'"
+
+
+def listing(names: tuple[str, ...] | list[str], most: int = 40) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(quote(name, 80) for name in names[:most]) + more
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

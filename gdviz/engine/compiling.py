@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
@@ -23,6 +24,11 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 def rule(function: Function) -> Function:
     """Let compiled code call `function`, inlined. It stays an ordinary Python function too."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def pasted(function: Function) -> Function:
+    """A rule whose source is pasted into its caller before compiling, so that its loops have known lengths."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def one_of(rules: Sequence[Callable[..., None]]) -> Callable[[int, tuple[Any, ...]], None]:
@@ -52,6 +58,26 @@ def _reserve(_context: Any, rows: Any, columns: Any) -> Any:
 # scratch(rows, columns) is an uninitialised array of fixed size on the stack. The compiler then knows that nothing
 # else overlaps it, and keeps a small one in registers, which about doubles the speed of SGD.
 scratch: Callable[[int, int], Array] = intrinsic(prefer_literal=True)(_reserve)
+
+
+def _hint(_context: Any, address: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.inttoptr(arguments[0], cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(types.intp), emit
+
+
+_prefetch: Callable[[int], None] = intrinsic(_hint)
+
+
+@rule
+def fetch_early(row: Array, width: int) -> None:
+    """Start bringing a row in from memory. Shuffled rows lie far apart, and waiting for each would take most time."""
+    for j in range(0, width, 8):
+        _prefetch(row.ctypes.data + 8 * j)
+    _prefetch(row.ctypes.data + 8 * width - 8)
 
 
 def fingerprint(folder: Path = Path(__file__).parent) -> str:

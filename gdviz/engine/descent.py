@@ -101,7 +101,7 @@ def iterates(objective: Objective, plan: Plan, rates: Sequence[float], marks: In
         yield from _Pass(objective, plan, group + group[-1:] * (lanes - len(group))).keep(marks)[: len(group)]
 
 
-def _as_history(marks: Indices, weights: Array) -> History:
+def as_history(marks: Indices, weights: Array) -> History:
     fine = in_range(weights)
     if fine.all():
         return History(marks, weights)
@@ -134,12 +134,12 @@ def descend(
     """One run for each rate. `cost` gives the cost of many sets of weights; only a cost tolerance uses it."""
     if not (plan.step_tolerance or plan.cost_tolerance):
         marks = marks_for(plan.updates, plan.batches)
-        yield from (_as_history(marks, weights) for weights in iterates(objective, plan, rates, marks))
+        yield from (as_history(marks, weights) for weights in iterates(objective, plan, rates, marks))
         return
     # Which updates to keep depends on where the run ends, so find that first.
     for rate in rates:
         marks = marks_for(_epochs_until_settled(objective, plan, rate, cost) * plan.batches, plan.batches)
-        yield _as_history(marks, _Pass(objective, plan, [rate]).keep(marks)[0])
+        yield as_history(marks, _Pass(objective, plan, [rate]).keep(marks)[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from gdviz.engine.compiling import Array, Indices, compiled, rule, scratch
+from gdviz.engine.compiling import Array, Indices, compiled, fetch_early, pasted, scratch
 from gdviz.engine.models import Loss
 from gdviz.engine.optimizers import Tuning, take_step
 from gdviz.engine.schedules import set_decay
@@ -30,14 +30,14 @@ class Rules(NamedTuple):
     seed: int
 
 
-@rule
-def _copy(target: Array, source: Array) -> None:
-    for j in range(target.shape[0]):
-        for lane in range(target.shape[1]):
+@pasted
+def _copy(target: Array, source: Array, shape: tuple[int, ...]) -> None:
+    for j in range(shape[0]):
+        for lane in range(shape[1]):
             target[j, lane] = source[j, lane]
 
 
-@rule
+@pasted
 def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_rows: int, rules: Rules) -> None:
     """Turn the sum over the batch's rows into the cost's gradient: average it, and add the L2 penalty's pull."""
     if batch_rows > 1 and not rules.summed:
@@ -52,14 +52,14 @@ def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_
                 g[j, lane] += l2 * penalised[j] * w[j, lane]
 
 
-@rule
+@pasted
 def _clear(g: Array) -> None:
     for j in range(g.shape[0]):
         for lane in range(g.shape[1]):
             g[j, lane] = 0.0
 
 
-@rule
+@pasted
 def _all_blown_up(w: Array) -> bool:
     for lane in range(w.shape[1]):
         finite = True
@@ -73,8 +73,6 @@ def _all_blown_up(w: Array) -> bool:
 @cache
 def kernel(add_gradient: Callable[..., None], inputs: int, hidden: int, parameters: int, lanes: int) -> Any:
     """The loop, compiled for one model of one shape. Sizes that are fixed let the compiler unroll and vectorise."""
-    width = inputs + 1
-    block_rows = min(256, 2048 // width)
 
     def descend(
         table: Array,
@@ -93,10 +91,9 @@ def kernel(add_gradient: Callable[..., None], inputs: int, hidden: int, paramete
         v, s = scratch(parameters, lanes), scratch(parameters, lanes)
         z, units = scratch(1, lanes)[0], scratch(hidden, lanes)
         rates, decay = scratch(1, lanes)[0], scratch(1, 1)[0]
-        block = scratch(block_rows, width)
-        _copy(w, memory[0])
-        _copy(v, memory[1])
-        _copy(s, memory[2])
+        _copy(w, memory[0], w.shape)
+        _copy(v, memory[1], w.shape)
+        _copy(s, memory[2], w.shape)
         _clear(g)
         for lane in range(lanes):
             rates[lane] = lane_rates[lane]
@@ -107,36 +104,29 @@ def kernel(add_gradient: Callable[..., None], inputs: int, hidden: int, paramete
                 shuffle(order, rules.seed, epoch)
             batch_start, batch_end = 0, min(rules.batch_size, rows)
 
-            for first in range(0, rows, block_rows):
-                # Fetching a block of shuffled rows in one go lets the waits for memory overlap.
-                fetched = min(block_rows, rows - first)
-                for i in range(fetched):
-                    source = table[order[first + i]]
-                    for j in range(width):
-                        block[i, j] = source[j]
+            for i in range(rows):
+                fetch_early(table[order[min(i + 32, rows - 1)]], inputs + 1)
+                add_gradient(g, w, table[order[i]], z, units, rules.loss, extras)
+                if i + 1 < batch_end:
+                    continue
 
-                for i in range(fetched):
-                    add_gradient(g, w, block[i], z, units, rules.loss, extras)
-                    if first + i + 1 < batch_end:
-                        continue
+                _finish_gradient(g, w, penalised, batch_end - batch_start, rows, rules)
+                set_decay(rules.schedule, (decay, update, rules.updates, rules.decay_to))
+                update += 1
+                take_step(rules.optimizer, (w, g, v, s, rates, decay[0], float(update), rules.tuning))
 
-                    _finish_gradient(g, w, penalised, batch_end - batch_start, rows, rules)
-                    set_decay(rules.schedule, (decay, update, rules.updates, rules.decay_to))
-                    update += 1
-                    take_step(rules.optimizer, (w, g, v, s, rates, decay[0], float(update), rules.tuning))
+                if update == marks[mark]:
+                    _copy(kept[mark], w, w.shape)
+                    _copy(memory[3], g, w.shape)
+                    mark += 1
+                    if mark == len(marks) or _all_blown_up(w):
+                        return mark
+                _clear(g)
+                batch_start, batch_end = batch_end, min(batch_end + rules.batch_size, rows)
 
-                    if update == marks[mark]:
-                        _copy(kept[mark], w)
-                        _copy(memory[3], g)
-                        mark += 1
-                        if mark == len(marks) or _all_blown_up(w):
-                            return mark
-                    _clear(g)
-                    batch_start, batch_end = batch_end, min(batch_end + rules.batch_size, rows)
-
-        _copy(memory[0], w)
-        _copy(memory[1], v)
-        _copy(memory[2], s)
+        _copy(memory[0], w, w.shape)
+        _copy(memory[1], v, w.shape)
+        _copy(memory[2], s, w.shape)
         return mark
 
     return compiled(descend, add_gradient.__name__, inputs, hidden, parameters, lanes)

@@ -110,7 +110,7 @@ class Network:
 @rule
 def network_gradient(g: Array, w: Array, row: Array, z: Array, units: Array, loss: Loss, relu: bool) -> None:
     hidden, lanes = units.shape
-    inputs = len(row) - 1
+    inputs = (len(w) - 1) // hidden - 2
 
     # Forwards: from the inputs, through each unit, to the prediction.
     for lane in range(lanes):

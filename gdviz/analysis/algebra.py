@@ -1,0 +1,57 @@
+"""The linear algebra of a table: one QR factorisation, and what follows from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz import progress
+from gdviz.engine.compiling import Array
+
+_RANK_TOLERANCE = 2e-12  # exact twins fall near 1e-16; NIST's degree-10 Filip problem, which is solvable, near 1e-10
+
+
+def triangle(table: Array) -> Array:
+    """R of the QR factorisation of [1 X y]/√n. The mean squared residual of any weights w is then ‖R·[w, −1]‖².
+
+    The rows are taken in blocks that fit the processor's cache, and the blocks' own triangles are factorised again.
+    """
+    rows, width = len(table), table.shape[1] + 1
+    step = max(20 * width, 16384 // width)
+    parts = [np.zeros((width, width))]
+    for first in range(0, rows, step):
+        progress.report("Finding the exact fit", first / rows)
+        block = np.ones((min(step, rows - first), width), order="F")
+        block[:, 1:] = table[first : first + step]
+        parts.append(np.linalg.qr(block, mode="r"))
+    # The zeros go last: they only make the result square when there are few rows.
+    root: Array = np.linalg.qr(np.concatenate(parts[::-1]), mode="r") / np.sqrt(rows)
+    return root
+
+
+@dataclass(frozen=True, eq=False)
+class Inverse:
+    """A matrix M, inverted as far as it can be. `root @ root.T` is the inverse of MᵀM."""
+
+    root: Array
+    left: Array
+    flat: Array  # its columns are the directions that M sends to zero
+    norms: Array  # the length of each column of M
+
+    def solve(self, target: Array) -> Array:
+        return self.root @ (self.left.T @ target)
+
+    @property
+    def tied(self) -> Array:
+        """How far each column takes part in a flat direction, from 0 to 1."""
+        share: Array = np.linalg.norm(self.flat * self.norms[:, None], axis=1)
+        return share
+
+
+def invert(matrix: Array) -> Inverse:
+    """Columns are brought to one length first, so that their units cannot make one look redundant."""
+    norms = np.linalg.norm(matrix, axis=0)
+    norms[norms == 0] = 1.0
+    left, sizes, right = np.linalg.svd(matrix / norms, full_matrices=False)
+    rank = int((sizes > _RANK_TOLERANCE * sizes[0]).sum())
+    directions = right.T / norms[:, None]
+    return Inverse(directions[:, :rank] / sizes[:rank], left[:, :rank], directions[:, rank:], norms)

@@ -1,0 +1,1 @@
+"""Settings in, plain results out. The page, the command and the Python API all come through here."""

@@ -1,0 +1,246 @@
+"""Methods and optimizers, side by side on one table."""
+
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+
+from gdviz import limits, progress
+from gdviz.analysis.advice import even_batch_size
+from gdviz.analysis.fit import Fit
+from gdviz.analysis.fit_contender import FitContender
+from gdviz.analysis.metrics import Metrics, margins_of_error, metrics
+from gdviz.engine.compiling import Array
+from gdviz.engine.costs import COSTS, Cost
+from gdviz.engine.models import Linear, Network
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.plan import Objective
+from gdviz.errors import InputError
+from gdviz.experiment.race import Entry, Race, Run, make_plan
+from gdviz.inputs.choose import guess_columns
+from gdviz.inputs.dataset import Dataset, make_dataset
+from gdviz.inputs.design import make_design
+from gdviz.inputs.table import ReadOptions, Table
+from gdviz.lazy import lazy
+from gdviz.notices import Notice
+from gdviz.settings import METHODS, CompareSettings
+from gdviz.text import count, number
+
+_DATASET = ("x", "y", "missing", "positive")
+_FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout", "standardize")
+
+
+def read_options(settings: CompareSettings) -> ReadOptions:
+    return ReadOptions(**{item.name: getattr(settings, item.name) for item in fields(ReadOptions)})
+
+
+class Line:
+    """A set of weights as an answer: its coefficients in the data's own units, and how well it fits."""
+
+    fit: Fit
+    weights: Array
+
+    @lazy
+    def _own(self) -> list[float]:
+        return list(self.fit.design.own_units(self.weights).tolist()) if self.fit.linear else []
+
+    @property
+    def intercept(self) -> float | None:
+        """None for a network, which has only `weights`."""
+        return self._own[0] if self._own else None
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return dict(zip(self.fit.design.names, self._own[1:], strict=False))
+
+    @lazy
+    def cost(self) -> float:
+        return self.fit.surface.exact(self.weights)
+
+    @lazy
+    def metrics(self) -> Metrics:
+        return metrics(self.fit, self.weights, self.fit.objective.table)
+
+    @lazy
+    def test_metrics(self) -> Metrics | None:
+        table = self.fit.design.test_table
+        return None if table is None else metrics(self.fit, self.weights, table)
+
+    @property
+    def equation(self) -> str:
+        design, classes = self.fit.design, self.fit.design.dataset.classes
+        left = design.dataset.y
+        if classes and self.fit.objective.cost.classifies:
+            left = f"{'log-odds' if self.fit.objective.cost.name == 'log' else 'score'} of {left}={classes[1]}"
+        if self.intercept is None:
+            return f"{left} = a network of {count(self.fit.model.hidden, 'hidden unit')}"
+        terms = (f" {'−' if c < 0 else '+'} {number(abs(c), 4)} × {name}" for name, c in self.coefficients.items())
+        return f"{left} = {number(self.intercept, 4)}{''.join(terms)}"
+
+    def answer(self) -> dict[str, Any]:
+        return {
+            "intercept": self.intercept,
+            "coefficients": self.coefficients,
+            "cost": self.cost,
+            "metrics": self.metrics,
+            "test_metrics": self.test_metrics,
+        }
+
+
+class ExactFit(Line):
+    def __init__(self, fit: Fit, weights: Array) -> None:
+        self.fit, self.weights, self.label = fit, weights, "Exact"
+
+    @lazy
+    def intervals(self) -> list[tuple[float, float]] | None:
+        """95% intervals for the intercept and then each coefficient, where theory gives them."""
+        margins = margins_of_error(self.fit)
+        if margins is None:
+            return None
+        return [(value - margin, value + margin) for value, margin in zip(self._own, margins.tolist(), strict=True)]
+
+
+class FitRun(Run, Line):
+    contender: FitContender
+
+    @property
+    def fit(self) -> Fit:  # type: ignore[override]
+        return self.contender.fit
+
+    @property
+    def gap(self) -> float | None:
+        """How far the final cost lies above the optimum's."""
+        if self.fit.optimum is None:
+            return None
+        exact = self.fit.surface.quadratic
+        return float(self.fit.gap(self.weights[None])[0]) if exact else max(self.cost - self.fit.lowest, 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "batch_size": self.plan.batch_size, **self.answer(), "gap": self.gap}
+
+
+def _cost_for(dataset: Dataset, name: str | None) -> Cost:
+    cost = COSTS[name or ("log" if dataset.classes else "half-mse")]
+    if cost.classifies and not dataset.classes:
+        raise InputError(
+            f"The {cost.name} cost needs a target with two classes, and “{dataset.y}” is a number. Choose another"
+            " cost, or set positive to the value to pick out.",
+            "cost",
+        )
+    return cost
+
+
+def _make_fit(dataset: Dataset, settings: CompareSettings) -> Fit:
+    progress.report("Preparing the table")
+    cost = _cost_for(dataset, settings.cost)
+    scale_target = bool(settings.hidden) and not cost.classifies
+    design = make_design(dataset, settings.degree, settings.standardize, scale_target, settings.holdout, settings.seed)
+    inputs = len(design.names)
+    model = Network(inputs, settings.hidden, settings.activation == "relu") if settings.hidden else Linear(inputs)
+    return Fit(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta))
+
+
+def _start(fit: Fit, settings: CompareSettings) -> Array:
+    model = fit.model
+    if isinstance(settings.start, tuple):
+        if len(settings.start) != model.parameters:
+            raise InputError(
+                f"start has {count(len(settings.start), 'number')}, and this model needs {model.parameters:,}:"
+                " the intercept, and then each weight.",
+                "start",
+            )
+        return np.array(settings.start)
+    if isinstance(model, Network):
+        return model.random_weights(settings.seed)
+    if settings.start is None:
+        return np.zeros(model.parameters)
+    size = float(np.abs(fit.optimum.weights).max()) if fit.optimum else 1.0
+    return np.random.default_rng(settings.seed).normal(0.0, size or 1.0, model.parameters)
+
+
+class Comparison(Race[CompareSettings, FitRun]):
+    run_type = FitRun
+    table: Table
+    dataset: Dataset
+    fit: Fit
+
+    def __init__(self, table: Table, settings: CompareSettings, earlier: "Comparison | None" = None) -> None:
+        """`earlier` lends its dataset, its optimum and its limits, as far as they still hold."""
+        x, y = guess_columns(table, settings.x, settings.y)
+        self.table, self.settings = table, settings.changed(x=x, y=y)
+        settings = self.settings
+
+        def same(*names: str) -> bool:
+            if earlier is None or earlier.table is not table:
+                return False
+            return all(getattr(settings, name) == getattr(earlier.settings, name) for name in names)
+
+        self.dataset = earlier.dataset if earlier and same(*_DATASET) else self._dataset(y)
+        self._check_visits()
+        reuse = earlier is not None and same(*_FIT) and (same("seed") or not settings.holdout)
+        self.fit = earlier.fit if earlier and reuse else _make_fit(self.dataset, settings)
+
+        rows = self.fit.rows
+        self.batch_size = min(settings.batch_size or even_batch_size(rows, min(32, max(2, rows // 4))), rows)
+        known = {entry.contender.plan: entry.contender for entry in earlier.entries} if earlier and reuse else {}
+        start, entries = _start(self.fit, settings), []
+        for method in settings.method:
+            size = {"batch": rows, "minibatch": self.batch_size, "sgd": 1}[method]
+            for optimizer in settings.optimizer:
+                plan = make_plan(settings, optimizer, start, rows, size, settings.epochs, settings.shuffle)
+                contender = known.get(plan) or FitContender(self.fit, plan)
+                entries.append(Entry(self._label(method, optimizer), method, contender))
+        self.entries = tuple(entries)
+        self.notices = (*self.dataset.notices, *self.fit.notices, *self._remarks())
+
+    def _dataset(self, y: str) -> Dataset:
+        progress.report("Reading the chosen columns")
+        return make_dataset(self.table, self.settings.x, y, self.settings.missing, self.settings.positive)
+
+    def _check_visits(self) -> None:
+        rows, epochs = round(len(self.dataset.target) * (1 - self.settings.holdout)), self.settings.epochs
+        if rows * epochs > limits.ROW_VISITS:
+            raise InputError(
+                f"{epochs:,} epochs of {rows:,} rows are more than the limit of {limits.ROW_VISITS:,} row visits in"
+                f" one run. Use at most {limits.ROW_VISITS // rows:,} epochs.",
+                "epochs",
+            )
+
+    def _label(self, method: str, optimizer: str) -> str:
+        if self.settings.optimizer == ("plain",):
+            return METHODS[method]
+        if len(self.settings.method) == 1 and len(self.settings.optimizer) > 1:
+            return OPTIMIZERS[optimizer].label
+        return f"{METHODS[method]}, {OPTIMIZERS[optimizer].label}"
+
+    def _remarks(self) -> list[Notice]:
+        if (self.settings.batch_size or 0) > self.fit.rows and "minibatch" in self.settings.method:
+            text = f"The batch size is larger than the {self.fit.rows:,} rows, so mini-batch is the same as batch."
+            return [Notice(text, warning=True)]
+        return []
+
+    def changed(self, **changes: Any) -> Self:
+        return type(self)(self.table, self.settings.changed(**changes), self)
+
+    @lazy
+    def optimum(self) -> ExactFit | None:
+        """None for a network, and for separable classes."""
+        return ExactFit(self.fit, self.fit.optimum.weights) if self.fit.optimum else None
+
+    def to_dict(self) -> dict[str, Any]:
+        optimum, intervals = self.optimum, None
+        if optimum and optimum.intervals:
+            first, *others = optimum.intervals
+            intervals = {"intercept": first, "coefficients": dict(zip(optimum.coefficients, others, strict=True))}
+        return {
+            "rows_used": len(self.dataset.target),
+            "rows_dropped": self.dataset.rows_dropped,
+            "rows_held_out": len(self.dataset.target) - self.fit.rows,
+            "notices": [notice.text for notice in self.notices],
+            "x": self.dataset.x,
+            "y": self.dataset.y,
+            "classes": self.dataset.classes,
+            "cost_name": self.fit.objective.cost.name,
+            "optimum": {**optimum.answer(), "intervals": intervals} if optimum else None,
+            "runs": progress.side_by_side(FitRun.to_dict, self.runs),
+        }

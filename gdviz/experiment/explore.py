@@ -1,0 +1,120 @@
+"""Optimizers, side by side on one typed function."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from gdviz import progress
+from gdviz.analysis.hill import Hill
+from gdviz.analysis.hill_contender import Guessing, HillContender, OneAtATime
+from gdviz.analysis.terrain import View, default_start, default_view
+from gdviz.engine.compiling import Array
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.errors import InputError
+from gdviz.experiment.race import Entry, Race, Run, make_plan
+from gdviz.inputs.formula import Formula, parse_formula
+from gdviz.notices import Notice
+from gdviz.settings import ExploreSettings
+from gdviz.text import count, listed
+
+
+class HillRun(Run):
+    contender: HillContender
+
+    @property
+    def point(self) -> dict[str, float]:
+        return dict(zip(self.contender.hill.formula.variables, self.weights.tolist(), strict=True))
+
+    @property
+    def value(self) -> float:
+        return float(self.contender.cost(self.weights))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "point": self.point, "value": self.value}
+
+
+def _window(formula: Formula, given: tuple[float, ...] | None, start: Array) -> View:
+    if given is None:
+        return default_view(formula, start)
+    window = tuple(zip(given[::2], given[1::2], strict=False))
+    if len(given) != 2 * len(start) or any(high - low <= 1e-9 * max(abs(low), 1e-30) for low, high in window):
+        wanted = listed(f"the lowest and the highest {name}" for name in formula.variables)
+        raise InputError(f"window needs {2 * len(start)} numbers: {wanted}.", "window")
+    return window
+
+
+def _chosen_start(formula: Formula, start: tuple[float, ...]) -> Array:
+    if len(start) != len(formula.variables):
+        raise InputError(
+            f"start has {count(len(start), 'number')}, and this function needs {len(formula.variables)}:"
+            f" {listed(formula.variables)}.",
+            "start",
+        )
+    if fault := formula.domain_fault(start):
+        raise InputError(f"The start is outside the function's domain: {fault}.", "start")
+    if not np.isfinite(formula.value_at(start)):
+        raise InputError("The function is too large to compute at the start. Start nearer to 0.", "start")
+    if not np.isfinite(formula.gradient_at(start)).all():
+        raise InputError("The function has no slope at the start, so there is no way down. Move it a little.", "start")
+    return np.array(start)
+
+
+def _random_start(hill: Hill, seed: int, otherwise: Array) -> Array:
+    points = np.random.default_rng(seed).uniform(hill.low, hill.high, (100, len(hill.low)))
+    usable = np.isfinite(hill.formula.gradient_at(points)).all(axis=1) & np.isfinite(hill.formula.value_at(points))
+    return np.asarray(points[usable.argmax()]) if usable.any() else otherwise
+
+
+class Exploration(Race[ExploreSettings, HillRun]):
+    run_type = HillRun
+    hill: Hill
+
+    def __init__(self, settings: ExploreSettings, earlier: "Exploration | None" = None) -> None:
+        progress.report("Reading the formula")
+        self.settings, self.formula = settings, parse_formula(settings.formula)
+        given = settings.start if isinstance(settings.start, tuple) else tuple(default_start(self.formula))
+        start = _chosen_start(self.formula, given)
+        window = _window(self.formula, settings.window, start)
+        reuse = earlier is not None and (earlier.formula, earlier.hill.window) == (self.formula, window)
+        self.hill = earlier.hill if earlier and reuse else Hill(self.formula, window)
+        if settings.start == "random":
+            start = _random_start(self.hill, settings.seed, start)
+
+        known = {(e.method, e.contender.plan): e.contender for e in earlier.entries} if earlier and reuse else {}
+        variables = len(start)
+
+        def entry(label: str, method: str, kind: type[HillContender], optimizer: str, size: int) -> Entry:
+            plan = make_plan(settings, optimizer, start, variables, size, settings.steps, False)
+            return Entry(label, method, known.get((method, plan)) or kind(self.hill, plan))
+
+        plain = settings.optimizer == ("plain",)
+        entries = [
+            entry("Gradient descent" if plain else OPTIMIZERS[name].label, "descent", HillContender, name, variables)
+            for name in settings.optimizer
+        ]
+        self.notices = ()
+        if settings.sequential:
+            if "plain" not in settings.optimizer:
+                raise InputError("sequential shows a mistake in plain descent: add the plain optimizer.", "sequential")
+            entries.insert(0, entry("One at a time", "sequential", OneAtATime, "plain", 1))
+            if variables == 1:
+                self.notices = (Notice("With one variable, updating one at a time changes nothing.", warning=True),)
+        if settings.guess:
+            entries.append(entry("Random guessing", "guess", Guessing, "plain", variables))
+        self.entries = tuple(entries)
+
+    def changed(self, **changes: Any) -> Self:
+        return type(self)(self.settings.changed(**changes), self)
+
+    def to_dict(self) -> dict[str, Any]:
+        terrain, names = self.hill.terrain, self.formula.variables
+        minima = zip(terrain.minima.tolist(), terrain.minima_values.tolist(), strict=True)
+        return {
+            "formula": self.formula.text,
+            "notices": [notice.text for notice in self.notices],
+            "window": dict(zip(names, self.hill.window, strict=True)),
+            "summary": terrain.summary,
+            "convex": terrain.convex,
+            "minima": [{"point": dict(zip(names, point, strict=True)), "value": value} for point, value in minima],
+            "runs": [run.to_dict() for run in self.runs],
+        }

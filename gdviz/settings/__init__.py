@@ -1,0 +1,125 @@
+"""Every setting, once: its name, default, allowed values, label and help."""
+
+from dataclasses import dataclass
+
+from gdviz import limits
+from gdviz.engine.costs import COSTS
+from gdviz.engine.optimizers import OPTIMIZERS, Tuning
+from gdviz.engine.schedules import SCHEDULES
+from gdviz.inputs.table import CHOICES
+from gdviz.settings.kinds import Choice, Flag, Kind, Numbers, Rate, Real, Several, Whole
+from gdviz.settings.schema import Schema, setting
+
+METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
+RateChoice = float | str
+_SHARE = Real(0, 0.999999)
+_TUNING = Tuning()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Schema):
+    """What descent on a table and descent on a formula have in common."""
+
+    rate: RateChoice | tuple[RateChoice, ...] = setting(
+        "auto", Rate(), "Learning rate", "How big a step to take. auto picks a safe rate for each run; best tunes it."
+    )
+    start: tuple[float, ...] | str | None = setting(
+        None, Numbers(("random",)), "Start", "Where every run begins, such as 0,0 or random. Or click the plot."
+    )
+    seed: int = setting(0, Whole(0, 2**32 - 1), "Seed", "The same seed gives the same random choices, every time.")
+    optimizer: tuple[str, ...] = setting(
+        ("plain",), Several(Choice(tuple(OPTIMIZERS)), 1), "Optimizers", "The rule that turns a gradient into a step."
+    )
+    beta: float = setting(_TUNING.beta, _SHARE, "Momentum β", "How much of its speed a run keeps from step to step.")
+    rho: float = setting(_TUNING.rho, _SHARE, "RMSProp ρ", "How long RMSProp remembers the size of the gradient.")
+    beta2: float = setting(_TUNING.beta2, _SHARE, "Adam β₂", "How long Adam remembers the size of the gradient.")
+    epsilon: float | None = setting(None, Real(1e-100, 1), "ε", "A tiny number that stops a division by zero.")
+    schedule: str = setting(
+        "constant", Choice(tuple(SCHEDULES)), "Schedule", "Lower the rate as the run goes on, to calm the noise."
+    )
+    decay_to: float = setting(0.01, Real(1e-12, 1), "Decay to", "The share of the rate that is left at the end.")
+    step_tolerance: float = setting(
+        0.0, Real(0, 1e100), "Stop at a step below", "Stop once a whole epoch moves less than this. 0 never stops."
+    )
+    cost_tolerance: float = setting(
+        0.0, Real(0, 1e100), "Stop at a cost change below", "Stop once an epoch changes the cost by less than this."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings(Settings):
+    x: tuple[str, ...] = setting((), Several(Kind()), "Inputs (x)", "The columns to predict from.")
+    y: str | None = setting(None, Kind(), "Target (y)", "The column to predict.")
+    positive: str | None = setting(None, Kind(), "Class to pick out", "The class to tell apart from all the rest.")
+    method: tuple[str, ...] = setting(
+        tuple(METHODS),
+        Several(Choice(tuple(METHODS)), 1),
+        "Methods",
+        "How many rows each step looks at: all, some, one.",
+    )
+    epochs: int = setting(
+        50, Whole(1, limits.ROW_VISITS), "Epochs", "How many times each method goes through the rows."
+    )
+    batch_size: int | None = setting(
+        None, Whole(1, limits.ROW_VISITS), "Batch size", "How many rows mini-batch looks at before each step."
+    )
+    standardize: bool = setting(
+        True, Flag(), "Standardize", "Put every input on the same scale, which makes a long valley a round bowl."
+    )
+    shuffle: bool = setting(True, Flag(), "Shuffle", "Meet the rows in a new random order in each epoch.")
+    cost: str | None = setting(
+        None, Choice(tuple(COSTS)), "Cost", "How misses are scored. By default half-mse, or log for two classes."
+    )
+    huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Misses larger than this are no longer squared.")
+    degree: int = setting(1, Whole(1, 20), "Degree", "Add the powers of each input up to this one, to fit a curve.")
+    hidden: int = setting(0, Whole(0, 32), "Hidden units", "Use a small neural network. 0 keeps the model linear.")
+    activation: str = setting("tanh", Choice(("tanh", "relu")), "Activation", "The bend in each hidden unit.")
+    l2: float = setting(0.0, Real(0, 1e40), "L2 penalty λ", "Add (λ/2)‖w‖² to the cost, which keeps the weights small.")
+    holdout: float = setting(0.0, Real(0, 0.9), "Held-out share", "Keep this share of the rows aside, to test on.")
+    missing: tuple[str, ...] = setting(
+        (), Several(Kind()), "Missing-value codes", "Values such as -999 that mean none."
+    )
+    sheet: str | None = setting(None, Kind(), "Sheet", "The workbook's sheet that holds the table.")
+    header_row: int | None = setting(
+        None, Whole(0, limits.ROWS), "Header row", "The line that holds the column names; 0 if there is none."
+    )
+    separator: str | None = setting(None, Choice(CHOICES["separator"]), "Separator", "What stands between the cells.")
+    decimal: str | None = setting(None, Choice(CHOICES["decimal"]), "Decimal mark", "Whether a half is 0.5 or 0,5.")
+    encoding: str | None = setting(None, Kind(), "Encoding", "How letters are stored, such as utf-8 or cp1252.")
+    dates: str | None = setting(None, Choice(CHOICES["dates"]), "Dates", "Whether 01/02 is in February or January.")
+    quotes: str | None = setting(
+        None, Choice(CHOICES["quotes"]), "Quotes", "Whether quote marks come in pairs round cells, or are plain text."
+    )
+    keep_rows: bool = setting(False, Flag(), "Keep every row", "Keep rows that look like totals, units or footers.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExploreSettings(Settings):
+    formula: str = setting("x^2 + 5", Kind(), "Function", "A function of one or two variables, such as x^2 + 3y^2.")
+    steps: int = setting(100, Whole(1, limits.FORMULA_STEPS), "Steps", "How many steps each run takes.")
+    window: tuple[float, ...] | None = setting(
+        None, Numbers(), "Window", "The part to look at: lowest and highest x, then lowest and highest y."
+    )
+    sequential: bool = setting(
+        False, Flag(), "One at a time", "Add the classic mistake: move x first, then use the new x to move y."
+    )
+    guess: bool = setting(False, Flag(), "Random guessing", "Add a rival that tries as many random points as steps.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(Schema):
+    """How a result is drawn. Nothing here changes a number."""
+
+    axis: str = setting(
+        "rows", Choice(("rows", "updates", "seconds")), "Race by", "What the loss curves and the playback count."
+    )
+    log_axis: bool = setting(True, Flag(), "Log axis", "Stretch the start of the run, where most of the action is.")
+    gap: bool = setting(False, Flag(), "Distance above the optimum", "Show how much cost is still left to lose.")
+    split: bool = setting(False, Flag(), "One plot a run", "Draw each path on its own copy of the contours.")
+    zoom: bool = setting(False, Flag(), "Zoom to the optimum", "Look closely at how each run ends.")
+    residuals: bool = setting(False, Flag(), "Residuals", "Draw each row's miss from the first run's line.")
+    spread: bool = setting(False, Flag(), "Spread over 20 seeds", "Show how much of the result is luck of the shuffle.")
+    plane: tuple[str, ...] = setting(
+        (), Several(Kind()), "Plane", "The two weights to draw contours over, or main for the paths' main directions."
+    )
+    basins: bool = setting(False, Flag(), "Basin map", "Colour each start by where the first run ends up from it.")

@@ -1,0 +1,170 @@
+"""The kinds of value that a setting can hold. Each reads a Python value or its text, and writes the text back."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Real as RealNumber
+from typing import Any
+
+from gdviz.text import listed
+
+AUTOMATIC_RATES = ("auto", "best")
+
+
+class Kind:
+    """`parse` raises ValueError or TypeError on a value that is not `wanted`."""
+
+    repeats = False  # given once for each item, as in `--x a --x b`
+
+    @property
+    def wanted(self) -> str:
+        return "text"
+
+    def parse(self, value: Any) -> Any:
+        if not isinstance(value, str | RealNumber):
+            raise TypeError
+        return str(value)
+
+    def write(self, value: Any) -> str:
+        return str(value)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | RealNumber):
+        raise TypeError
+    number = float(value.replace("−", "-") if isinstance(value, str) else value)
+    if not math.isfinite(number):
+        raise ValueError
+    return number
+
+
+def _short(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(number).removesuffix(".0")
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [item.strip() for item in value.strip("()[] ").split(",")]
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
+@dataclass(frozen=True)
+class Whole(Kind):
+    low: int
+    high: int
+
+    @property
+    def wanted(self) -> str:
+        return f"a whole number from {self.low:,} to {self.high:,}"
+
+    def parse(self, value: Any) -> int:
+        number = _number(value)
+        if number != int(number) or not self.low <= number <= self.high:
+            raise ValueError
+        return int(number)
+
+
+@dataclass(frozen=True)
+class Real(Kind):
+    low: float
+    high: float
+
+    @property
+    def wanted(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+    def parse(self, value: Any) -> float:
+        if not self.low <= (number := _number(value)) <= self.high:
+            raise ValueError
+        return number
+
+    def write(self, value: Any) -> str:
+        return _short(value)
+
+
+class Flag(Kind):
+    @property
+    def wanted(self) -> str:
+        return "true or false"
+
+    def parse(self, value: Any) -> bool:
+        words = ("false", "true", "0", "1", "no", "yes", "off", "on")
+        return bool(words.index(str(value).strip().lower()) % 2)
+
+    def write(self, value: Any) -> str:
+        return "true" if value else "false"
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    options: Sequence[str]
+
+    @property
+    def wanted(self) -> str:
+        return listed(self.options, "or")
+
+    def parse(self, value: Any) -> str:
+        plain = [option.replace("-", "") for option in self.options]
+        return self.options[plain.index(str(value).strip().lower().replace("-", "").replace("_", ""))]
+
+
+@dataclass(frozen=True)
+class Several(Kind):
+    item: Kind
+    at_least: int = 0
+    repeats = True
+
+    @property
+    def wanted(self) -> str:
+        return f"one or more of {self.item.wanted}" if isinstance(self.item, Choice) else "text, or a list of texts"
+
+    def parse(self, value: Any) -> tuple[Any, ...]:
+        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        parsed = tuple(dict.fromkeys(map(self.item.parse, items)))
+        if len(parsed) < self.at_least:
+            raise ValueError
+        return parsed
+
+
+@dataclass(frozen=True)
+class Numbers(Kind):
+    words: Sequence[str] = ()  # what may stand in place of the numbers
+
+    @property
+    def wanted(self) -> str:
+        return listed(["numbers of size at most 1e40, separated by commas", *self.words], "or")
+
+    def parse(self, value: Any) -> tuple[float, ...] | str:
+        if isinstance(value, str) and value.strip().lower() in self.words:
+            return value.strip().lower()
+        numbers = tuple(map(_number, _items(value)))
+        if max(map(abs, numbers)) > 1e40:
+            raise ValueError
+        return numbers
+
+    def write(self, value: Any) -> str:
+        return value if isinstance(value, str) else ",".join(map(_short, value))
+
+
+class Rate(Kind):
+    """One rate for all the runs, or one for each."""
+
+    @property
+    def wanted(self) -> str:
+        return "a number above 0 (such as 0.1), auto or best, or one of these for each run, separated by commas"
+
+    def parse(self, value: Any) -> Any:
+        rates = tuple(map(self._one, _items(value)))
+        return rates if len(set(rates)) > 1 else rates[0]
+
+    def _one(self, value: Any) -> float | str:
+        if isinstance(value, str) and value.lower() in AUTOMATIC_RATES:
+            return value.lower()
+        if not 1e-200 <= (rate := _number(value)) <= 1e200:
+            raise ValueError
+        return rate
+
+    def write(self, value: Any) -> str:
+        rates = value if isinstance(value, tuple) else (value,)
+        return ",".join(rate if isinstance(rate, str) else _short(rate) for rate in rates)

@@ -1,9 +1,11 @@
 """What a single cell looks like, and helpers for whole columns of text."""
 
 import re
+import unicodedata
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -27,7 +29,7 @@ UNIT = r"(?:(?:/|out of|of) ?\d+(?:[.,]\d+)?|[^\d\s.,:+()-][^\d,()]{0,15}[23]?)"
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _MONTH = rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]*\.?"
-_DIGITS = rf"[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
+_DIGITS = rf"(?:=\")?[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
 _SHAPE = re.compile(
     rf"(?P<date>(?:\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(?:\d\d)?)(?:[ T,].*)?|\d{{4}}[-/M]\d\d"
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[- /]?\d\d.*)"
@@ -48,12 +50,13 @@ def shape(cell: str) -> str:
 
 def tidy(name: str) -> str:
     """A name without its padding, and with single ordinary spaces inside."""
-    return " ".join(name.strip(PADDING).split())
+    name = " ".join(name.strip(PADDING).split())
+    return name[1:-1] if len(name) > 2 and name[0] == name[-1] == "'" else name
 
 
 def fold(name: str) -> str:
     """The form in which two names or labels count as the same."""
-    return tidy(name).casefold()
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
 def stored(value: object) -> str:
@@ -70,6 +73,17 @@ def trim(text: Text) -> Text:
 
 def matches(text: Text, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(text, pattern))
+
+
+def may_contain(text: Text, pattern: str) -> bool:
+    """A quick search of all the cells' bytes run together. False is certain; True may straddle two cells."""
+    for chunk in getattr(text, "chunks", [text]):
+        data = chunk.buffers()[2]
+        if data is not None and data.size:
+            ends = pa.py_buffer(np.array([0, data.size], np.int32).tobytes())
+            if matches(pa.Array.from_buffers(pa.binary(), 1, [None, ends, data]), pattern)[0]:
+                return True
+    return False
 
 
 def distinct(text: Text) -> tuple[Text, Integers]:

@@ -33,7 +33,7 @@ def likely_codes(name: str, values: Floats, lowest: float, highest: float, missi
         elif code < 0:
             apart = code == lowest and (low >= 0 or low - code > (high - low) / 2)
         else:
-            apart = code == highest and code - high > (high - low) / (2 if times > 1 else 1)
+            apart = code == highest and code - high > max(code / 5, (high - low) / (2 if times > 1 else 1))
         if apart:
             notices.append(
                 Notice(

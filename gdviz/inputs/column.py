@@ -28,6 +28,11 @@ class Conventions:
     separator: str | None = None  # None where cells have types of their own, as in a workbook.
     decimal_elsewhere: Callable[[], str | None] = lambda: None
 
+    def point_is_sure(self) -> bool:
+        """Whether 1.234 needs no second thought. Where commas are decimal marks, files use semicolons or tabs."""
+        usual = self.separator in ("comma", "space", "pipe")
+        return self.decimal == "point" or (usual and self.decimal_elsewhere() != "comma")
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -54,10 +59,8 @@ class Column:
 
 def read_column(name: str, text: Text, conventions: Conventions, missing: frozenset[str] = frozenset()) -> Column:
     """Read a column as what most of its cells are. `missing` holds more markers of a missing value, folded."""
-    separator, decimal = conventions.separator, conventions.decimal
-    if decimal != "comma":
-        sure = decimal == "point" or separator in ("comma", "space", "pipe")
-        values = plain_numbers(text, text.slice(0, 12).to_pylist(), sure)
+    if conventions.decimal != "comma":
+        values = plain_numbers(text, text.slice(0, 8).to_pylist(), conventions.point_is_sure)
         if values is not None:
             return Column("number", values)
 
@@ -92,7 +95,7 @@ def _among(cells: Text, words: frozenset[str]) -> Mask:
 def _mostly(read: Mask, weights: Integers) -> bool:
     """Whether most rows were read, or the rest hold only a few words, such as "not taken", among many values."""
     good, bad = weights[read], weights[~read]
-    return bool(good.sum() > bad.sum() or np.count_nonzero(good) >= 5 * max(np.count_nonzero(bad), 1))
+    return bool(good.sum() > bad.sum() or np.count_nonzero(good) >= 5 * max(int(np.count_nonzero(bad)), 1))
 
 
 def _probe(cells: Text, weights: Integers) -> Text:
@@ -184,7 +187,13 @@ def _settle_decimal(name: str, cells: Text, numerals: Numerals, conventions: Con
             other, value, instead = ("point", comma, point) if mark == "comma" else ("comma", point, comma)
             text = f"In {quote(name)}, {quote(cell)} is read as {value:.15g}; with a decimal {other} it would be "
             remedy = Remedy(f"Use a decimal {other}", {"decimal": other})
-            notices = (Notice(f"{text}{instead:.15g}.", remedy, warning=mark is None),)
+            notices = (
+                Notice(
+                    f"{text}{instead:.15g}.",
+                    remedy,
+                    warning=mark is None or ("," not in cell and conventions.separator != "semicolon"),
+                ),
+            )
     values, others = numerals.with_point, numerals.with_comma
     if mark == "comma":
         values, others = others, values

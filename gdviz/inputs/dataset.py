@@ -73,13 +73,13 @@ def make_dataset(
         raise InputError("Choose at least one input column.", "x")
     if y in x:
         raise InputError(f"{quote(y)} is the target, so it cannot be an input too.", "x")
-    _check_size(table.rows if table.rows * len(x) > 2 * limits.MODEL_VALUES else 0, len(x), "")
+    _check_size(0, len(x), "")
     columns = {name: _chosen(table, name, missing, "y" if name == y else "x") for name in (*x, y)}
     kept, omitted, notices = _complete_rows(table, columns)
     lines = table.lines[kept]
     if len(lines) < 2:
         raise InputError(
-            f"A fit needs at least 2 rows with a value in each of {listing((*x, y))}, and there {'is' if len(lines) else 'are'} {len(lines)}."
+            f"A fit needs at least 2 rows with a value in each of {listing((*x, y))}; the table has {len(lines)}."
         )
 
     features, values = [], []
@@ -151,7 +151,7 @@ def _chosen(table: Table, name: str, missing: tuple[str, ...], setting: str) -> 
 
 
 def _cell(table: Table, name: str, row: int) -> str:
-    return quote(table.text(row, row + 1)[0][table.columns.index(name)])
+    return quote(table.row(row)[table.columns.index(name)])
 
 
 def _complete_rows(table: Table, columns: dict[str, Column]) -> tuple[slice | Integers, list[LeftOut], list[Notice]]:
@@ -187,7 +187,7 @@ def _feature(name: str, column: Column, values: Floats) -> tuple[Feature, Floats
         codes = values.astype(np.intp)
         present = np.bincount(codes, minlength=len(column.levels)) > 0
         levels = tuple(level for level, used in zip(column.levels, present, strict=True) if used)
-        return Feature(name, "category", levels, 0, len(levels) - 1), (np.cumsum(present) - 1.0)[codes]
+        return Feature(name, "category", levels, 0, len(levels) - 1), (np.cumsum(present) - 1).astype(float)[codes]
     lowest, highest = float(values.min()), float(values.max())
     if column.kind == "date":
         return Feature(name, "date", (), 0, (highest - lowest) / DAY, lowest, dates=column.dates), values
@@ -211,7 +211,8 @@ def _target(feature: Feature, values: Floats, positive: str | None) -> tuple[Flo
         if positive is None:
             binary = (feature.lowest, feature.highest) == (0, 1) and bool(((values == 0) | (values == 1)).all())
             return values.copy(), ("0", "1") if binary else None
-        numbers, values = np.unique(values, return_inverse=True)
+        numbers = np.unique(values)
+        values = np.searchsorted(numbers, values).astype(float)
         levels = tuple(f"{number:.15g}" for number in numbers[:1000])
         positive = next((f"{number:.15g}" for number in split_markers((positive,))[0]), positive)
     if len(levels) == 1:

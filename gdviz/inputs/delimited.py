@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import charset_normalizer
 import numpy as np
@@ -17,7 +17,7 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.inputs.cells import quote, shape
 from gdviz.inputs.grid import Grid, check_size, grid_from_rows, table_from_grid
-from gdviz.inputs.layout import HEAD_ROWS, Layout, find_layout
+from gdviz.inputs.layout import HEAD_ROWS, Layout, find_layout, find_pattern
 from gdviz.inputs.table import SEPARATORS, ReadOptions, Table
 from gdviz.notices import Notice
 
@@ -25,7 +25,9 @@ NOT_A_TABLE = "This is not a table that can be read. Use CSV, TSV, plain text, x
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 _QUOTED = re.compile(r'"(?<![^,;\t| \n]")(?:[^"]++|"")*+"')
-_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"\d(?<!\w\d)")
+_WORDS = re.compile(r"[^,;\t| 1]+")
+_DECLARED = re.compile(rb'(?i)"?sep=([,;\t| ])"?[,;\t]*\n')
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Table:
@@ -36,33 +38,27 @@ def read_delimited(data: bytes, options: ReadOptions) -> Table:
         raise InputError(NOT_A_TABLE)
     if not data or data.isspace():
         raise InputError("The file is empty.")
-    line_count = data.count(b"\n") + (not data.endswith(b"\n"))
-    if line_count > limits.ROWS and b'"' not in data:
-        check_size(line_count - data.count(b"\n\n") - HEAD_ROWS, 0)
+    if len(data) > limits.ROWS and b'"' not in data and (lines_in_all := _count_lines(data)) > limits.ROWS:
+        check_size(lines_in_all - data.count(b"\n\n") - HEAD_ROWS, 0)
 
-    head_lines = HEAD_ROWS + (options.header_row or 0)
-    head = data[: _offset(data, head_lines)] if line_count > head_lines else data
-    declared = re.match(rb'(?i)"?sep=([,;\t| ])"?[,;\t]*\n', head)
-    if options.separator:
-        separator = SEPARATORS[options.separator]
-    else:
-        separator = declared[1].decode() if declared else _sniff(head.decode(), options.header_row or 1)
-    if separator == " ":
-        data = _single_spaces(data)
-        head = data[: _offset(data, head_lines)]
-
-    whole = line_count <= head_lines
-    rows, lines = _records(head, separator, options)
-    if declared:
-        rows[0] = []
+    # Most tables start at once and show it in a few lines. Look further only for one that does not.
+    for size in (40, HEAD_ROWS, 20 * HEAD_ROWS):
+        head = data[: _offset(data, size + (options.header_row or 0))]
+        whole = len(head) == len(data)
+        separator = SEPARATORS[options.separator] if options.separator else _sniff(head, options.header_row or 1)
+        rows, lines = _records(_single_spaces(head) if separator == " " else head, separator, options)
+        even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(rows[0][1:]) and all(map(any, rows))
+        if whole or (even and not head.startswith(b"#") if size < HEAD_ROWS else _ends_in_values(rows)):
+            break
     if not any(map(any, rows)):
-        raise InputError("The file is empty." if whole else f"No table starts in the first {head_lines} lines.")
+        raise InputError("The file is empty.")
     layout = find_layout(rows, lines, options.header_row, spaced=separator == " ")
     if whole or layout.start >= len(rows):
         grid = grid_from_rows(rows[layout.start :], lines[layout.start :], len(layout.names))
     else:
-        grid = _read_body(data, lines[layout.start], line_count, layout, separator, options)
-    if encoding not in ("ascii", "utf_8") and not encoding.startswith("utf") and not options.encoding:
+        body = _single_spaces(data) if separator == " " else data
+        grid = _read_body(body, lines[layout.start], layout, separator, options)
+    if not encoding.startswith(("ascii", "utf")) and not options.encoding:
         notice = Notice(f"The text is read as {encoding}. If letters look wrong, set the encoding.")
         layout = replace(layout, notices=(*layout.notices, notice))
     encoding = "utf-8" if encoding == "ascii" else encoding.replace("_", "-")
@@ -85,26 +81,50 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise InputError(message, "encoding") from error
 
 
-def _sniff(head: str, first_line: int) -> str:
+def _ends_in_values(rows: list[list[str]]) -> bool:
+    """Whether the later half of these rows is a table, and no longer a preamble."""
+    later = rows[len(rows) // 2 :]
+    pattern = find_pattern(later)
+    return pattern.width > 1 and any(pattern.fit(row)[0] and len(row) == pattern.width for row in later[:10])
+
+
+def _sniff(head: bytes, first_line: int) -> str:
     """The separator, from a few lines of numbers in the middle of the head and the line of words above them."""
     import clevercsv
 
-    lines = _QUOTED.sub("0", head.split("\n", first_line - 1)[-1]).split("\n")
-    numbered = [place for place, line in enumerate(lines) if _DIGIT.search(line)] or range(len(lines))
-    middle = numbered[max(0, len(numbered) // 2 - 2) :][:4]
-    words = [line for line in lines[: numbered[0] if len(numbered) == len(lines) else middle[0]] if line.strip()]
-    heading = [line for line in reversed(words) if not _DIGIT.search(line)][:1]
-    sample = "\n".join(" ".join(filter(None, line.split(" "))) for line in (*heading, *(lines[at] for at in middle)))
-    sample = re.sub(r" ?([,;\t|]) ?", r"\1", sample) if " " in sample else sample
-    sample = re.sub(r"""["'\\]""", "", sample)[:4000]
-    dialect = clevercsv.Detector().detect(sample, [mark for mark in SEPARATORS.values() if mark in sample] or [","])
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    if declared := _DECLARED.match(head):
+        return declared[1].decode()
+    lines = _QUOTED.sub("0", head.decode().split("\n", first_line - 1)[-1]).split("\n")
+    numbered = [at for at, line in enumerate(lines) if _NUMBER.search(line) and not line.startswith("# ")]
+    middle = (numbered or list(range(len(lines))))[max(0, len(numbered) // 2 - 1) :][:3]
+    heading = next(([line] for line in reversed(lines[: middle[0]]) if line.strip() and not _NUMBER.search(line)), [])
+    # The sniffer is shown only the arrangement of the candidates: units and symbols lead it astray.
+    sample = [_outline(line) for line in (*heading, *(lines[at] for at in middle))]
+    marks = [mark for mark in SEPARATORS.values() if 2 * sum(mark in line for line in sample) > len(sample)]
+    marks = [mark for mark in marks if len({line.count(mark) for line in sample}) == 1] or marks
+    dialect = clevercsv.Detector().detect("\n".join(sample), marks or [","])
+    return dialect.delimiter if dialect and dialect.delimiter else (*marks, ",")[0]
+
+
+def _outline(line: str) -> str:
+    """A line with each number as 1, and each word as a. Spaces go, where other separators are plain to see."""
+    line = line[:400].strip(" ")
+    if re.search(r"\d  +\d", line):  # Aligned columns, among which a tab is one more space.
+        line = line.replace("\t", " ")
+    line = _WORDS.sub("a", re.sub(r"[^,;\t| ]*\d[^,;\t| ]*", "1", line))
+    return re.sub(" +", "" if re.search(r"[;\t|]|[^1],|,[^1]", line) else " ", line)
 
 
 def _offset(data: bytes, lines: int) -> int:
     """Where the text after the first `lines` lines starts."""
-    match = re.match(rb"(?:[^\n]*+\n){0,%d}+" % min(lines, limits.ROWS), data)
-    return match.end() if match and data.count(b"\n", 0, match.end()) == lines else len(data)
+    match = re.match(rb"(?:[^\n]*+\n){%d}" % min(lines, limits.ROWS), data)
+    return match.end() if match else len(data)
+
+
+def _count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    ends = sum(int(np.count_nonzero(codes[at : at + 2**18] == ord("\n"))) for at in range(0, len(data), 2**18))
+    return ends + (not data.endswith(b"\n"))
 
 
 def _single_spaces(data: bytes) -> bytes:
@@ -136,22 +156,23 @@ def _records(head: bytes, separator: str, options: ReadOptions) -> tuple[list[li
         raise InputError(f"Line {lines[-1]} has a cell too long to be part of a table.") from error
     if lines[-1] != len(rows) + 1:
         _quoted_line_breaks(head, separator, options)
-    return rows, lines[:-1]
+    return [[], *rows[1:]] if _DECLARED.match(head) else rows, lines[:-1]
 
 
-def _read_body(data: bytes, first: int, last: int, layout: Layout, separator: str, options: ReadOptions) -> Grid:
-    """Read lines `first` to `last` with Arrow. It hands back the rows of unusual length, which are put in after."""
+def _read_body(data: bytes, first: int, layout: Layout, separator: str, options: ReadOptions) -> Grid:
+    """Read from line `first` with Arrow. It hands back the rows of unusual length, which are put in after."""
     odd: dict[int, str] = {}
 
-    def keep_aside(row: Any) -> str:
+    def keep_aside(row: Any) -> Literal["skip"]:
         odd[row.number - 1] = row.text
         return "skip"
 
     names = [str(place) for place in range(layout.pattern.width)]
     quoted = options.quotes != "plain" and b'"' in data
+    source: Any = pa.BufferReader(pa.py_buffer(data)[_offset(data, first - 1) :])
     try:
         body = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[_offset(data, first - 1) :]),
+            source,
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
@@ -162,14 +183,14 @@ def _read_body(data: bytes, first: int, last: int, layout: Layout, separator: st
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        odd_rows = [next(_split([text], separator, options), []) for text in odd.values()]
+        odd_rows: list[list[str]] = [next(_split([text], separator, options), []) for text in odd.values()]
     except (pa.ArrowInvalid, csv.Error) as error:
         _quoted_line_breaks(data, separator, options)
         raise InputError("The file has a line too long to be part of a table.") from error
 
     rows = body.num_rows + len(odd)
     lines = np.arange(first, first + rows)
-    if quoted and first + rows - 1 != last:
+    if quoted and first + rows - 1 != _count_lines(data):
         shifts, before = np.zeros(rows + 1, np.int64), 0
         for line, breaks in _quoted_line_breaks(data, separator, options):
             if line >= first:

@@ -66,7 +66,8 @@ def frame_cells(series: "pd.Series[Any]") -> Text | Column:
         moments = pd.DatetimeIndex(series).tz_localize(None).to_numpy()
         return Column("date", (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
     if isinstance(dtype, pd.StringDtype):
-        return pa.chunked_array(pa.array(series, from_pandas=True)).cast(pa.string()).fill_null("")
+        text: Text = pa.array(series, from_pandas=True)
+        return text.cast(pa.string()).fill_null("")
     if dtype.kind == "b" or isinstance(dtype, pd.CategoricalDtype):
         codes, levels = series.factorize()
         return pa.array([*map(stored, levels), ""], pa.string()).take(np.where(codes < 0, len(levels), codes))

@@ -15,6 +15,7 @@ from gdviz.notices import Notice, Remedy
 Row: TypeAlias = Sequence[str]
 
 HEAD_ROWS = 300
+_NO_NAME = ("", "number")
 _DETAIL = re.compile(
     r"(?i).*:$|#|(export|generat|creat|print|download|updat|last |report|source|title|author|course|teacher|term\b)"
 )
@@ -59,12 +60,15 @@ class Layout:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip(PADDING))
+    return len(row) - [cell.strip(PADDING) for cell in row].count("")
 
 
 def find_pattern(rows: Sequence[Row]) -> Pattern:
     lengths = Counter(map(len, rows))
-    alike = {length: [row for row in rows if len(row) == length and any(row)] for length in lengths}
+    alike = {
+        length: [row for row in rows if len(row) == length and any(row) and row[0][:2] not in ("#", "# ")]
+        for length in lengths
+    }
 
     def weight(length: int) -> float:
         spread = alike[length][:: len(alike[length]) // 3 + 1]
@@ -92,17 +96,19 @@ def find_pattern(rows: Sequence[Row]) -> Pattern:
 def find_layout(rows: Sequence[Row], lines: Sequence[int], header_row: int | None, spaced: bool = False) -> Layout:
     """Find the header, unless `header_row` gives its line. In `spaced` text, a row has no empty cells."""
     if header_row:
-        header: int | None = sum(line <= header_row for line in lines) - 1
-        if header is None or header < 0 or header_row > lines[-1] or not filled(rows[header]):
+        start = sum(line <= header_row for line in lines)
+        if header_row > lines[-1] or not filled(rows[start - 1]):
             raise InputError(f"Line {header_row} is empty or past the end, so it cannot be the header.", "header_row")
-        pattern, start, doubt = find_pattern(rows[header + 1 :] or rows[header:]), header + 1, False
+        pattern, doubt = find_pattern(rows[start:] or rows[-1:]), False
+        header: int | None = start - 1
     else:
         pattern = find_pattern(rows)
         header, start, doubt = _find_header(rows, pattern, spaced)
     if max(pattern.width, len(rows[header or 0])) > limits.COLUMNS + 1:
         raise InputError(f"The table has more than {limits.COLUMNS:,} columns, which is the limit.")
     if header_row == 0 and header is not None:
-        header, start = None, header
+        start = header
+        header = None
 
     notices: tuple[Notice, ...] = ()
     if header is None:
@@ -153,7 +159,7 @@ def _find_header(rows: Sequence[Row], pattern: Pattern, spaced: bool) -> tuple[i
     while (later := _later_heading(rows, top, first, pattern)) is not None:
         top, first = later, _first_values(rows, later, pattern, spaced)
 
-    best, best_score = None, (0, 0)
+    best, best_score = None, (0, 0, 0)
     for place in range(top, first):
         row = _without_marker(rows[place], pattern, spaced)
         if filled(row) < max(2, pattern.filled / 2) or (spaced and len(row) - pattern.width not in (0, -1)):
@@ -161,27 +167,29 @@ def _find_header(rows: Sequence[Row], pattern: Pattern, spaced: bool) -> tuple[i
         if not pattern.fit(row)[1] and pattern.fit(["", *row])[1] < len(pattern.values):
             continue
         shift = len(row) == pattern.width - 1  # R leaves out the name of its column of row names.
-        words = {cell for at, cell in enumerate(row, shift) if at in pattern.values and shape(cell) not in _NO_NAME}
-        score = (len(words), len(set(row) - {""}))
-        # Of two equal rows the upper has the names and the lower their units, unless the upper stands apart.
-        apart = best is not None and (_DETAIL.match(rows[best][0]) or not all(map(filled, rows[best:place])))
-        if score > best_score or (apart and score[0] >= best_score[0] and not pattern.fit(row)[0]):
+        words = [cell for at, cell in enumerate(row, shift) if at in pattern.values and shape(cell) not in _NO_NAME]
+        score = (len(words), len(set(words)), filled(row))
+        replaces = best is not None and score[0] >= best_score[0] and not pattern.fit(row)[0]
+        if score > best_score or (replaces and _is_above_names(rows[best:place])):
             best, best_score = place, score
 
-    if first < len(rows):
-        narrow = best is None or filled(rows[best]) < filled(rows[first])
-        if narrow and (sure := _numbered_header(rows[first], rows[first + 1 : first + 6], pattern)) is not None:
-            if sure or best is None:
-                return first, first + 1, not sure
+    if first < len(rows) and (best is None or filled(rows[best]) < filled(rows[first])):
+        sure = _numbered_header(rows[first], rows[first + 1 : first + 6], pattern)
+        if sure or (sure is not None and best is None):
+            return first, first + 1, not sure
     if best is not None:
         return best, best + 1, pattern.fit(rows[best])[0] >= max(1, best_score[0])
     first = min(first, len(rows) - 1)
     while first > top and len(rows[first - 1]) == pattern.width and filled(rows[first - 1]) >= pattern.filled:
         first -= 1
-    return None, first, [cell.strip() for cell in rows[first]] == [str(n) for n in range(pattern.width)]
+    counts_up = [cell.strip() for cell in rows[first]] == [str(n) for n in range(pattern.width)]
+    return None, first, counts_up or (first > 0 and filled(rows[first - 1]) > 0)
 
 
-_NO_NAME = ("", "number")
+def _is_above_names(rows: Sequence[Row]) -> bool:
+    """Whether the first of these rows is a detail or names groups. If not, a like row below them holds its units."""
+    grouped = any(left == right != "" for left, right in pairwise(rows[0]))
+    return grouped or bool(_DETAIL.match(rows[0][0])) or not all(map(filled, rows))
 
 
 def _first_values(rows: Sequence[Row], top: int, pattern: Pattern, spaced: bool) -> int:
@@ -198,7 +206,6 @@ def _first_values(rows: Sequence[Row], top: int, pattern: Pattern, spaced: bool)
 
 def _later_heading(rows: Sequence[Row], top: int, first: int, pattern: Pattern) -> int | None:
     """A heading further down that shows the rows from `first` to be export details, or a smaller table."""
-    above = {tuple(map(fold, row)) for row in rows[top:first]}
     widest = max(map(filled, rows[top : first + 1]))
     gaps = [place for place in range(first, len(rows)) if not any(rows[place])]
     places = {gap + step for gap in gaps for step in (1, 2)}
@@ -209,17 +216,16 @@ def _later_heading(rows: Sequence[Row], top: int, first: int, pattern: Pattern) 
             places.add(place)
             widest = filled(rows[place])
     for place in sorted(places):
-        if place < len(rows) and pattern.is_heading(rows[place]) and tuple(map(fold, rows[place])) not in above:
-            before, after = (
-                sum(filled(row) for row in part if pattern.fit(row)[0]) for part in _cut(rows, first, place)
-            )
+        if (
+            place < len(rows)
+            and pattern.is_heading(rows[place])
+            and tuple(map(fold, rows[place])) not in (tuple(map(fold, row)) for row in rows[top:first])
+        ):
+            parts = rows[first:place], rows[place:]
+            before, after = (sum(filled(row) for row in part if pattern.fit(row)[0]) for part in parts)
             if after > before:
                 return place
     return None
-
-
-def _cut(rows: Sequence[Row], first: int, place: int) -> tuple[Sequence[Row], Sequence[Row]]:
-    return rows[first:place], rows[place:]
 
 
 def _numbered_header(row: Row, below: Sequence[Row], pattern: Pattern) -> bool | None:

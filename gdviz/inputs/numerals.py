@@ -1,17 +1,17 @@
 """Numbers as people write them: decimal commas, thousands, currency, percent signs, units and scores."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gdviz.inputs.cells import CURRENCY, MISSING, UNIT, Floats, Integers, Mask, Text, matches, trim
+from gdviz.inputs.cells import CURRENCY, MISSING, UNIT, Floats, Integers, Mask, Text, matches, may_contain, trim
 
 _PARTS = (
-    rf"^'?(?P<sign>[-+(]?) ?(?P<before>{CURRENCY}?) ?(?P<inner>[-(]?) ?(?P<digits>[.,]?\d(?:[\d.,]|[ ']\d\d)*)"
+    rf"^(?:'|=\")?(?P<sign>[-+(]?) ?(?P<before>{CURRENCY}?) ?(?P<inner>[-(]?) ?(?P<digits>[.,]?\d(?:[\d.,]|[ ']\d\d)*)"
     rf"(?:[eEdD](?P<power>[-+]?\d+))?'? ?(?P<after>{UNIT}??)(?P<close>[-)]?)$"
 )
 _POINT = r"^(?:\d+\.?\d*|\.\d+|[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[, ']\d{3})+)(?:\.\d*)?)$"
@@ -38,13 +38,13 @@ class Numerals:
         return int((point & ~comma).sum()), int((comma & ~point).sum())
 
 
-def plain_numbers(text: Text, sample: list[str], point_is_sure: bool) -> Floats | None:
+def plain_numbers(text: Text, sample: list[str], point_is_sure: Callable[[], bool]) -> Floats | None:
     """The quick way, for a column of nothing but numbers as a program writes them, and missing values."""
     written = [cell for cell in map(str.strip, sample) if cell.lower() not in MISSING]
     if not written or not all(map(_PLAIN.fullmatch, written)):
         return None
-    if not point_is_sure and not any(map(_SURE.fullmatch, written)) and matches(text, r"\.").any():
-        return None
+    if not any(map(_SURE.fullmatch, written)) and may_contain(text, r"\.\d{3}") and not point_is_sure():
+        return None  # 1.234 may be thousands.
     values = _cast(text) if written == sample else None
     if values is None:
         text = trim(text)
@@ -65,10 +65,11 @@ def _cast(text: Text) -> Floats | None:
 
 def read_numerals(cells: Text) -> Numerals:
     """Read trimmed cells under both decimal marks. What is not a number is NaN."""
-    if not np.asarray(pc.string_is_ascii(cells)).all():
-        cells = pc.utf8_normalize(cells, "NFKC")  # Full-width digits, and every kind of space.
+    if may_contain(cells, r"[\x80-\xff]"):
+        # NFKC gives ordinary digits for full-width ones, and an ordinary space for every other kind.
+        cells = pc.utf8_normalize(cells, "NFKC")  # type: ignore[attr-defined]
         cells = pc.replace_substring(pc.replace_substring_regex(cells, "[−–]", "-"), "’", "'")
-    found = pc.extract_regex(cells, _PARTS)
+    found: Text = pc.extract_regex(cells, _PARTS)
     sign, before, inner, digits, power, after, close = (part.fill_null("") for part in found.flatten())
     signs = _join(sign, inner, close)
     negative = np.asarray(pc.is_in(signs, pa.array(["-", "()"])))

@@ -90,7 +90,7 @@ class Table:
         marks, orders = ({getattr(column, key) for column in glances} - {None} for key in ("decimal", "dates"))
         return replace(
             self.options,
-            decimal=self.options.decimal or (marks.pop() if len(marks) == 1 else self._decimal_shown()),
+            decimal=self.options.decimal or (marks.pop() if len(marks) == 1 else self._decimal_shown),
             dates=self.options.dates or (orders.pop() if len(orders) == 1 else None),
         )
 
@@ -164,6 +164,12 @@ class Table:
         """Rows as they were written."""
         return list(zip(*(_slice(cells, start, stop) for cells in self.cells.values()), strict=True))
 
+    def row(self, place: int) -> tuple[str, ...]:
+        return tuple(
+            _slice(cells, place, place + 1)[0] if isinstance(cells, Column) else cells[place].as_py()
+            for cells in self.cells.values()
+        )
+
     def without(self, rows: Integers) -> "Table":
         kept = np.ones(self.rows, bool)
         kept[rows] = False
@@ -174,14 +180,15 @@ class Table:
         if name in self.labels:
             return read_words(cells, missing)
         options = self.options
-        conventions = Conventions(options.decimal, options.dates, options.separator, self._decimal_shown)
+        conventions = Conventions(options.decimal, options.dates, options.separator, lambda: self._decimal_shown)
         return read_column(name, cells, conventions, missing)
 
+    @cached_property
     def _decimal_shown(self) -> str | None:
         # Typed cells have a point whatever the text beside them has, so they are no evidence.
         if self.options.separator is None:
             return None
-        return decimal_mark(cell for row in self.text(0, 5000 // len(self.cells) + 5) for cell in row)
+        return decimal_mark(cell for row in self.text(0, 1000 // len(self.cells) + 5) for cell in row)
 
 
 def _take(cells: Text | Column, rows: Any) -> Text | Column:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from gdviz.notices import Notice, Remedy
 _NOTE = re.compile(
     r"(?i)[#*`©(\[=_-]|(sources?|notes?|data from|last updated|generated|exported|printed|page|end of)[ :]"
 )
-_RULE = re.compile(r"[\s:]*[-=]{3,}[\s:]*")
+_DASHES = re.compile(r"[-=:\s]*")
 _KEEP = Remedy("Keep these rows", {"keep_rows": True})
 
 
@@ -106,13 +106,7 @@ def _by_shape(
     if table.options.header_row:
         names = [name for name in table.columns if name != "index"][:3]
         yield np.flatnonzero(_all_cells(table, odd, {name: name for name in names})), "the header again", False
-        units = []
-        for place in range(min(5, table.rows)):
-            fits, misfits = pattern.fit(row := table.row(place))
-            if fits:
-                break
-            if (misfits and not _has_own_label(row, pattern)) or all(_RULE.fullmatch(cell) for cell in row):
-                units.append(place)
+        units = list(_unit_rows(table, pattern))
         yield units, "units or labels below the header", False
 
     # What follows an empty row may be a heading for the next rows, or the start of another table.
@@ -140,6 +134,23 @@ def _by_shape(
         if worded or (apart and shape(first) and not fits):
             footers.append(place)
     yield footers[::-1], "a note below the table", False
+
+
+def _unit_rows(table: Table, pattern: Pattern) -> Iterator[int]:
+    """Rows before the first values that hold words, dashes, or numbers in brackets such as (1) and (2)."""
+    for place in range(min(5, table.rows - 1)):
+        fits, misfits = pattern.fit(row := table.row(place))
+        dashes = all(_DASHES.fullmatch(cell) for cell in row) and (0 not in pattern.values or "---" in row[0])
+        if fits > 1 and _in_brackets(row, pattern) and not _in_brackets(table.row(place + 1), pattern, any):
+            yield place
+        elif fits:
+            return
+        elif dashes or (misfits and not _has_own_label(row, pattern)):
+            yield place
+
+
+def _in_brackets(row: Row, pattern: Pattern, how_many: Callable[[Iterable[bool]], bool] = all) -> bool:
+    return how_many(re.fullmatch(r"\(\d+\)", row[at].strip()) is not None for at in pattern.values)
 
 
 def _has_own_label(row: Row, pattern: Pattern) -> bool:

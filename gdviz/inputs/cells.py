@@ -59,6 +59,11 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
+def level_key(label: str) -> str:
+    """The form in which two categories count as the same: "Yes." is "yes"."""
+    return fold(label).removesuffix(".")
+
+
 def stored(value: object) -> str:
     """The text of a typed cell. A float keeps its exact value, and never looks like thousands (1.234)."""
     if not isinstance(value, float):

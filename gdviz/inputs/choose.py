@@ -62,13 +62,13 @@ def _rank(table: Table, name: str) -> int | None:
         return None
     if _IDENTIFIER.search(_words(name)):
         return 5 if column.kind == "date" else None
-    if column.kind != "number":
+    if column.kind != "number" or column.problem:
         return 3 if column.kind == "date" else 4
     start = values[:1000]
     if len(start) > 4 and (start[1:] == start[:-1] + 1).all() and not 1800 <= start[0] <= 2100:
         return 2 if len(table.columns) > 2 else 0  # It counts the rows, though it could be a step or a day.
     sparse = len(values) < len(column.values) / 2
-    return int(sparse or _words(name) == "year" or np.isin(values, (0, 1)).all())
+    return int(sparse or _words(name) == "year" or (len(start) > 20 and len(np.unique(values)) <= 3))
 
 
 def _can_be_target(table: Table, name: str) -> bool:

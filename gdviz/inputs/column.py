@@ -11,7 +11,19 @@ import pyarrow.compute as pc
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.inputs.cells import CURRENCY, MISSING, NO_NUMBER, Floats, Integers, Mask, Text, distinct, fold, quote, tidy
+from gdviz.inputs.cells import (
+    CURRENCY,
+    MISSING,
+    NO_NUMBER,
+    Floats,
+    Integers,
+    Mask,
+    Text,
+    distinct,
+    level_key,
+    quote,
+    tidy,
+)
 from gdviz.inputs.dates import read_dates
 from gdviz.inputs.numerals import Numerals, plain_numbers, read_numerals
 from gdviz.notices import Notice, Remedy
@@ -183,7 +195,7 @@ def _settle_decimal(name: str, cells: Text, numerals: Numerals, conventions: Con
                 f"says which. Set decimal to point for {point:.15g}, or to comma for {comma:.15g}.",
                 "decimal",
             )
-        elif mark == "comma" or "," in cell or (mark is None and conventions.separator):
+        elif mark != "point" or "," in cell:
             other, value, instead = ("point", comma, point) if mark == "comma" else ("comma", point, comma)
             text = f"In {quote(name)}, {quote(cell)} is read as {value:.15g}; with a decimal {other} it would be "
             remedy = Remedy(f"Use a decimal {other}", {"decimal": other})
@@ -209,7 +221,7 @@ def _as_words(cells: Text, rows: Integers, weights: Integers) -> Column:
     if len(written) > 10 * limits.MODEL_INPUTS:
         return Column("text", np.where(weights > 0, np.arange(len(cells)), np.nan)[rows])
     words = [tidy(word) for word in cells.take(written).to_pylist()]
-    keys = [fold(word) for word in words]
+    keys = [level_key(word) for word in words]
     # Each level takes its commonest spelling, and the lower-case one in a tie.
     spelling = {key: word for _, word, key in sorted(zip(weights[written].tolist(), words, keys, strict=True))}
     position = {key: place for place, key in enumerate(sorted(spelling))}

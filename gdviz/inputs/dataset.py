@@ -1,5 +1,6 @@
 """From a table and a choice of columns to the arrays that a model is fitted to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.inputs.cells import Floats, Integers, count, fold, listing, quote
+from gdviz.inputs.cells import Floats, Integers, count, fold, level_key, listing, quote
 from gdviz.inputs.codes import likely_codes, split_markers
 from gdviz.inputs.column import Column
 from gdviz.inputs.dates import DAY
@@ -61,7 +62,7 @@ class Dataset:
             place = labels.index(feature.name) if feature.name in labels else folded.index(fold(feature.name))
             values = feature.read(frame.iloc[:, place], words)
             columns.append(np.where(np.isin(values, codes), np.nan, values) if feature.kind == "number" else values)
-        return _encode(self.features[:-1], columns)
+        return _encode(self.features[:-1], columns, len(frame))
 
 
 def make_dataset(
@@ -97,14 +98,15 @@ def make_dataset(
         elif feature.kind == "date":
             notices.append(Notice(f"{quote(name)} is counted in days since {feature.lowest_text}."))
         features.append(feature)
-        values.append(used)
+        values.append(used if column.levels else None)  # Numbers are taken again below, one copy at a time.
 
-    target, classes = _target(features[-1], values.pop(), positive)
+    target, classes = _target(features[-1], used, positive)
+    inputs = (columns[name].values[kept] if codes is None else codes for name, codes in zip(x, values, strict=False))
     names = tuple(name for feature in features[:-1] for name in feature.names)
     widest = max(features[:-1], key=lambda feature: len(feature.names))
     _check_size(len(lines), len(names), f" {quote(widest.name)} makes {len(widest.names)}." * bool(widest.levels))
     return Dataset(
-        inputs=_encode(tuple(features[:-1]), values),
+        inputs=_encode(tuple(features[:-1]), inputs, len(lines)),
         names=names,
         indicator=tuple(feature.kind == "category" for feature in features[:-1] for _ in feature.names),
         target=target,
@@ -194,8 +196,8 @@ def _feature(name: str, column: Column, values: Floats) -> tuple[Feature, Floats
     return Feature(name, "number", (), lowest, highest, decimal=column.decimal, unit=column.unit), values
 
 
-def _encode(features: tuple[Feature, ...], columns: list[Floats]) -> Floats:
-    inputs = np.empty((len(columns[0]), sum(len(feature.names) for feature in features)), order="F")
+def _encode(features: tuple[Feature, ...], columns: Iterable[Floats], rows: int) -> Floats:
+    inputs = np.empty((rows, sum(len(feature.names) for feature in features)), order="F")
     start = 0
     for feature, values in zip(features, columns, strict=True):
         feature.fill(inputs[:, start : (start := start + len(feature.names))], values)
@@ -217,7 +219,7 @@ def _target(feature: Feature, values: Floats, positive: str | None) -> tuple[Flo
         positive = next((f"{number:.15g}" for number in split_markers((positive,))[0]), positive)
     if len(levels) == 1:
         raise InputError(f"{name} is {quote(levels[0])} in every row used, so there is nothing to tell apart.", "y")
-    keys = [fold(level) for level in levels]
+    keys = [level_key(level) for level in levels]
     if positive is None and len(levels) > 2:
         raise InputError(
             f"{name} has {len(levels)} classes: {listing(levels)}. Set positive to the one to tell from the rest.",
@@ -225,8 +227,8 @@ def _target(feature: Feature, values: Floats, positive: str | None) -> tuple[Flo
         )
     if positive is None:
         chosen = 0 if keys[0] in ("1", "true", "yes") and keys[1] not in ("true", "yes") else 1
-    elif fold(str(positive)) in keys:
-        chosen = keys.index(fold(str(positive)))
+    elif level_key(str(positive)) in keys:
+        chosen = keys.index(level_key(str(positive)))
     else:
         raise InputError(f"{name} has no class {quote(str(positive))}. It has {listing(levels)}.", "positive")
     negative = levels[1 - chosen] if len(levels) == 2 else f"not {levels[chosen]}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gdviz.errors import InputError
-from gdviz.inputs.cells import MISSING, NO_NUMBER, Floats, distinct, fold, listing, quote, stored
+from gdviz.inputs.cells import MISSING, NO_NUMBER, Floats, distinct, fold, level_key, listing, quote, stored
 from gdviz.inputs.column import Column, Kind
 from gdviz.inputs.dates import DAY, read_dates, show_date
 from gdviz.inputs.frames import frame_cells
@@ -72,8 +72,8 @@ class Feature:
 
     def _read_words(self, words: Any, keys: list[str]) -> Floats:
         if self.kind == "category":
-            position = {fold(level): place for place, level in enumerate(self.levels)}
-            return np.array([position.get(key, np.nan) for key in keys], float)
+            position = {level_key(level): place for place, level in enumerate(self.levels)}
+            return np.array([position.get(level_key(key), np.nan) for key in keys], float)
         if self.kind == "date":
             day_first, month_first = read_dates(words)
             if self.dates:

@@ -1,5 +1,6 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
         if rows * columns > limits.MODEL_VALUES:
             raise InputError(f"The table has more than {limits.MODEL_VALUES:,} values, which is the limit.")
         frame = file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError("This Parquet file cannot be read: it may be damaged or cut short.") from error
     return read_frame(frame, options)
 

@@ -44,7 +44,7 @@ def is_clear(label: str) -> bool:
 
 def find_label(row: Row, pattern: Pattern) -> tuple[int, str] | None:
     """The column and text of a summary's label, if one of the row's first two cells of words is one."""
-    places = [at for at, cell in enumerate(row[:6]) if shape(cell) == "text" or (at == 0 and 0 not in pattern.values)]
+    places = [at for at, cell in enumerate(row[:100]) if shape(cell) == "text" or (at == 0 and 0 not in pattern.values)]
     return next(((at, tidy(row[at])) for at in places[:2] if statistic_of(row[at])), None)
 
 

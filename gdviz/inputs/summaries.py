@@ -54,6 +54,7 @@ class _Search:
         self._judge_inside({row: label for row, label in self._inside() if self.data[row]})
         kept = [row for block in (top, bottom) for row in self._judge_edge(block, block is top)]
         self.data[kept] = True
+        self._judge_first_row()
         self._judge_last_rows()
 
     def _edge(self, rows: Iterable[int]) -> Iterator[tuple[int, tuple[int, str]]]:
@@ -122,6 +123,15 @@ class _Search:
                 if statistic in ("total", "mean", "possible"):
                     self._doubt(row, label)
                 yield row
+
+    def _judge_first_row(self) -> None:
+        """Points possible without a label: a first row of full marks that alone has no name."""
+        first, *rest = map(int, self.live[:4])
+        if 0 in self.pattern.values or not self.data[first] or self.table.row(first)[0].strip():
+            return
+        if all(self.table.row(row)[0].strip() for row in rest) and self._is_full_marks(first):
+            self.found.append((first, "", False))
+            self.data[first] = False
 
     def _judge_last_rows(self) -> None:
         """A last row, or two, that no known word labels: sums of the rest, or means in a row that stands apart."""

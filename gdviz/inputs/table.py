@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -185,10 +186,9 @@ class Table:
 
     @cached_property
     def _decimal_shown(self) -> str | None:
-        # Typed cells have a point whatever the text beside them has, so they are no evidence.
-        if self.options.separator is None:
-            return None
-        return decimal_mark(cell for row in self.text(0, 1000 // len(self.cells) + 5) for cell in row)
+        cells = (cell for row in self.text(0, 1000 // len(self.cells) + 5) for cell in row)
+        # A typed number is written out with a point whatever the text beside it has, so it is no evidence.
+        return decimal_mark(cell for cell in cells if self.options.separator or "," in cell)
 
 
 def _take(cells: Text | Column, rows: Any) -> Text | Column:
@@ -196,7 +196,11 @@ def _take(cells: Text | Column, rows: Any) -> Text | Column:
     if isinstance(cells, Column):
         return replace(cells, values=cells.values[rows])
     if rows.dtype == bool:
-        return cells.filter(rows)
+        gone = np.flatnonzero(~rows).tolist() if len(rows) - np.count_nonzero(rows) <= 20 else None
+        if gone is None or not hasattr(cells, "chunks"):
+            return cells.filter(rows)
+        runs = (cells[after + 1 : before] for after, before in pairwise([-1, *gone, len(rows)]))  # Views, not copies.
+        return pa.chunked_array([chunk for run in runs for chunk in run.chunks], cells.type)
     # Taking from a chunked array would first copy all of it into one piece.
     chunks = getattr(cells, "chunks", [cells])
     starts = np.cumsum([0, *map(len, chunks)])

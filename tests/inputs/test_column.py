@@ -117,7 +117,7 @@ def test_day_or_month_first_is_asked():
 
 
 def test_categories_ignore_case_and_keep_none_as_a_level():
-    dataset = fit(["Low", "none", " LOW", "high", "Low", "NA", "None", "high"])
+    dataset = fit(["Low", "none", " LOW.", "high", "Low", "NA", "None", "high"])
     assert dataset.names == ("x=Low", "x=none")
     assert dataset.inputs.tolist() == [[1, 0], [0, 1], [1, 0], [0, 0], [1, 0], [0, 1], [0, 0]]
 

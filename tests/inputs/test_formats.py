@@ -72,6 +72,11 @@ def test_a_workbook_as_people_keep_them():
         assert error.value.setting == "sheet"
 
 
+def test_text_in_a_workbook_shows_its_decimal_mark():
+    table = read_table(workbook(Marks=[["x", "y"], ["1.251", "3,5"], ["2.500", "4"]]))
+    assert make_dataset(table, ("x",), "y").inputs[:, 0].tolist() == [1251, 2500]
+
+
 def test_the_limit_on_cells(monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_CELLS", 5)
     for kind in ("openpyxl", "xls"):

@@ -61,6 +61,10 @@ FORMS = {
     "units": ("hours,grade\nh,points\n", PAIR, ""),
     "units in brackets": ("name,hours,grade\n,(h),(%)\n", NAMED, ""),
     "units with a label": ("name,hours,grade\nunits,h,out of 100\n", NAMED, ""),
+    "units as dashes": ("name,hours,grade\n,-,-\n", NAMED, ""),
+    "column numbers": ("hours,grade\n(1),(2)\n", PAIR, ""),
+    "full marks without a label": ("name,hours,grade\n,10,100\n", NAMED, ""),
+    "padding with NUL": ("name,hours,grade\n", "a long enough name {n}\0,{h},{g}", ""),
     "points possible": ("name,hours,grade\n,Manual Posting,\n  Points Possible,10.00,100.00\n", NAMED, ""),
     "maximum on top": ("name,hours,grade\nMax,10,100\n", NAMED, ""),
     "pandas index": (",hours,grade\n", "{n},{h},{g}", ""),
@@ -108,6 +112,13 @@ def test_encodings_and_line_ends(encoding, end):
     assert make_dataset(table, ("DURÉE",), "größe").target.tolist() == GRADES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("row", ["{h}°;{g}", "{h};{g} €", "{h}£;{g}\u00a0%"])
+def test_symbols_do_not_mislead_the_encoding(row, encoding):
+    table = read(("°C;Nº\n" + body(row)).encode(encoding))
+    assert (table.columns, table.read_as.encoding) == (("°C", "Nº"), encoding)
+
+
 def test_the_encoding_can_be_set():
     data = ("čas,známka\n" + body(PAIR)).encode("cp1250")
     assert read(data, encoding="cp1250").columns == ("čas", "známka")
@@ -152,6 +163,16 @@ def test_headers_that_look_like_values(header, row):
 
 def test_a_title_or_the_header_of_one_column_is_a_warning():
     assert read("grade\n1,5\n2,5\n3,5\n").notices[-1].warning
+
+
+def test_aligned_names_may_have_spaces():
+    table = read("Full name   Hours studied   Final grade\n" + body("P{n}     {h}     {g}"))
+    assert table.columns == ("Full name", "Hours studied", "Final grade")
+
+
+def test_a_late_accent_decides_the_encoding():
+    table = read(("name,hours,grade\n" + body(NAMED, 400) + "é,1,2\n").encode("cp1252"))
+    assert table.row(2400) == ("é", "1", "2")
 
 
 def test_merged_and_repeated_names():

@@ -34,6 +34,11 @@ PLAYER_URL = f"gdviz/player/{content_hash(_PLAYER_FILES)}"
 DEFERRED_URL = "gdviz/deferred"
 
 
+def page_style() -> str:
+    """The style sheets for the Streamlit page round the player."""
+    return "".join(text.decode() for name, text in sorted(_PLAYER_FILES.items()) if name.startswith("page"))
+
+
 async def _plotly(_request: Request) -> Response:
     bundle = resources.files("plotly") / "package_data" / "plotly.min.js"
     return FileResponse(str(bundle), media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)

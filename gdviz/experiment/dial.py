@@ -1,0 +1,85 @@
+"""The learning-rate dial: its range, its ladder of rates, and its presets."""
+
+from typing import Any
+
+import numpy as np
+
+from gdviz.analysis import rates
+from gdviz.analysis.contender import Contender
+from gdviz.engine.descent import LANES
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.race import Race
+from gdviz.text import rounded
+
+PRESETS = ("Good", "Too slow", "Zigzag", "Explodes")
+_NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
+_LADDER_SECONDS = 2.5
+
+
+def _contenders(race: Race[Any, Any]) -> list[Contender]:
+    return [entry.contender for entry in race.entries if entry.method != "guess"]
+
+
+def _roughly_failing(race: Race[Any, Any], contender: Contender) -> float:
+    """About where trouble starts for the steadiest method, without a sweep."""
+    if contender.exact_limit:
+        return contender.exact_limit
+    if isinstance(race, Comparison) and race.fit.surface.quadratic and contender.plan.optimizer.stability:
+        return rates.batch_limit(race.fit, contender.plan)
+    return 30 * contender.derived_rate
+
+
+def span(race: Race[Any, Any]) -> tuple[float, float]:
+    """From crawling to explosion, on the scale of this problem. It does not depend on the rate in use."""
+    contenders = _contenders(race)
+    low = min(contender.derived_rate for contender in contenders) / 60
+    high = max(_roughly_failing(race, contender) for contender in contenders) * 3
+    return rounded(min(low, high / 3e3), 1), rounded(high, 1)
+
+
+def has_ladder(race: Race[Any, Any]) -> bool:
+    contenders = _contenders(race)
+    return all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < _LADDER_SECONDS
+
+
+def ladder_rates(race: Race[Any, Any]) -> list[float]:
+    """Evenly spaced on the dial, with its marks and presets, and denser round each limit."""
+    low, high = span(race)
+    chosen = {rounded(rate) for rate in np.geomspace(low, high, LANES + 4)}
+    chosen |= {10.0**power for power in range(int(np.log10(low)) - 1, int(np.log10(high)) + 1)}
+    limits = sorted({limit for contender in _contenders(race) if (limit := contender.limit)})
+    chosen |= {rounded(limit * share, 3) for limit in limits[:6] for share in _NEAR_A_LIMIT}
+    return sorted({rate for rate in chosen if low <= rate <= high} | set(shared_presets(race).values()))
+
+
+def shared_presets(race: Race[Any, Any]) -> dict[str, float]:
+    """The presets that are just one rate for all the runs."""
+    contenders = _contenders(race)
+    own = [contender.auto_rate for contender in contenders]
+    limits = [contender.limit or _roughly_failing(race, contender) for contender in contenders]
+    good = min(max(own), min(limits) / (8 if isinstance(race, Comparison) and len(contenders) > 1 else 2))
+    if all(contender.sweepable for contender in contenders):
+        # The rate at which the worst verdict is best, and then the others.
+        tried = sorted({rounded(rate) for rate in np.geomspace(min(own), max(own), 16)} | {rounded(good)})
+        ranks = np.array([[trial.verdict.rank for trial in contender.trials(tried)] for contender in contenders])
+        good = tried[max(range(len(tried)), key=lambda i: (ranks[:, i].min(), ranks[:, i].sum(), -i))]
+    return {"Good": rounded(good), "Too slow": rounded(min(own) / 15, 1), "Explodes": rounded(1.1 * max(limits))}
+
+
+def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
+    """The settings that a preset changes."""
+    if not isinstance(race, Comparison):
+        if name != "Zigzag":
+            return {"rate": shared_presets(race)[name]}
+        return {"rate": rounded(0.9 * min(c.limit or _roughly_failing(race, c) for c in _contenders(race)))}
+    # With one standardized input the contours are circles, on which nothing zigzags.
+    standardize = name != "Zigzag" and (name == "Good" or race.settings.standardize)
+    changes: dict[str, Any] = {}
+    if standardize != race.settings.standardize:
+        changes = {"standardize": standardize, "start": None}
+        race = race.changed(**changes)
+    if name != "Zigzag":
+        return changes | {"rate": shared_presets(race)[name]}
+    # Near batch's limit the others would explode, so they keep rates of their own.
+    limits = [None if c.plan.stochastic else c.limit or _roughly_failing(race, c) for c in _contenders(race)]
+    return changes | {"rate": tuple(rounded(0.94 * limit, 3) if limit else "auto" for limit in limits)}

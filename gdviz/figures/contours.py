@@ -1,0 +1,128 @@
+"""Height over a plane: as contours, as a surface, and the paths across them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gdviz.engine.compiling import Array
+from gdviz.figures.panel import Mark, Panel, Trace, axis, layout
+from gdviz.figures.style import Style, plain
+
+_LEVELS = 13
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The part of a plane that is in view."""
+
+    low: tuple[float, float]
+    high: tuple[float, float]
+    equal: bool  # a unit is as long on both axes, so that paths cross contours at right angles
+
+    @property
+    def centre(self) -> Array:
+        return np.add(self.low, self.high) / 2
+
+    @property
+    def half(self) -> Array:
+        return np.subtract(self.high, self.low) / 2
+
+    def grid(self, cells: int, beyond: float = 1.0) -> tuple[Array, Array, Array]:
+        """Its x values, its y values, and all its points in the order [y, x]."""
+        x, y = (self.centre + np.linspace(-beyond, beyond, cells)[:, None] * self.half).T
+        return x, y, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+
+    def axes(self, labels: tuple[str, str]) -> dict[str, Any]:
+        x, y = (axis(plain(labels[i], 44), (self.low[i], self.high[i]), showgrid=False) for i in (0, 1))
+        return layout(x, y | ({"scaleanchor": "x"} if self.equal else {}))
+
+
+def contour_trace(
+    x: Array, y: Array, heights: Array, what: str, narrow: bool = False, levels_from: Array | None = None
+) -> Trace:
+    """Levels crowd towards the bottom, to show the floor of the bowl. Hovering gives the true height."""
+    low, high = height_span(heights if levels_from is None else levels_from, 0.0)
+    # A valley narrower than a cell would break into beads, so there the lowest levels are left out.
+    blur = 3e-4 if narrow else 0.0
+    with np.errstate(all="ignore"):
+        level = (np.maximum(heights - low, 0) / (high - low) + blur) ** 0.35 - blur**0.35
+        shown = heights.astype(np.float32)
+    return {
+        "type": "contour",
+        "x": x,
+        "y": y,
+        "z": np.where(np.isnan(level), np.nan, np.minimum(level, 2.0)).astype(np.float32),
+        "customdata": shown,
+        "contours": {"start": 1 / _LEVELS, "end": 1.0, "size": 1 / _LEVELS},
+        "colorscale": [[0, "@floor"], [1, "@rim"]],
+        "line": {"color": "@ring", "width": 0.7},
+        "showscale": False,
+        "hovertemplate": f"%{{x:.4g}}, %{{y:.4g}}<br>{what} %{{customdata:.4g}}<extra></extra>",
+    }
+
+
+def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, str, str], above: list[Trace]) -> Panel:
+    low, high = height_span(heights)
+    scene: dict[str, Any] = {"camera": {"eye": {"x": 1.25, "y": -1.5, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.2}}}
+    scene |= {"aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.65}}
+    for name, label, span in zip("xyz", labels, (x[[0, -1]], y[[0, -1]], (low, high)), strict=True):
+        scene[f"{name}axis"] = {"title": {"text": plain(label, 24)}, "range": list(map(float, span)), "nticks": 5}
+        scene[f"{name}axis"] |= {"gridcolor": "@ring", "showspikes": False, "zeroline": False, "tickfont": {"size": 11}}
+    surface = {"type": "surface", "x": x, "y": y, "z": np.where(np.isfinite(heights), heights, np.nan), "opacity": 0.8}
+    surface |= {"colorscale": [[0, "@grid"], [1, "@dots"]], "cmin": low, "cmax": high, "showscale": False}
+    surface |= {"contours": {"z": {"show": True, "color": "@ring", "highlight": False}}, "hoverinfo": "x+y+z"}
+    frame = layout({}, {}, scene=scene, margin={"l": 0, "r": 0, "t": 0, "b": 0})
+    del frame["xaxis"], frame["yaxis"]
+    return Panel("surface", "Surface", [surface], frame, "drag to turn", above)
+
+
+def height_span(heights: Array, room: float = 0.02) -> tuple[float, float]:
+    known = heights[np.isfinite(heights)]
+    low, high = (float(known.min()), float(np.quantile(known, 0.98))) if len(known) else (0.0, 1.0)
+    return low - room * (high - low), high if high > low else low + max(1.0, abs(low))
+
+
+def surface_star(x: float, y: float, z: float) -> Trace:
+    marker = {"symbol": "diamond", "size": 5, "color": "@star", "line": {"color": "@ink", "width": 1}}
+    return {"type": "scatter3d", "mode": "markers", "x": [x], "y": [y], "z": [z], "marker": marker, "name": "Lowest"}
+
+
+def path_trace(name: str, style: Style, hover: str = "") -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "line": {"color": style.colour, "width": 2.2},
+        "marker": {"color": style.colour, "symbol": style.marker, "size": 6},
+        "hovertemplate": f"<b>{name}</b>{hover}<extra></extra>",
+    }
+
+
+def path_mark(panel: str, frame: Frame, points: Array, trace: Trace, hover: Array | None = None) -> Mark:
+    """A path that ends outside the frame stops at the edge, where the player puts an arrow."""
+    with np.errstate(all="ignore"):
+        unit = np.nan_to_num((points - frame.centre) / frame.half, nan=1e9, posinf=1e200, neginf=-1e200)
+    out = np.abs(unit).max(axis=1)
+    unit /= np.maximum(out / 1e3, 1.0)[:, None]
+    shown = np.where((out <= 1e3)[:, None], points, frame.centre + unit * frame.half)
+    inside = np.flatnonzero(out <= 1)
+    if out[-1] <= 1 or not len(inside):
+        return Mark(panel, "path", trace, shown, hover=hover)
+    last = int(inside[-1])
+    way = unit[last + 1] - unit[last]
+    edge = np.maximum(0.95, np.abs(unit[last]) + 1e-3)
+    with np.errstate(all="ignore"):
+        share = np.nanmin(np.where(way != 0, (np.sign(way) * edge - unit[last]) / way, np.nan))
+    shown[last + 1] = frame.centre + (unit[last] + share * way) * frame.half
+    shown[last + 2 :] = np.nan
+    return Mark(panel, "path", trace, shown, leaves_at=last + 1, hover=hover)
+
+
+def surface_mark(name: str, style: Style, frame: Frame, span: tuple[float, float], points: Array, z: Array) -> Mark:
+    """A path on the surface, as far as it stays in the box."""
+    with np.errstate(all="ignore"):
+        inside = (np.abs(points - frame.centre) <= frame.half).all(axis=1) & (z <= span[1]) & (z >= span[0])
+    trace = path_trace(name, style) | {"type": "scatter3d", "line": {"color": style.colour, "width": 5}}
+    trace["marker"] = {"color": style.colour, "symbol": "circle", "size": 3}
+    return Mark("surface", "path", trace, np.where(inside[:, None], np.column_stack([points, z]), np.nan))

@@ -1,0 +1,218 @@
+"""The data, with what a set of weights makes of it: a line or curve, a boundary, or predicted against actual."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from gdviz.analysis.fit import Fit
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.costs import probability
+from gdviz.figures.panel import Panel, Trace, axis, layout, padded, scatter, within_reach
+from gdviz.figures.style import Style, plain
+
+_TOP_LEFT = {"x": 0.01, "y": 1, "bgcolor": "rgba(0,0,0,0)", "font": {"color": "@ink", "size": 12}}
+_MOVING_ROWS = 120
+
+
+class DataPicture(ABC):
+    title = "Data and fitted lines"
+    heavy = True  # its shapes are too large to send for every frame
+    x_span: tuple[float, float]
+    y_span: tuple[float, float]
+    labels: tuple[str, str]
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.design, self.dataset = fit, fit.design, fit.design.dataset
+        self.classifies = fit.objective.cost.classifies
+        self.inputs, self.target = self.rows(fit.shown_rows)
+        self.few = slice(None, None, -(-len(self.target) // _MOVING_ROWS))
+
+    def rows(self, training_rows: Indices) -> tuple[Array, Array]:
+        chosen = self.design.rows[training_rows]
+        return self.dataset.inputs[chosen], self.dataset.target[chosen]
+
+    def outputs(self, weights: Array, inputs: Array) -> Array:
+        """What each set of weights predicts for rows in the data's own units. For classes it runs from 0 to 1."""
+        with np.errstate(all="ignore"):
+            z = self.design.in_target_units(self.fit.model.predict(weights, self.design.transform(inputs)))
+            if not self.classifies:
+                return z
+            return probability(z) if self.fit.objective.cost.name == "log" else np.clip((z + 1) / 2, 0, 1)
+
+    @abstractmethod
+    def places(self, inputs: Array, target: Array) -> Array | None:
+        """Where these rows are drawn, if they stand still."""
+
+    @abstractmethod
+    def shapes(self, weights: Array) -> Array:
+        """(sets of weights, points, 2)."""
+
+    def residuals(self, weights: Array) -> Array | None:
+        return None
+
+    def trace(self, name: str, style: Style) -> Trace:
+        line = {"color": style.colour, "width": 3, "dash": style.dash}
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "name": name,
+            "line": line,
+            "hoverinfo": "name",
+            "showlegend": False,
+        }
+
+    def _dots(self, places: Array, target: Array, name: str = "", open_: str = "") -> list[Trace]:
+        marker = {"color": "@dots", "size": 6 if len(target) < 400 else 4, "opacity": 0.8, "symbol": f"circle{open_}"}
+        return [scatter(places[:, 0], places[:, 1], name, marker=marker, hoverinfo="x+y")]
+
+    def backdrop(self) -> list[Trace]:
+        places = self.places(self.inputs, self.target)
+        assert places is not None
+        traces = self._dots(places, self.target)
+        if self.design.held_out is not None:
+            held = np.flatnonzero(self.design.held_out)
+            held = held[:: -(-len(held) // 400)]
+            places = self.places(self.dataset.inputs[held], self.dataset.target[held])
+            assert places is not None
+            traces += self._dots(places, self.dataset.target[held], "held out", "-open")
+        if self.fit.optimum:
+            x, y = self.shapes(self.fit.optimum.weights[None])[0].T
+            traces.append(
+                scatter(x, y, "Exact fit", line={"color": "@star", "width": 8}, opacity=0.75, hoverinfo="name")
+            )
+        return traces
+
+    def panel(self) -> Panel:
+        shown, rows = len(self.target), self.fit.rows
+        x, y = axis(plain(self.labels[0], 44), self.x_span), axis(plain(self.labels[1], 44), self.y_span)
+        note = f"a sample of {shown:,} of {rows:,} rows" if shown < rows else ""
+        return Panel("data", self.title, self.backdrop(), layout(x, y, showlegend=True, legend=_TOP_LEFT), note)
+
+    def input_label(self, j: int) -> str:
+        name = self.dataset.names[j]
+        if self.dataset.indicator[j] or (feature := self.dataset.describe(name)).kind != "date":
+            return name
+        return f"{name} (days since {feature.lowest_text})"
+
+    @property
+    def output_label(self) -> str:
+        if not (self.classifies and self.dataset.classes):
+            return self.dataset.y
+        what = "probability" if self.fit.objective.cost.name == "log" else "margin (0 to 1)"
+        return f"{what} of {self.dataset.y}={self.dataset.classes[1]}"
+
+
+class OneInput(DataPicture):
+    def __init__(self, fit: Fit) -> None:
+        super().__init__(fit)
+        self.x_span = padded(self.inputs, 0.04)
+        self.y_span = (-0.08, 1.2) if self.classifies else padded(self.target, 0.16)
+        self.labels = self.input_label(0), self.output_label
+        self.heavy = self.classifies or fit.model.parameters > 2
+        self.x = np.linspace(*self.x_span, 70 if self.heavy else 2)
+        if self.heavy:
+            self.title = "Data and fitted curves"
+
+    def places(self, inputs: Array, target: Array) -> Array:
+        return np.column_stack([inputs[:, 0], target])
+
+    def shapes(self, weights: Array) -> Array:
+        y = within_reach(self.outputs(weights, self.x[:, None]), self.y_span)
+        return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)
+
+    def residuals(self, weights: Array) -> Array:
+        x, y = self.inputs[self.few], self.target[self.few]
+        sticks = np.full((len(weights), len(y), 3, 2), np.nan)
+        sticks[:, :, :2, 0], sticks[:, :, 0, 1] = x, y
+        sticks[:, :, 1, 1] = within_reach(self.outputs(weights, x), self.y_span)
+        return sticks.reshape(len(weights), -1, 2)
+
+
+class Boundary(DataPicture):
+    title = "Data and decision boundaries"
+    _CELLS, _POINTS = 40, 110
+
+    def __init__(self, fit: Fit) -> None:
+        super().__init__(fit)
+        self.x_span, self.y_span = padded(self.inputs[:, 0]), padded(self.inputs[:, 1], 0.14)
+        self.labels = self.input_label(0), self.input_label(1)
+        self.heavy = fit.model.parameters > 3
+        # A straight boundary is found exactly from the four corners.
+        self.x, self.y = (np.linspace(*span, self._CELLS if self.heavy else 2) for span in (self.x_span, self.y_span))
+        self.grid = self.design.transform(np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2))
+
+    def places(self, inputs: Array, target: Array) -> Array:
+        return inputs
+
+    def _dots(self, places: Array, target: Array, name: str = "", open_: str = "") -> list[Trace]:
+        assert self.dataset.classes
+        looks = ({"color": "@dots", "symbol": f"circle{open_}"}, {"color": "@ink", "symbol": f"triangle-up{open_}"})
+        return [
+            scatter(*places[target == k].T, f"{plain(label, 24)} {name}", marker=look | {"size": 6}, hoverinfo="x+y")
+            for k, (label, look) in enumerate(zip(self.dataset.classes, looks, strict=True))
+        ]
+
+    def shapes(self, weights: Array) -> Array:
+        from contourpy import contour_generator
+
+        shapes = np.full((len(weights), self._POINTS if self.heavy else 2, 2), np.nan)
+        for shape, w in zip(shapes, weights, strict=True):
+            z = self.fit.predict(w, self.grid).reshape(len(self.y), len(self.x))
+            line = contour_generator(self.x, self.y, z, line_type="ChunkCombinedNan").lines(0.0)[0][0]
+            if line is not None:
+                line = np.asarray(line, float)
+                breaks = np.flatnonzero(np.isnan(line[:, 0]))[: len(shape) // 2]
+                kept = np.union1d(np.linspace(0, len(line) - 1, len(shape) - len(breaks)).astype(int), breaks)
+                shape[: len(kept)] = line[kept]
+        return shapes
+
+
+class PredictedAgainstActual(DataPicture):
+    title = "Predicted against actual"
+
+    def __init__(self, fit: Fit) -> None:
+        super().__init__(fit)
+        self.inputs, self.target = self.inputs[self.few], self.target[self.few]
+        self.x_span = self.y_span = (-0.25, 1.25) if self.classifies else padded(self.target, 0.12)
+        self.labels = (
+            f"actual {self.dataset.y}",
+            self.output_label if self.classifies else f"predicted {self.dataset.y}",
+        )
+        self.x = self.target
+        if self.classifies:  # spread out sideways, or each class would be one thin column
+            self.x = self.target + np.random.default_rng(0).uniform(-0.18, 0.18, len(self.target))
+            self.y_span = (-0.05, 1.15)
+
+    def places(self, inputs: Array, target: Array) -> None:
+        return None
+
+    def shapes(self, weights: Array) -> Array:
+        y = within_reach(self.outputs(weights, self.inputs), self.y_span)
+        return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)
+
+    def residuals(self, weights: Array) -> Array:
+        sticks = np.repeat(self.shapes(weights)[:, :, None], 3, axis=2)
+        sticks[:, :, 0, 1], sticks[:, :, 2] = self.target, np.nan
+        return sticks.reshape(len(weights), -1, 2)
+
+    def trace(self, name: str, style: Style) -> Trace:
+        marker = {"color": style.colour, "symbol": style.marker, "size": 5}
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "marker": marker,
+            "opacity": 0.7,
+            "showlegend": False,
+        }
+
+    def backdrop(self) -> list[Trace]:
+        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No miss")
+        return [scatter(self.x_span, y, name, line={"color": "@muted", "width": 1.5, "dash": "dash"}, hoverinfo="skip")]
+
+
+def data_picture(fit: Fit) -> DataPicture:
+    inputs = len(fit.design.dataset.names)
+    if inputs == 1:
+        return OneInput(fit)
+    return Boundary(fit) if inputs == 2 and fit.objective.cost.classifies else PredictedAgainstActual(fit)

@@ -1,0 +1,193 @@
+"""The three panels of a comparison: contours, loss curves and the data."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.history import History
+from gdviz.experiment.compare import Comparison, ExactFit
+from gdviz.experiment.race import Run
+from gdviz.experiment.seeds import SEEDS, over_seeds
+from gdviz.experiment.summary import cost_formula
+from gdviz.figures import contours
+from gdviz.figures.data_panel import data_picture
+from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, layout, scatter, star, start_marker
+from gdviz.figures.plane import choose_frame, choose_plane
+from gdviz.figures.stage import Kept, Stage
+from gdviz.figures.style import Style, plain
+from gdviz.lazy import lazy
+from gdviz.settings import View
+from gdviz.text import number, rounded
+
+_HOVER_TERMS = 5
+
+
+class FitStage(Stage):
+    def __init__(self, race: Comparison, view: View, kept: Sequence[Kept] = (), earlier: Stage | None = None) -> None:
+        self.race = race
+        self.subject = self.fit = race.fit
+        super().__init__(race, view, kept, earlier)
+        self.plane, places = choose_plane(race, view.plane)
+        self.frame = choose_frame(race, self.plane, places, view.zoom)
+        self.picture = self.remember("picture", lambda: data_picture(self.fit))
+        self.start = np.array(race.runs[0].plan.start)
+        self.shows_gap = view.gap and self.fit.optimum is not None
+
+    @property
+    def geometry(self) -> Hashable:
+        return self._ground_key, self.clock_span
+
+    @property
+    def _ground_key(self) -> Hashable:
+        return self.frame, self.plane.origin.tobytes(), self.plane.axes.tobytes()
+
+    def start_at(self, x: float, y: float) -> tuple[float, ...]:
+        """Only the plane's two directions change, and the numbers stay short enough to read in a link."""
+        moved = self.start + (np.array([x, y]) - self.plane.place(self.start)) @ self.plane.axes
+        digits = 3 + int(np.log10(max(1.0, np.abs(self.frame.centre / self.frame.half).max())))
+        return tuple(
+            rounded(new, digits) if new != old else old for new, old in zip(moved, self.start.tolist(), strict=True)
+        )
+
+    def ground(self, beyond: float = 1.0) -> tuple[Array, Array, Array]:
+        """The cost over the frame: x values, y values, and heights[y, x]."""
+        cells = 81 if self.fit.surface.quadratic else 57 if self.fit.linear else 41
+        x, y, places = self.frame.grid(cells, beyond)
+        return x, y, self.fit.cost(self.plane.weights(places)).reshape(cells, cells)
+
+    def _described(self, title: str, weights: Array) -> str:
+        return f"<b>{title}</b><br>{plain(ExactFit(self.fit, weights).equation, 90)}"
+
+    def contour_panel(self) -> Panel:
+        def trace() -> Trace:
+            # Equal scales stretch one axis to fill the panel, so there the ground reaches past the frame.
+            return contours.contour_trace(*self.ground(1.7 if self.frame.equal else 1.0), "cost", not self.frame.equal)
+
+        fit, (x, y) = self.fit, self.plane.place(self.start)
+        above = [start_marker(x, y, self._described("Start", self.start))]
+        if fit.optimum:
+            x, y = self.plane.place(fit.optimum.weights)
+            hover = f"{self._described('Optimum', fit.optimum.weights)}<br>cost {number(fit.lowest, 5)}"
+            above.append(star([x], [y], "Optimum", hover))
+        note = self.plane.note or self._sample_note or "click to move the start"
+        if self.plane.note and self._sample_note:
+            note += f"; {self._sample_note}"
+        traces = [self.remember(self._ground_key, trace)]
+        return Panel("paths", "Paths on the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
+
+    @property
+    def _sample_note(self) -> str:
+        sampled = self.fit.surface.sampled
+        return f"from a sample of {sampled:,} rows" if sampled else ""
+
+    @lazy
+    def cost_span(self) -> tuple[float, float]:
+        fit = self.fit
+        top = 3 * max(float(fit.cost(self.start[None])[0]), fit.baseline, 1e3 * fit.floor)
+        if self.shows_gap:
+            return max(1e-3 * fit.tolerance, 1e-14 * top), top
+        if fit.optimum:
+            bottom = max(fit.lowest, 10 * fit.floor, 1e-12 * top)
+        else:
+            bottom = max(min(float(fit.cost(run.weights[None])[0]) for run in self.runs), 1e-6 * top)
+            bottom = 10 ** (np.floor(2 * np.log10(min(bottom, top / 10))) / 2)
+        return bottom * (bottom / top) ** 0.06, top
+
+    def _heights(self, costs: Array, lowest: float) -> Array:
+        low, high = self.cost_span
+        return np.clip(costs - lowest if self.shows_gap else costs, 1e-3 * low, 1e6 * high)
+
+    def _loss_panel(self) -> Panel:
+        traces = []
+        if self.fit.optimum and not self.shows_gap:
+            x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
+            line = {"color": "@star", "width": 4}
+            traces.append(scatter(x, [self.fit.lowest] * 2, "Lowest cost", line=line, hoverinfo="name+y"))
+        if self.fit.test_surface and not self.shows_gap:
+            traces.append(scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "dash": "dot"}))
+        y = axis("cost above the optimum" if self.shows_gap else "cost", self.cost_span, log=True)
+        note = "; ".join(filter(None, [cost_formula(self.race), self._sample_note]))
+        return Panel("loss", "Loss curves", traces, layout(self.clock_axis(), y, showlegend=True), note)
+
+    def backdrops(self) -> list[Panel]:
+        paths = self.path_panels(self.contour_panel())
+        panels = [*paths, self._loss_panel(), self.remember("data", self.picture.panel)]
+        if self.view.spread:
+            extra = self._spread()
+            panels = [replace(panel, traces=[*panel.traces, *extra.get(panel.id, [])]) for panel in panels]
+        return panels
+
+    def _spread(self) -> dict[str, list[Trace]]:
+        """For each run that shuffles, the band of its loss curves over many seeds, and the cloud of its end points."""
+        extra: dict[str, list[Trace]] = {"loss": []}
+        for index, (run, style) in enumerate(zip(self.runs, self.styles, strict=True)):
+            if not run.plan.shuffled:
+                continue
+            spread = self.remember(("seeds", run.plan, run.rate), lambda run=run: over_seeds(run))  # type: ignore[misc]
+            x = self.along_clock(self.clock(run, spread.updates))
+            low, high = (self._heights(edge, self.fit.lowest) for edge in (spread.lowest, spread.highest))
+            band = {"fill": "toself", "fillcolor": style.colour, "opacity": 0.22, "line": {"width": 0}}
+            name = "" if extra["loss"] else f"range of {SEEDS} seeds"
+            extra["loss"].append(scatter(np.r_[x, x[::-1]], np.r_[low, high[::-1]], name, hoverinfo="skip", **band))
+            ends = self.plane.place(spread.ends)
+            ends = ends[(np.abs(ends - self.frame.centre) < 10 * self.frame.half).all(axis=1)]
+            marker = {"color": style.colour, "symbol": f"{style.marker}-open", "size": 8, "line": {"width": 1.5}}
+            cloud = scatter(*ends.T, marker=marker, hovertemplate=f"{run.label}, with another seed<extra></extra>")
+            for panel in ("paths", f"paths{index}"):
+                extra.setdefault(panel, []).append(cloud)
+        return extra
+
+    @lazy
+    def _path_hover(self) -> str:
+        hover = ", update %{customdata[0]:,}<br>cost %{customdata[1]:.5g}"
+        if not self.fit.linear:
+            return hover
+        names = self.fit.design.names
+        terms = [f" %{{customdata[{3 + j}]:+.4g}} × {plain(name, 24)}" for j, name in enumerate(names[:_HOVER_TERMS])]
+        left = plain(self.race.runs[0].equation.partition(" = ")[0], 40)
+        return f"{hover}<br>{left} = %{{customdata[2]:.4g}}{''.join(terms)}{' + …' * (len(names) > _HOVER_TERMS)}"
+
+    def marks(self, run: Run, style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+        fit, weights = self.fit, history.weights
+        costs, x = run.contender.cost(weights), self.along_clock(clock)
+        own = fit.design.own_units(weights)[:, : 1 + _HOVER_TERMS] if fit.linear else weights[:, :0]
+        trace = contours.path_trace(run.label, style, self._path_hover)
+        hover = np.column_stack([history.updates, costs, own])
+        heights = self._heights(fit.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)
+        curve = self.curve_trace(run, style, "gap" if self.shows_gap else "cost")
+        marks = [
+            contours.path_mark("paths", self.frame, self.plane.place(weights), trace, hover),
+            Mark("loss", "curve", curve, np.column_stack([x, heights])),
+        ]
+        if (test := fit.test_surface) and not self.shows_gap:
+            held = self._heights(test.cost(weights) * fit.surface.scale / test.scale, 0.0)
+            curve = self.curve_trace(run, style, "held-out cost") | {"showlegend": False}
+            curve["line"] |= {"dash": "dot", "width": 1.8}
+            marks.append(Mark("loss", "curve", curve, np.column_stack([x, held])))
+        if (
+            self.view.residuals
+            and run is self.runs[0]
+            and (sticks := self.picture.residuals(weights[shapes])) is not None
+        ):
+            looks = {"type": "scatter", "mode": "lines", "line": {"color": style.colour, "width": 1.2}, "opacity": 0.7}
+            marks.append(Mark("data", "shape", looks | {"hoverinfo": "skip", "showlegend": False}, sticks, shapes))
+        frames = shapes if self.picture.heavy or len(shapes) == 1 else np.arange(len(weights))
+        marks.append(
+            Mark("data", "shape", self.picture.trace(run.label, style), self.picture.shapes(weights[frames]), frames)
+        )
+        return marks
+
+    def surface(self) -> tuple[Panel, list[Track]]:
+        """The same ground in three dimensions, with the paths lying on it."""
+        fit, (x, y, heights) = self.fit, self.ground()
+        above = [contours.surface_star(*self.plane.place(fit.optimum.weights), fit.lowest)] if fit.optimum else []
+        panel = contours.surface_panel(x, y, heights, (*self.plane.labels, "cost"), above)
+        tracks = []
+        for run, style in zip(self.runs, self.styles, strict=True):
+            places = self.plane.place(run.history.weights)
+            z = fit.cost(self.plane.weights(places))
+            mark = contours.surface_mark(run.label, style, self.frame, contours.height_span(heights), places, z)
+            tracks.append(Track(self.clock(run, run.history.updates), run.history.updates, [mark]))
+        return replace(panel, width=3, note="; ".join(filter(None, [self.plane.note, panel.note]))), tracks

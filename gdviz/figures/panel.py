@@ -1,0 +1,126 @@
+"""A panel is a Plotly figure that stands still. A track is what one run draws on the panels as it moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdviz.engine.compiling import Array, Indices
+from gdviz.figures.style import themed
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """`title` and `note` are plain text. Text inside traces and the layout must have gone through `style.plain`."""
+
+    id: str
+    title: str
+    traces: list[Trace]
+    layout: dict[str, Any]
+    note: str = ""
+    above: list[Trace] = field(default_factory=list)  # markers that stay on top of the runs
+    click: Literal["", "place", "point"] = ""  # report the place clicked, or the clicked point's x, y and customdata
+    width: float = 1.0  # its share of a row of three
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """A `path` or `curve` has one point a frame and is drawn up to the present; a `shape` is drawn anew in each."""
+
+    panel: str
+    kind: Literal["path", "curve", "shape"]
+    trace: Trace  # its looks
+    points: Array  # (frames, axes), or for a shape (frames, points, axes); NaN breaks a line
+    frames: Indices | None = None  # which of the track's frames a shape has, if not all
+    leaves_at: int | None = None  # the frame at which a path leaves the picture for good
+    hover: Array | None = None  # (frames, values), for the trace's hover template
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    clock: Array  # each frame's place on the axis that the race is run by
+    updates: Indices
+    marks: list[Mark]
+
+
+def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: Any) -> dict[str, Any]:
+    """A fixed span keeps a run that flies off from rescaling the picture."""
+    made: dict[str, Any] = {"title": {"text": title, "standoff": 6}, "gridcolor": "@grid", "linecolor": "@ring"}
+    made |= {"showline": True, "zeroline": False, "ticks": "outside", "ticklen": 3, "tickcolor": "@ring"}
+    made |= {"type": "log" if log else "linear", "exponentformat": "SI", "minexponent": 4}
+    if span is not None:
+        low, high = np.log10(span) if log else np.asarray(span, float)
+        made["range"] = [float(low), float(high)]
+        if log and high - low > 1.3:
+            made["dtick"] = 1 + int(high - low) // 7
+    return made | more
+
+
+def layout(x: dict[str, Any], y: dict[str, Any], **more: Any) -> dict[str, Any]:
+    return {
+        "xaxis": x,
+        "yaxis": y,
+        "margin": {"l": 54, "r": 8, "t": 6, "b": 42},
+        "font": {"color": "@muted", "size": 13},
+        "paper_bgcolor": "@paper",
+        "plot_bgcolor": "@paper",
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "@paper", "font": {"color": "@ink"}, "align": "left"},
+        "showlegend": False,
+        "legend": {
+            "x": 1,
+            "y": 1,
+            "xanchor": "right",
+            "bgcolor": "rgba(0,0,0,0)",
+            "font": {"color": "@ink", "size": 12},
+        },
+        **more,
+    }
+
+
+def scatter(x: ArrayLike, y: ArrayLike, name: str = "", **more: Any) -> Trace:
+    """Lines, unless only a `marker` is given. It is in the legend if it has a name."""
+    mode = "markers" if "marker" in more and "line" not in more else "lines"
+    points = {"x": np.asarray(x, float), "y": np.asarray(y, float)}
+    return {"type": "scatter", "mode": mode, **points, "name": name, "showlegend": bool(name), **more}
+
+
+def star(x: ArrayLike, y: ArrayLike, name: str, hover: str | Sequence[str]) -> Trace:
+    marker = {"symbol": "star", "size": 15, "color": "@star", "line": {"color": "#1d2330", "width": 1.2}}
+    return scatter(x, y, name, marker=marker, hovertext=hover, hoverinfo="text")
+
+
+def start_marker(x: float, y: float, hover: str) -> Trace:
+    marker = {"symbol": "circle", "size": 11, "color": "@paper", "line": {"color": "@ink", "width": 2.5}}
+    return scatter([x], [y], "Start", marker=marker, hovertext=hover, hoverinfo="text")
+
+
+def padded(values: ArrayLike, share: float = 0.06) -> tuple[float, float]:
+    """A span that holds these values with a little room."""
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    room = (share * high - share * low) or abs(high) * 0.1 or 1.0
+    return low - room, high + room
+
+
+def within_reach(values: Array, span: Sequence[float]) -> Array:
+    """Values far outside the picture, brought near enough for a browser to draw lines towards them."""
+    with np.errstate(over="ignore"):
+        room = 1e3 * (span[1] - span[0])
+        return np.clip(values, span[0] - room, span[1] + room)
+
+
+def at_rest(mark: Mark) -> Trace:
+    """The mark as a finished run leaves it."""
+    points = mark.points[-1] if mark.kind == "shape" else mark.points
+    hover = {} if mark.hover is None else {"customdata": mark.hover}
+    return {**mark.trace, **dict(zip("xyz", points.T, strict=False)), **hover}
+
+
+def figure(panel: Panel, tracks: Sequence[Track] = ()) -> dict[str, Any]:
+    """A panel with its finished runs, in the light theme, ready for `plotly.graph_objects.Figure`."""
+    runs = [at_rest(mark) for track in tracks for mark in track.marks if mark.panel == panel.id]
+    return dict(themed({"data": [*panel.traces, *runs, *panel.above], "layout": panel.layout}))

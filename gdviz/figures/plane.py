@@ -1,0 +1,112 @@
+"""The plane of weights that a model's contours are drawn over, and the part of it to show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.analysis.fit import Fit
+from gdviz.engine.compiling import Array
+from gdviz.experiment.compare import Comparison
+from gdviz.figures.contours import Frame
+
+MAIN = "main"
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The weights `origin + x·axes[0] + y·axes[1]`. It passes through `anchor`: the optimum, or else a run's end."""
+
+    origin: Array
+    axes: Array
+    anchor: Array
+    labels: tuple[str, str]
+    note: str
+
+    def place(self, weights: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return (weights - self.origin) @ self.axes.T
+
+    def weights(self, places: Array) -> Array:
+        return self.origin + places @ self.axes
+
+
+def weight_names(fit: Fit) -> list[str]:
+    """A linear model's weights, as the `plane` setting names them."""
+    return ["intercept", *fit.design.names]
+
+
+def _label(fit: Fit, j: int) -> str:
+    if j == 0:
+        return "intercept (at the mean inputs)" if fit.design.standardized else "intercept"
+    name = fit.design.names[j - 1]
+    return f"weight of {'standardized ' if fit.design.standardized else ''}{name}"
+
+
+def _guides(race: Comparison) -> list[Array]:
+    """Paths that show where the journey goes, even when every run on screen has flown off."""
+    sound = [run.history.weights for run in race.runs if not run.trial.verdict.failed]
+    if sound and not race.fit.separable:
+        return sound
+    contenders = [entry.contender for entry in race.entries]
+    return [contender.timed(contender.auto_rate)[0].history.weights for contender in contenders]
+
+
+def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Array]:
+    """The plane, and the places in it that the frame must hold."""
+    fit, start = race.fit, np.array(race.entries[0].contender.plan.start)
+    main = len(start) > 2 and (not fit.linear or choice == (MAIN,))
+    guides = _guides(race) if main or fit.optimum is None else []
+    if fit.optimum:
+        anchor = fit.optimum.weights
+    else:
+        ends = np.array([path[-1] for path in guides])
+        anchor = ends[fit.cost(ends).argmin()]
+    through = "the optimum" if fit.optimum else "the best end point"
+    if main:
+        # Evenly along each path, so that a long hover at the end does not outvote the journey.
+        spread = np.vstack([path[np.unique(np.geomspace(1, len(path), 30).astype(int)) - 1] for path in guides])
+        axes = np.linalg.svd(np.vstack([spread - anchor, np.zeros((2, len(start)))]), full_matrices=False)[2][:2]
+        axes = axes * np.where(axes @ (start - anchor) > 0, -1.0, 1.0)[:, None]
+        labels = ("first main direction", "second main direction")
+        plane = Plane(anchor, axes, anchor, labels, f"a slice of {len(start):,} weights, through {through}")
+    else:
+        names = weight_names(fit)
+        pair = [names.index(name) for name in choice if name in names]
+        if len(pair) != 2:
+            journey = np.abs(start - anchor) * np.sqrt(fit.gram.diagonal())
+            pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
+        axes = np.eye(len(start))[pair]
+        note = f"a slice of {len(start):,} weights, through {through}" if len(start) > 2 else ""
+        plane = Plane(anchor - anchor @ axes.T @ axes, axes, anchor, (_label(fit, pair[0]), _label(fit, pair[1])), note)
+    return plane, plane.place(np.vstack([start, anchor, *(guides if fit.optimum is None else [])]))
+
+
+def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> Frame:
+    """It holds the start and the optimum, with room to overshoot. Only zooming makes it depend on the runs."""
+    fit, goal = race.fit, places[1]
+    if fit.optimum:
+        hessian = plane.axes @ fit.optimum.hessian @ plane.axes.T
+    else:
+        hessian = plane.axes @ fit.gram @ plane.axes.T if fit.linear else np.eye(2)
+    flattest, steepest = np.linalg.eigvalsh(hessian)
+    equal = bool(steepest < 1000 * flattest)
+    stiffness = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
+    least = np.maximum(1e-7 * np.abs(goal), np.sqrt(2 * fit.tolerance / fit.surface.scale) / stiffness)
+
+    if zoom:
+        calm = [run for run in race.runs if run.verdict in ("noisy", "converged")]
+        ends = [run.history.weights[run.history.updates >= 0.7 * run.updates] for run in calm]
+        reach = np.abs(plane.place(np.vstack([plane.anchor, *ends])) - goal).max(axis=0)
+        centre, half = goal, 1.3 * np.maximum(reach, least)
+    elif fit.optimum:
+        offset = places[0] - goal
+        # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
+        across = np.full(2, 0.7 * np.linalg.norm(offset)) if equal else np.sqrt(offset @ hessian @ offset) / stiffness
+        centre, half = goal + 0.25 * offset, np.maximum(0.92 * np.maximum(np.abs(offset), across), 10 * least)
+    else:
+        low, high = places.min(axis=0), places.max(axis=0)
+        centre, half = (low + high) / 2, np.maximum(0.65 * (high - low), 0.1 / stiffness)
+    if equal:
+        half = np.full(2, half.max())
+    (left, bottom), (right, top) = (centre - half).tolist(), (centre + half).tolist()
+    return Frame((left, bottom), (right, top), equal)

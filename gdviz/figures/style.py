@@ -1,0 +1,79 @@
+"""Colours, dashes and markers. A figure names its colours ("@ink"), and whoever shows it picks the theme."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.experiment.race import Entry
+from gdviz.settings import METHODS
+
+# (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
+_COLOURS = {
+    "paper": ("#ffffff", "#0e1117"),
+    "ink": ("#1d2330", "#f0f2f6"),
+    "muted": ("#5c6678", "#a3adbd"),
+    "grid": ("#e6e9ef", "#262c38"),
+    "dots": ("#8a94a6", "#7b8698"),
+    "floor": ("#ffffff", "#11151d"),
+    "rim": ("#b9c4d6", "#3d485c"),
+    "ring": ("#a3afc2", "#505c72"),
+    "star": ("#ffd23f", "#ffd23f"),
+    "run0": ("#0072b2", "#56b4e9"),
+    "run1": ("#d97a00", "#f5a623"),
+    "run2": ("#b8338a", "#f283c6"),
+    "run3": ("#00875f", "#2fd0a0"),
+    "run4": ("#5b4bc4", "#ada0ff"),
+    "run5": ("#7a5c00", "#e8dc52"),
+    "run6": ("#c4321f", "#ff7b66"),
+    "run7": ("#555f70", "#c2cad6"),
+    "converged": ("#1a8a4f", "#3ecf83"),
+    "noisy": ("#7fb23a", "#a5cf5f"),
+    "slow": ("#8fa3bf", "#6f84a3"),
+    "local-minimum": ("#c9a21a", "#e0c04a"),
+    "saddle": ("#c9a21a", "#e0c04a"),
+    "no-minimum": ("#8b78c9", "#a594e0"),
+    "oscillating": ("#e8832a", "#f59b4a"),
+    "diverging": ("#d2302c", "#ff5f57"),
+}
+THEMES = {theme: {name: pair[i] for name, pair in _COLOURS.items()} for i, theme in enumerate(("light", "dark"))}
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")
+_FOILS = {"sequential": 6, "guess": 7}
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: str
+    dash: str
+    marker: str
+
+
+def style_of(entry: Entry, entries: tuple[Entry, ...]) -> Style:
+    """A method keeps its look everywhere. Where optimizers are what is compared, the colour is the optimizer's."""
+    optimizer = list(OPTIMIZERS).index(entry.optimizer) % 6
+    method = list(METHODS).index(entry.method) if entry.method in METHODS else optimizer
+    if entry.method in _FOILS:
+        return Style(
+            f"@run{_FOILS[entry.method]}", _DASHES[_FOILS[entry.method] - 5], _MARKERS[_FOILS[entry.method] - 5]
+        )
+    if len({other.optimizer for other in entries}) == 1:
+        return Style(f"@run{method}", _DASHES[method], _MARKERS[method])
+    shape = method if len({other.method for other in entries}) > 1 else optimizer
+    return Style(f"@run{optimizer}", _DASHES[shape], _MARKERS[shape])
+
+
+def plain(text: str, most: int = 60) -> str:
+    """The user's text, safe inside a Plotly title or hover template."""
+    text = " ".join(text.split())
+    short = text if len(text) <= most else f"{text[: most - 1]}…"
+    return html.escape(short, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def themed(value: Any, theme: str = "light", colour: bool = False) -> Any:
+    """A figure with its colour names replaced by a theme's colours."""
+    if isinstance(value, dict):
+        return {key: themed(item, theme, "color" in key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [themed(item, theme, colour) for item in value]
+    return THEMES[theme][value[1:]] if colour and isinstance(value, str) and value.startswith("@") else value

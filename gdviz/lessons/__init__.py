@@ -1,0 +1,1 @@
+"""Lessons and presets, as data."""

@@ -1,0 +1,1 @@
+"""The browser component, and the payload that it draws."""

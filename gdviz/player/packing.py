@@ -1,0 +1,28 @@
+"""JSON with arrays, as bytes: a length, the JSON, and then each array's raw values. `unpack.js` reads it."""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+
+
+def pack(value: Any) -> bytes:
+    """Arrays may hold NaN and infinity, which JSON cannot; every other number must be finite."""
+    blobs: list[bytes] = []
+    size = 0
+
+    def refer(item: Any) -> Any:
+        nonlocal size
+        if isinstance(item, np.generic):
+            return item.item()
+        narrow = item.dtype == np.float32
+        raw = np.ascontiguousarray(item, "<f4" if narrow else "<f8").tobytes()
+        reference = {"$array": [32 if narrow else 64, size, *item.shape]}
+        blobs.append(raw + bytes(-len(raw) % 8))
+        size += len(blobs[-1])
+        return reference
+
+    text = json.dumps(value, default=refer, allow_nan=False, separators=(",", ":")).encode()
+    text += b" " * (-(len(text) + 4) % 8)
+    return b"".join([struct.pack("<I", len(text)), text, *blobs])

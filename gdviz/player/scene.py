@@ -1,0 +1,123 @@
+"""Everything that the player draws. It is all computed here; the browser only looks things up."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gdviz import progress
+from gdviz.analysis.verdict import Trial
+from gdviz.engine.compiling import Array
+from gdviz.experiment import dial
+from gdviz.experiment.race import Race
+from gdviz.figures.panel import Mark, Panel, Track
+from gdviz.figures.stage import Stage
+from gdviz.figures.style import THEMES
+from gdviz.player.packing import pack
+from gdviz.settings.kinds import Rate
+from gdviz.text import number
+
+Scene = dict[str, Any]
+_LADDER_FRAMES = 130
+
+
+def _panel(panel: Panel) -> Scene:
+    """Its keys let the player keep what has not changed: the drawing, and how far the user has zoomed."""
+    figure = {"traces": panel.traces, "above": panel.above, "layout": panel.layout}
+    keys = {"key": figure, "framing": panel.layout}
+    named = {"id": panel.id, "title": panel.title, "note": panel.note, "click": panel.click, "width": panel.width}
+    return figure | named | {name: hashlib.sha1(pack(part)).hexdigest() for name, part in keys.items()}
+
+
+def _compact(values: Array) -> Array:
+    """In half the bytes, unless the digits that would be lost could show."""
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return values.astype(np.float32).ravel()
+    first = values.reshape(-1, values.shape[-1])
+    with np.errstate(all="ignore"):
+        low, high = np.fmin.reduce(first), np.fmax.reduce(first)
+        size = np.fmax(np.abs(low), np.abs(high))
+        safe = ((size < 1e30) & ((size > 1e-25) | (size == 0)) & ((high - low > 1e-3 * size) | (high == low))).all()
+    return (values.astype(np.float32) if safe else values).ravel()
+
+
+def _mark(mark: Mark, whole: bool) -> Scene:
+    """A rung of the ladder has only its numbers, and borrows its looks from the run on screen."""
+    exact = whole and mark.kind != "shape"
+    numbers = {"points": mark.points.ravel() if exact else _compact(mark.points), "leavesAt": mark.leaves_at}
+    numbers["frames"] = None if mark.frames is None else mark.frames.astype(np.float32)
+    if not whole:
+        return numbers
+    shape = {"axes": mark.points.shape[-1], "size": mark.points.shape[1] if mark.kind == "shape" else 1}
+    return numbers | shape | {"panel": mark.panel, "kind": mark.kind, "trace": mark.trace, "hover": mark.hover}
+
+
+def _track(track: Track, whole: bool = True) -> Scene:
+    return {"clock": track.clock, "updates": track.updates, "marks": [_mark(mark, whole) for mark in track.marks]}
+
+
+def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Scene:
+    """Panels alone, with no dial and no playback. Any tracks are drawn finished."""
+    return {"themes": THEMES, "panels": [_panel(panel) for panel in panels], "tracks": [_track(t) for t in tracks]}
+
+
+def scene(race: Race[Any, Any], stage: Stage, editable: bool) -> Scene:
+    """`editable` says that there is a Python behind the player to send changes to."""
+    runs = [
+        {
+            "label": run.label,
+            "colour": style.colour[1:],
+            "marker": style.marker,
+            "rate": None if run.method == "guess" else run.rate,
+            "verdict": run.verdict,
+            "message": run.message,
+            "remedies": [remedy.label for remedy in run.remedies] if editable else [],
+        }
+        for run, style in zip(race.runs, stage.styles, strict=True)
+    ]
+    first, last = stage.clock_span
+    epoch = stage.clock(race.runs[0], np.array([race.runs[0].plan.batches]))[0]
+    return charts(stage.panels, stage.tracks) | {
+        "runs": runs,
+        "clock": {
+            "first": first,
+            "last": max(float(track.clock[-1]) for track in stage.tracks) or last,
+            "unit": stage.clock_unit,
+            "epoch": float(epoch) if stage.clock_unit == "rows" else None,
+            "step": stage.unit,
+        },
+        "dial": {
+            "span": dial.span(race),
+            "typed": Rate().write(race.settings.rate),
+            "presets": dial.PRESETS if editable else [],
+        },
+        "editable": editable,
+    }
+
+
+def _rung(stage: Stage, index: int, trial: Trial, shapes: int) -> Scene:
+    track = stage.track(index, trial.history, _LADDER_FRAMES, shapes)
+    message = stage.runs[index].contender.explain(trial)
+    return {"verdict": trial.verdict.value, "message": message, "track": _track(track, whole=False)}
+
+
+def ladder(race: Race[Any, Any], stage: Stage, shapes: int = 1) -> Scene:
+    """A real run of each method at each rate of the dial. `shapes` is how many frames of a curve or boundary to keep.
+
+    One is enough in the dashboard, where releasing the dial brings the whole run.
+    """
+    rates, rungs = dial.ladder_rates(race), []
+    for index, entry in enumerate(race.entries):
+        rungs.append([])
+        for trial in entry.contender.trials(rates):
+            progress.report("Running the dial's rates", index / len(race.entries))
+            rungs[-1].append(_rung(stage, index, trial, shapes))
+    limits = [entry.contender.limit for entry in race.entries]
+    return {
+        "rates": rates,
+        "rungs": rungs,
+        "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in limits],
+        "presets": dial.shared_presets(race),
+    }

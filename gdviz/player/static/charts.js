@@ -1,0 +1,112 @@
+// A row of panels that follows the theme and its own size. The player adds time and the dial to this.
+import { element } from "./dom.js";
+import { Panel } from "./panel.js";
+import { tracesAt } from "./traces.js";
+
+export class Charts {
+  constructor(parent, send) {
+    this.send = send;
+    this.panels = new Map();
+    this.hidden = new Set();
+    this.row = element("div", { class: "gd-panels" });
+    this.node = element("div", { class: "gd-charts" }, this.row);
+    parent.append(this.node);
+    this.sizes = new ResizeObserver(() => this.refit());
+    this.sizes.observe(this.row);
+  }
+
+  get tracks() {
+    return this.scene.tracks;
+  }
+
+  get clock() {
+    return Infinity;
+  }
+
+  // The page's own text colour says which theme is on.
+  dress() {
+    const [red] = getComputedStyle(this.node.parentElement).color.match(/[\d.]+/g);
+    const presenting = document.documentElement.classList.contains("gd-presenting");
+    this.look = { colours: this.scene.themes[red > 128 ? "dark" : "light"], scale: presenting ? 1.45 : 1 };
+    for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
+  }
+
+  arrange(scene) {
+    this.scene = scene;
+    this.dress();
+    const ids = scene.panels.map((spec) => spec.id);
+    if (ids.join() !== [...this.panels.keys()].join()) {
+      for (const panel of this.panels.values()) panel.remove();
+      this.panels = new Map(ids.map((id) => [id, new Panel(this)]));
+      this.row.append(...[...this.panels.values()].map((panel) => panel.node));
+    }
+    for (const spec of scene.panels) this.panels.get(spec.id).update(spec);
+    this.row.dataset.rows = Math.ceil(scene.panels.reduce((sum, spec) => sum + spec.width, 0) / 3.001);
+    if (scene.height) this.row.style.setProperty("--height", `${scene.height}px`);
+  }
+
+  update(scene) {
+    this.arrange(scene);
+    // Charts below the fold wait until they are scrolled to, so that they never hold up the player.
+    this.watcher?.disconnect();
+    this.watcher = new IntersectionObserver((seen) => {
+      if (!seen.some((entry) => entry.isIntersecting)) return;
+      this.watcher.disconnect();
+      this.watcher = null;
+      this.rest();
+    });
+    delete this.node.dataset.ready;
+    this.watcher.observe(this.row);
+  }
+
+  async rest() {
+    await Promise.all([...this.panels.values()].map((panel) => panel.rest()));
+    this.node.dataset.ready = "";
+  }
+
+  refit() {
+    clearTimeout(this.refitting);
+    this.refitting = setTimeout(() => {
+      if (!this.scene || this.watcher || !this.node.isConnected) return;
+      this.dress();
+      for (const panel of this.panels.values()) if (!panel.current) panel.rest();
+    }, 60);
+  }
+
+  tracesFor(panel) {
+    // The last run goes at the back: it is usually the noisiest, and would hide the rest.
+    const traces = this.tracks.map((track, run) => {
+      const visible = this.hidden.has(run) ? "legendonly" : true;
+      return tracesAt(track, this.clock, panel).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
+    });
+    return panel === "data" ? traces.flat() : traces.reverse().flat();
+  }
+
+  // A click on a run in a legend hides it in every panel. Returning true leaves other entries to Plotly.
+  toggle(run) {
+    if (typeof run !== "number") return true;
+    if (!this.hidden.delete(run)) this.hidden.add(run);
+    this.rest();
+    return false;
+  }
+
+  // Copies of the contours share their axes.
+  zoomed(source, change) {
+    if (this.following || !/^paths\d/.test(source.spec.id) || !Object.keys(change).some((key) => key.includes("axis"))) return;
+    const { xaxis, yaxis } = source.plot.layout;
+    const others = [...this.panels.values()].filter((panel) => panel !== source && /^paths\d/.test(panel.spec.id));
+    this.following = true;
+    const ranges = { "xaxis.range": [...xaxis.range], "yaxis.range": [...yaxis.range] };
+    Promise.all(others.map((panel) => Plotly.relayout(panel.plot, ranges))).finally(() => {
+      this.following = false;
+    });
+  }
+
+  destroy() {
+    this.sizes.disconnect();
+    this.watcher?.disconnect();
+    for (const panel of this.panels.values()) panel.remove();
+    this.panels.clear();
+    this.node.remove();
+  }
+}

@@ -1,0 +1,21 @@
+// The bridge from Streamlit: it calls `show` with new bytes on every run of the page, and the view lives on.
+import { Charts } from "./charts.js";
+import { Player } from "./player.js";
+import { unpack } from "./unpack.js";
+
+const views = new WeakMap();
+
+export function show({ parentElement, data, setTriggerValue }) {
+  if (!parentElement.isConnected) return;
+  const scene = unpack(data);
+  if (!views.has(parentElement)) views.set(parentElement, new (scene.runs ? Player : Charts)(parentElement));
+  const view = views.get(parentElement);
+  view.send = (event) => setTriggerValue("event", event);
+  if (scene.serial !== undefined && scene.serial === view.scene?.serial) view.refit(); // only the theme can differ
+  else view.update(scene);
+}
+
+export function hide(parentElement) {
+  views.get(parentElement)?.destroy();
+  views.delete(parentElement);
+}

@@ -1,0 +1,142 @@
+// One panel: a Plotly figure, and above it a canvas that takes over the runs while they move.
+import { paint, screenMap } from "./canvas.js";
+import { button, element, setText } from "./dom.js";
+import { dressed } from "./traces.js";
+
+const PLOT_CONFIG = {
+  displaylogo: false,
+  showSendToCloud: false,
+  doubleClick: "reset",
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
+};
+const SURFACE_CONFIG = { ...PLOT_CONFIG, modeBarButtons: [["resetCameraDefault3d"]], scrollZoom: false };
+
+export class Panel {
+  // `host` has the look, the runs' traces for a panel, and somewhere to send what the user does.
+  constructor(host) {
+    this.host = host;
+    this.title = element("b");
+    this.note = element("span", { class: "gd-note" });
+    this.tools = element("span", { class: "gd-tools" });
+    this.plot = element("div", { class: "gd-plot" });
+    this.canvas = element("canvas");
+    this.body = element("div", { class: "gd-body" }, this.plot, this.canvas);
+    const save = (format) => button(format.toUpperCase(), "Save this panel for a slide", () => this.save(format));
+    const saving = element("span", { class: "gd-save" }, save("png"), save("svg"));
+    const caption = element("figcaption", {}, this.title, this.note, saving, this.tools);
+    this.node = element("figure", { class: "gd-panel" }, caption, this.body);
+    this.watchClicks();
+  }
+
+  update(spec) {
+    this.spec = spec;
+    this.node.dataset.panel = spec.id;
+    this.node.style.setProperty("--share", spec.width);
+    setText(this.title, spec.title);
+    setText(this.note, spec.note);
+    this.note.title = spec.note;
+  }
+
+  // Whether the figure on screen, apart from the runs, is the one wanted.
+  get current() {
+    return this.drawn === this.wanted();
+  }
+
+  wanted() {
+    const { colours, scale } = this.host.look;
+    return [this.spec.key, colours.paper, scale, this.body.clientWidth, this.body.clientHeight].join();
+  }
+
+  figure(look) {
+    const { traces, above, layout, id, framing } = this.spec;
+    const runs = this.host.tracesFor(id).map((trace, i) => ({ ...trace, uid: `run${i}` }));
+    const margin = Object.fromEntries(Object.entries(layout.margin).map(([side, px]) => [side, px * look.scale]));
+    const font = { ...layout.font, family: getComputedStyle(this.node).fontFamily };
+    return dressed({ data: [...traces, ...runs, ...above], layout: { ...layout, font, margin, uirevision: framing } }, look);
+  }
+
+  async rest() {
+    const { clientWidth: width, clientHeight: height } = this.body;
+    if (!width) return;
+    const { data, layout } = this.figure(this.host.look);
+    const first = !this.plot.on;
+    this.drawn = this.wanted();
+    this.node.classList.remove("gd-moving");
+    await Plotly.react(this.plot, data, { ...layout, width, height }, layout.scene ? SURFACE_CONFIG : PLOT_CONFIG);
+    if (first) this.listen();
+  }
+
+  move() {
+    if (!this.plot.on) return;
+    if (!this.node.classList.contains("gd-moving")) {
+      this.node.classList.add("gd-moving"); // the style sheet hides Plotly's own copy of the runs, except in WebGL
+      const runs = this.plot.data.flatMap((trace, i) => (trace.uid?.startsWith("run") ? [i] : []));
+      if (this.spec.layout.scene && runs.length) Plotly.restyle(this.plot, { visible: false }, runs);
+    }
+    const runs = this.host.tracesFor(this.spec.id).filter((trace) => trace.visible === true);
+    paint(this.canvas, this.plot, dressed([...runs, ...this.spec.above], this.host.look));
+  }
+
+  listen() {
+    this.plot.on("plotly_legendclick", ({ data, curveNumber }) => this.host.toggle(data[curveNumber].meta));
+    this.plot.on("plotly_relayout", (change) => this.host.zoomed(this, change));
+    this.plot.on("plotly_click", ({ points }) => {
+      if (this.spec.click !== "point" || !points.length) return;
+      const { x, y, customdata } = points[0];
+      this.host.send({ point: { panel: this.spec.id, x, y, customdata } });
+    });
+  }
+
+  // A press and release in one place is a click. It waits a moment, since a double click resets the zoom instead.
+  watchClicks() {
+    this.body.addEventListener("pointerdown", (down) => {
+      const again = this.pendingClick;
+      clearTimeout(this.pendingClick);
+      this.pendingClick = null;
+      if (again || down.button || this.spec.click !== "place" || !down.target.matches(".nsewdrag")) return;
+      const release = (up) => {
+        if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4) return;
+        const { left, top } = this.plot.getBoundingClientRect();
+        const place = screenMap(this.plot).data(down.clientX - left, down.clientY - top);
+        this.pendingClick = setTimeout(() => {
+          this.pendingClick = null;
+          this.host.send({ place });
+        }, 220);
+      };
+      window.addEventListener("pointerup", release, { once: true, capture: true });
+    });
+  }
+
+  // The panel as it is now, zoom included, with a title and a legend, at the size of a slide.
+  async save(format) {
+    const look = { colours: this.host.look.colours, scale: 1.8 };
+    const { data, layout } = this.figure(look);
+    for (const name of ["xaxis", "yaxis"]) if (layout[name]) layout[name].range = this.plot.layout[name].range;
+    if (layout.scene) layout.scene.camera = this.plot.layout.scene.camera;
+    const named = new Set();
+    for (const trace of data.filter((trace) => trace.name && trace.uid?.startsWith("run")).sort(boldestFirst)) {
+      trace.showlegend = !named.has(trace.name);
+      named.add(trace.name);
+    }
+    const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    const subtitle = { text: asText(this.spec.note.replace(/^(click|drag) to .*/, "")) };
+    Object.assign(layout, {
+      title: { text: asText(this.spec.title), subtitle, x: 0.06, font: { color: look.colours.ink } },
+      margin: { l: 110, r: 40, t: 110, b: 90 },
+      showlegend: true,
+      legend: { font: { color: look.colours.ink } },
+    });
+    const size = { width: 1280, height: 720, scale: format === "png" ? 1.5 : 1 };
+    await Plotly.downloadImage({ data, layout }, { format, ...size, filename: `gdviz-${this.spec.id}` });
+  }
+
+  remove() {
+    clearTimeout(this.pendingClick);
+    Plotly.purge(this.plot);
+    this.node.remove();
+  }
+}
+
+function boldestFirst(one, other) {
+  return Number(other.showlegend === true) - Number(one.showlegend === true);
+}

@@ -1,0 +1,183 @@
+// The player: a dial, a card for each run, the panels and the transport bar. It computes nothing; it only draws.
+import { Cards } from "./cards.js";
+import { Charts } from "./charts.js";
+import { Dial } from "./dial.js";
+import { button, lastUpTo } from "./dom.js";
+import { Transport } from "./transport.js";
+import { unpack } from "./unpack.js";
+
+const SETTLE_MS = 180; // how long things must be still before Plotly takes the runs back from the canvas
+const LADDER_WAIT_MS = 250;
+
+export class Player extends Charts {
+  constructor(parent, send) {
+    super(parent, send);
+    this.ladder = null;
+    this.rung = null; // the rung of the ladder on screen, or null for the scene's own runs
+    this.dial = new Dial(this);
+    this.cards = new Cards(this);
+    this.transport = new Transport(this);
+    this.node.classList.add("gd-player");
+    this.node.prepend(this.dial.node, this.cards.node);
+    this.node.append(this.transport.node);
+    this.listeners = new AbortController();
+    const { signal } = this.listeners;
+    document.addEventListener("keydown", (event) => this.onKey(event), { signal });
+    const noteClick = ({ target }) => {
+      this.clicked = target.closest("button, summary, a");
+    };
+    document.addEventListener("pointerdown", noteClick, { signal });
+    document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.present(false), { signal });
+  }
+
+  get clock() {
+    return this.transport.clock;
+  }
+
+  get tracks() {
+    if (this.rung === null) return this.scene.tracks;
+    return this.scene.tracks.map((own, run) => {
+      const { track } = this.ladder.rungs[run][this.rung];
+      const marks = track.marks.map((numbers, i) => {
+        const { trace, ...mark } = own.marks[i];
+        return { ...mark, ...numbers, hover: null, trace: mark.hover ? { ...trace, hovertemplate: "%{x:.4g}, %{y:.4g}" } : trace };
+      });
+      return { ...track, marks };
+    });
+  }
+
+  async update(scene) {
+    const earlier = this.scene;
+    if (scene.subject !== earlier?.subject) this.hidden.clear();
+    if (scene.subject !== earlier?.subject || scene.clock.unit !== earlier.clock.unit) {
+      Object.assign(this.transport, { clock: scene.clock.open ?? Infinity, playing: false });
+    }
+    this.arrange(scene);
+    this.takeLadder(scene.ladder, earlier?.ladder);
+    if (!this.dial.held || !this.ladder) this.rung = null;
+    this.dial.node.hidden = Boolean(scene.hideDial);
+    this.dial.update();
+    this.cards.update();
+    this.showTools();
+
+    // Where only the runs have changed, the canvas shows them at once. A surface is slow, so it comes last.
+    const stale = [...this.panels.values()].filter((panel) => !panel.current);
+    await Promise.all(stale.filter((panel) => !panel.spec.layout.scene).map((panel) => panel.rest()));
+    if (this.scene !== scene) return;
+    for (const panel of this.panels.values()) if (!stale.includes(panel)) panel.move();
+    this.transport.show();
+    this.node.dataset.ready = scene.serial ?? "";
+    this.reported = null;
+    if (this.transport.playing) this.moved();
+    else this.settleSoon(stale.some((panel) => panel.spec.layout.scene) ? 30 : SETTLE_MS);
+  }
+
+  // The ladder is in the scene, or at a URL to fetch once the first picture is up.
+  takeLadder(source, before) {
+    if (source === before) return;
+    clearTimeout(this.ladderTimer);
+    this.ladder = typeof source === "string" ? null : (source ?? null);
+    if (typeof source !== "string") return;
+    this.ladderTimer = setTimeout(async () => {
+      const bytes = await fetch(new URL(source, document.baseURI)).then((reply) => reply.arrayBuffer(), () => null);
+      if (!bytes?.byteLength || this.scene.ladder !== source || !this.node.isConnected) return;
+      this.ladder = unpack(new Uint8Array(bytes));
+      this.dial.update();
+    }, LADDER_WAIT_MS);
+  }
+
+  showTools() {
+    const { editable, kept, zoomed, saving } = this.scene;
+    const key = [editable, kept, zoomed, ...this.panels.keys()].join();
+    this.node.classList.toggle("gd-saving", Boolean(saving));
+    if (key === this.toolsKey) return;
+    this.toolsKey = key;
+    const tools = [
+      editable && button("Keep", "Leave this run on screen, faintly, to compare with the next", () => this.send({ keep: true })),
+      kept > 0 && button(`Clear ${kept}`, "Remove the kept runs", () => this.send({ keep: false })),
+      button("Present", "Full screen, with large type (F)", () => this.present()),
+    ];
+    this.transport.extras.replaceChildren(...tools.filter(Boolean));
+    const zoom = button(zoomed ? "Zoom out" : "Zoom to ★", "Zoom to the optimum", () => this.send({ zoom: !zoomed }));
+    this.panels.values().next().value.tools.replaceChildren(...(typeof zoomed === "boolean" ? [zoom] : []));
+  }
+
+  preview(rung) {
+    if (rung === this.rung) return;
+    this.rung = rung;
+    if (this.scene.editable) Object.assign(this.transport, { clock: Infinity, playing: false });
+    this.dial.show();
+    this.cards.show();
+    this.moved();
+  }
+
+  moved() {
+    clearTimeout(this.settling);
+    delete this.node.dataset.resting;
+    this.frame ??= requestAnimationFrame((now) => {
+      this.frame = null;
+      const before = this.clock;
+      this.transport.advance(now);
+      this.transport.show();
+      if (!this.transport.playing || this.clock !== before) for (const panel of this.panels.values()) panel.move();
+      if (this.transport.playing) this.moved();
+      else this.settleSoon(SETTLE_MS);
+    });
+  }
+
+  settleSoon(wait) {
+    clearTimeout(this.settling);
+    delete this.node.dataset.resting;
+    this.settling = setTimeout(() => (this.dial.held ? this.settleSoon(SETTLE_MS) : this.rest()), wait);
+  }
+
+  async rest() {
+    await Promise.all([...this.panels.values()].map((panel) => panel.rest()));
+    this.node.dataset.resting = "";
+    // "This step" follows the pause, so while it is open Python is told where each run stands.
+    if (!this.scene.reportPause || this.rung !== null) return;
+    const paused = this.tracks.map((track) => track.updates[lastUpTo(track.clock, this.clock)]);
+    if (paused.join() !== this.scene.reportPause.join() && paused.join() !== this.reported) this.send({ paused });
+    this.reported = paused.join();
+  }
+
+  present(on = !document.documentElement.classList.contains("gd-presenting")) {
+    document.documentElement.classList.toggle("gd-presenting", on);
+    if (on) document.documentElement.requestFullscreen?.().catch(() => {}); // refused inside some frames
+    else if (document.fullscreenElement) document.exitFullscreen();
+    this.refit();
+  }
+
+  onKey(event) {
+    const { target, key } = event;
+    const typing = target.matches("textarea, select, [contenteditable], input:not([type=range], [type=checkbox])");
+    const ours = this.node.contains(target);
+    const busy = !ours && target.matches("input, canvas, [role=tab], [role=slider], [role=radio], [role=option]");
+    if (typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { transport } = this;
+    const actions = {
+      f: () => this.present(),
+      Escape: () => this.present(false),
+      ...(!busy && {
+        ArrowLeft: () => transport.step(-1),
+        ArrowRight: () => transport.step(1),
+        Home: () => transport.seek(0),
+        End: () => transport.seek(Infinity),
+      }),
+    };
+    // Space presses a button that the keyboard reached; after a click with the mouse it still plays.
+    const pressing = target.matches("button, summary, a, [type=checkbox]") && target !== this.clicked;
+    if (!pressing) actions[" "] = () => transport.toggle();
+    const action = actions[key.length === 1 ? key.toLowerCase() : key];
+    if (!action || (target === this.dial.slider && /^(Home|End)$/.test(key))) return;
+    if (key !== "Escape") event.preventDefault();
+    action();
+  }
+
+  destroy() {
+    this.listeners.abort();
+    for (const timer of [this.settling, this.ladderTimer]) clearTimeout(timer);
+    cancelAnimationFrame(this.frame);
+    super.destroy();
+  }
+}

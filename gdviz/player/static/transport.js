@@ -1,0 +1,93 @@
+// Play, pause, step and scrub. Time runs on a log scale: slowly at first, where most of the journey is.
+import { button, element, lastUpTo, setText, shortNumber } from "./dom.js";
+
+const SECONDS = 12; // for a whole run, at speed 1
+const TICKS = 10000;
+
+export class Transport {
+  constructor(player) {
+    this.player = player;
+    this.clock = Infinity; // at the end, whatever the run's length
+    const control = (text, label, action) => button(text, label, action, { "aria-label": label.replace(/ \(.*/, "") });
+    this.playButton = button("Play", "Play or pause (Space)", () => this.toggle(), { class: "gd-play" });
+    this.scrubber = element("input", {
+      type: "range",
+      min: 0,
+      max: TICKS,
+      "aria-label": "Position in the run",
+      oninput: () => this.seek(this.clockAt(this.scrubber.value / TICKS)),
+    });
+    this.readout = element("output", { "aria-live": "off" });
+    const speeds = [0.25, 0.5, 1, 2, 4].map((value) => element("option", { value, selected: value === 1 }, `${value}×`));
+    this.speed = element("select", { "aria-label": "Speed", title: "Speed" }, ...speeds);
+    this.extras = element("span", { class: "gd-extras" });
+    this.node = element(
+      "div",
+      { class: "gd-transport" },
+      control("|◀", "Back to the start (Home)", () => this.seek(0)),
+      control("◀", "Step back (←)", () => this.step(-1)),
+      this.playButton,
+      control("▶", "Step forward (→)", () => this.step(1)),
+      control("▶|", "To the end (End)", () => this.seek(Infinity)),
+      this.scrubber,
+      this.readout,
+      this.speed,
+      this.extras,
+    );
+  }
+
+  get scale() {
+    const { first, last } = this.player.scene.clock;
+    return { knee: 2 * first, length: Math.log1p(last / (2 * first)), last };
+  }
+
+  clockAt(share) {
+    return share >= 1 ? Infinity : this.scale.knee * Math.expm1(share * this.scale.length);
+  }
+
+  get share() {
+    return Math.min(1, Math.log1p(this.clock / this.scale.knee) / this.scale.length);
+  }
+
+  seek(clock) {
+    this.playing = false;
+    this.clock = clock;
+    this.player.moved();
+  }
+
+  // To the nearest moment, that way, at which any run makes an update.
+  step(way) {
+    const clocks = this.player.tracks.map((track) => track.clock);
+    const now = Math.max(...clocks.map((clock) => clock[lastUpTo(clock, this.clock)]));
+    const near = clocks.map((clock) => (way > 0 ? clock.find((c) => c > now) : clock.findLast((c) => c < now)));
+    const found = near.filter((clock) => clock !== undefined);
+    this.seek(way > 0 ? Math.min(...found) : Math.max(0, ...found));
+  }
+
+  toggle() {
+    this.playing = !this.playing;
+    if (this.playing && this.share >= 1) this.clock = 0;
+    this.then = performance.now();
+    this.player.moved();
+  }
+
+  advance(now) {
+    // Where motion is unwelcome, playback shows a still picture each second instead.
+    const pause = matchMedia("(prefers-reduced-motion: reduce)").matches ? 1000 : 0;
+    if (!this.playing || now - this.then < pause) return;
+    const elapsed = Math.min(Math.max(now - this.then, 0), pause + 100) / 1000;
+    this.then = now;
+    this.clock = this.clockAt(this.share + (elapsed * this.speed.value) / SECONDS);
+    this.playing = this.clock < Infinity;
+  }
+
+  show() {
+    const { unit, epoch } = this.player.scene.clock;
+    const clock = Math.min(this.clock, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
+    const whole = Math.floor(clock).toLocaleString("en");
+    const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };
+    setText(this.readout, text[unit] ?? `epoch ${(clock / epoch).toFixed(clock < epoch ? 2 : 1)} · ${whole} rows`);
+    setText(this.playButton, this.playing ? "Pause" : "Play");
+    this.scrubber.value = this.share * TICKS;
+  }
+}

@@ -1,0 +1,161 @@
+"""One visitor's settings on one page, and the results last computed from them. Nothing here draws."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from gdviz.errors import InputError
+from gdviz.experiment import dial
+from gdviz.experiment.race import Race
+from gdviz.figures.stage import MOST_KEPT, Kept, Stage
+from gdviz.notices import Notice
+from gdviz.player.packing import pack
+from gdviz.player.scene import Scene, ladder, scene
+from gdviz.settings import Settings, View
+from gdviz.settings.schema import Spec
+from gdviz.ui.deferred import Deferred
+
+SettingsType = TypeVar("SettingsType", bound=Settings)
+RaceType = TypeVar("RaceType", bound=Race[Any, Any])
+StageType = TypeVar("StageType", bound=Stage)
+Query = Mapping[str, Sequence[str]]
+_serials = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Shown(Generic[RaceType, StageType]):
+    """What is on screen."""
+
+    race: RaceType
+    stage: StageType
+    scene: Scene
+
+
+class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
+    # A change to a setting on the left makes those on the right meaningless, so they go back to their defaults.
+    outdates: Mapping[str, tuple[str, ...]]
+
+    def __init__(self, key: str, settings: SettingsType, view: View | None = None) -> None:
+        self.key = key  # keeps this bench's widgets apart from another's
+        self.settings, self.view = settings, view or View()
+        self.notices: list[Notice] = []  # about the last thing that the visitor did
+        self.trusted = True  # False after a link or a new table, when a setting that does not fit is dropped
+        self.preset: str | None = None  # clicked, and not yet worked out
+        self.kept: tuple[Kept, ...] = ()
+        self.paused: list[int] = []  # the update at which each run stands in the player
+        self.shown: Shown[RaceType, StageType] | None = None
+        self._ladder: tuple[Hashable, Deferred] | None = None
+        self._subject = next(_serials)
+
+    @abstractmethod
+    def make_race(self, settings: SettingsType, earlier: RaceType | None) -> RaceType: ...
+
+    @abstractmethod
+    def make_stage(self, race: RaceType, view: View, kept: Sequence[Kept], earlier: Stage | None) -> StageType: ...
+
+    @abstractmethod
+    def same_ground(self, one: RaceType, other: RaceType) -> bool:
+        """Whether the two races' paths can be drawn in one picture."""
+
+    def spec(self, name: str) -> Spec:
+        return (self.settings.specs() | View.specs())[name]
+
+    def value(self, name: str) -> Any:
+        return getattr(self.view if name in View.specs() else self.settings, name)
+
+    def change(self, **changes: Any) -> None:
+        """A value that is not allowed changes nothing, and leaves a notice."""
+        self.notices = []
+        try:
+            changes = {name: self.spec(name).parse(value) for name, value in changes.items()}
+        except InputError as error:
+            self.notices = [Notice(str(error), warning=True)]
+            return
+        moved = [name for name, value in changes.items() if value != self.value(name)]
+        resets: dict[str, Any] = {other: None for name in moved for other in self.outdates.get(name, ())}
+        if isinstance(self.settings.rate, tuple) and {"method", "optimizer", "sequential", "guess"} & set(moved):
+            resets["rate"] = None
+        changes = resets | changes
+        looks = {name: changes.pop(name) for name in View.specs() if name in changes}
+        self.settings, self.view = self.settings.changed(**changes), self.view.changed(**looks)
+        if self._ladder and self._ladder[1].payload is None and set(moved) - {"rate"}:
+            self._ladder[1].job.cancelled = True
+
+    def query(self) -> dict[str, list[str]]:
+        return self.settings.to_query() | self.view.to_query()
+
+    def follow(self, query: Query, base: SettingsType) -> None:
+        """Take the settings from a link."""
+        self.settings, problems = base.with_query(query)
+        self.view, more = View().with_query(query)
+        self.notices, self.trusted = problems + more, False
+
+    def keep(self, wanted: bool) -> None:
+        if not (wanted and self.shown):
+            self.kept = ()
+            return
+        races = [kept.race for kept in self.kept if kept.race.settings != self.shown.race.settings]
+        self.kept = tuple(Kept("", race) for race in [*races, self.shown.race][-MOST_KEPT:])
+
+    def _labelled(self, race: RaceType) -> tuple[Kept, ...]:
+        """Each kept run is named by how it differs from the one on screen."""
+        labelled = []
+        for kept in self.kept:
+            if self.same_ground(race, kept.race):  # type: ignore[arg-type]
+                then, specs = kept.race.settings, race.settings.specs()
+                differing = [name for name in specs if getattr(then, name) != getattr(race.settings, name)] or ["rate"]
+                values = {name: getattr(then, name) for name in differing}
+                texts = {name: "default" if v is None else ",".join(specs[name].texts(v)) for name, v in values.items()}
+                labelled.append(Kept(", ".join(f"{n.replace('_', ' ')} {t}" for n, t in texts.items()), kept.race))
+        return tuple(labelled)
+
+    def _race(self, settings: SettingsType, notices: list[Notice]) -> RaceType:
+        while True:
+            try:
+                race = self.make_race(settings, self.shown.race if self.shown else None)
+                race.rate_choices  # noqa: B018 (reading it checks that there is one rate for each run)
+                return race
+            except InputError as error:
+                if self.trusted or error.setting not in settings.chosen() or error.setting == "formula":
+                    raise
+                assert error.setting
+                notices.append(Notice(f"{error} The default {error.setting} is used instead.", warning=True))
+                settings = settings.changed(**{error.setting: None})
+
+    def compute(self) -> tuple[Shown[RaceType, StageType], list[Notice]]:
+        """The slow part, for `work`. It changes nothing on the bench, since it may be cancelled; `accept` does."""
+        notices: list[Notice] = []
+        earlier, view, preset = self.shown, self.view, self.preset
+        race = self._race(self.settings, notices)
+        if preset:
+            race = race.changed(**dial.preset(race, preset))
+        kept = self._labelled(race)
+        if earlier and race.settings == earlier.race.settings and self.same_ground(race, earlier.race):
+            if view == earlier.stage.view and [k.race for k in kept] == [k.race for k in earlier.stage.kept]:
+                return earlier, notices
+            race = earlier.race
+        stage = self.make_stage(race, view, kept, earlier.stage if earlier else None)
+        return Shown(race, stage, scene(race, stage, editable=True) | {"serial": next(_serials)}), notices
+
+    def accept(self, shown: Shown[RaceType, StageType], notices: list[Notice]) -> None:
+        if not (self.shown and self.same_ground(shown.race, self.shown.race)):
+            self._subject, self.paused = next(_serials), []
+        self.shown, self.settings, self.kept = shown, shown.race.settings, tuple(shown.stage.kept)
+        self.notices, self.trusted, self.preset = self.notices + notices, True, None
+
+    def extras(self) -> Scene:
+        """What the player needs to know about this bench, beside the scene."""
+        assert self.shown
+        return {"subject": self._subject, "kept": len(self.kept), "ladder": self._ladder_url(self.shown)}
+
+    def _ladder_url(self, shown: Shown[RaceType, StageType]) -> str | None:
+        """The ladder does not depend on the rate in use, so turning the dial never asks for a new one."""
+        race, stage = shown.race, shown.stage
+        key = self._subject, race.settings.changed(rate=None), stage.view, stage.geometry
+        if self._ladder and (self._ladder[0] != key or self._ladder[1].job.cancelled):
+            self._ladder[1].job.cancelled, self._ladder = True, None
+        if self._ladder is None and dial.has_ladder(race):
+            self._ladder = key, Deferred(lambda: pack(ladder(race, stage)))
+        return self._ladder[1].url if self._ladder else None

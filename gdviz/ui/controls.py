@@ -1,0 +1,72 @@
+"""A widget for any setting, made from its entry in the schema."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.settings import METHODS
+from gdviz.settings.kinds import Choice, Flag, Real, Several, Whole
+from gdviz.ui.benches import AnyBench
+
+_WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
+_AUTOMATIC = "automatic"
+
+
+def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make a widget show `value` and report changes, so that it holds no state of its own."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def control(
+    bench: AnyBench,
+    name: str,
+    options: Sequence[str] | None = None,
+    default: object = None,
+    on_change: Callable[[Any], None] | None = None,
+) -> None:
+    """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic."""
+    spec, value = bench.spec(name), bench.value(name)
+    kind, key = spec.kind, f"{bench.key}-{name}"
+    change = on_change or (lambda new: bench.change(**{name: new}))
+    about: dict[str, Any] = {"label": spec.label, "help": spec.help}
+    item = kind.item if isinstance(kind, Several) else kind
+    words = _WORDS if options is None else {}
+    options = item.options if options is None and isinstance(item, Choice) else options
+    value = default if value is None else value
+
+    if isinstance(kind, Flag):
+        st.checkbox(**about, **bound(key, value, change))
+    elif isinstance(kind, Several):
+        st.multiselect(
+            **about,
+            **bound(key, [chosen for chosen in value if options is None or chosen in options], change),
+            options=value if options is None else options,
+            format_func=lambda option: words.get(option, option),
+            accept_new_options=options is None,
+            select_all=False,
+            placeholder="Type one" if options is None else _AUTOMATIC,
+        )
+    elif options is not None:
+        unset = [None] if spec.default is None and default is None and name != "y" else []
+        st.selectbox(
+            **about,
+            **bound(key, value if value in options else None, change),
+            options=[*unset, *options],
+            format_func=lambda option: _AUTOMATIC if option is None else option,
+            placeholder=_AUTOMATIC if unset else "Choose one",
+        )
+    elif isinstance(kind, Whole):
+        # With no bounds of its own, the widget leaves it to the schema to say what is allowed.
+        st.number_input(**about, **bound(key, value, change), value=None, step=1, placeholder=_AUTOMATIC)
+    else:
+        text = "" if value is None else kind.write(value)
+        placeholder = _AUTOMATIC if spec.default is None or not isinstance(kind, Real) else ""
+        st.text_input(**about, **bound(key, text, lambda new: change(new.strip() or None)), placeholder=placeholder)
+
+
+def drawer(label: str, key: str) -> Any:
+    """An expander whose contents are built only while it is open."""
+    return st.expander(label, key=key, on_change="rerun")

@@ -1,0 +1,93 @@
+"""Choosing a table and its columns."""
+
+import streamlit as st
+
+from gdviz.errors import InputError
+from gdviz.inputs.choose import guess_columns
+from gdviz.inputs.table import Table
+from gdviz.lessons.presets import SAMPLES
+from gdviz.ui.benches import READING, TableBench
+from gdviz.ui.controls import bound, control
+from gdviz.ui.source import OWN
+from gdviz.ui.texts import say
+from gdviz.ui.work import work
+
+
+def source_controls(bench: TableBench) -> None:
+    mine = bench.source if bench.source and bench.source.sample == OWN else bench.own and bench.own[0]
+    titles = ({OWN: mine.name} if mine else {}) | {name: sample.title for name, sample in SAMPLES.items()}
+    st.selectbox(
+        "Data",
+        titles,
+        format_func=titles.__getitem__,
+        help="A sample, or a table of your own. Your table stays on the computer that runs gdviz.",
+        placeholder="Upload the table",
+        **bound("sample", bench.source.sample if bench.source else None, bench.choose_sample),
+    )
+
+    def uploaded() -> None:
+        if file := st.session_state["upload"]:
+            bench.offer(file.name, file.getvalue())
+
+    def pasted() -> None:
+        if text := st.session_state["paste"].strip("\r\n"):
+            bench.offer("Pasted table", text.encode(errors="replace"))
+
+    with st.container(horizontal=True, key="own-table", gap="xsmall", wrap=False):
+        st.file_uploader("Upload a table", key="upload", on_change=uploaded, label_visibility="collapsed")
+        with st.popover("Paste"):
+            st.text_area(
+                "Cells copied from a spreadsheet, or lines of a CSV", key="paste", on_change=pasted, height=180
+            )
+            st.button("Use this table", on_click=pasted)
+
+
+def fix_control(bench: TableBench, name: str, table: Table | None = None) -> None:
+    """The control that an error points to, beside the error. The sidebar has the columns and the model."""
+    if name in READING:
+        with st.container(width=280):
+            control(bench, name, table.sheets if name == "sheet" and table else None)
+
+
+def try_offered_file(bench: TableBench) -> None:
+    """A file that cannot be read leaves the visitor's table and settings as they were."""
+    if (offered := bench.offered) is None:
+        return
+    try:
+        work(offered.table)
+    except InputError as error:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say(str(error), "error")
+            st.button("Dismiss", on_click=setattr, args=(bench, "offered", None))
+        for name in dict.fromkeys([error.setting, *offered.settings.chosen()]):
+            fix_control(offered, name or "")
+    else:
+        bench.take_offer()
+
+
+def settle_columns(bench: TableBench, table: Table) -> None:
+    """Fill in the first guess at x and y, so that the sidebar shows what is being fitted."""
+    bench.fit_columns(table)
+    try:
+        x, y = guess_columns(table, bench.settings.x, bench.settings.y)
+    except InputError:
+        return  # the run reports it
+    bench.settings = bench.settings.changed(x=x, y=y)
+
+
+def column_control(bench: TableBench, table: Table, name: str) -> None:
+    settings = bench.settings
+    if name == "x":
+        control(bench, "x", [column for column in table.columns if column != settings.y])
+        return
+
+    def choose(y: str) -> None:
+        bench.change(y=y, x=[column for column in settings.x if column != y])
+
+    control(bench, "y", table.columns, on_change=choose)
+    if settings.y is not None and (settings.positive is not None or _has_many_classes(table, settings.y)):
+        control(bench, "positive", table.categories(settings.y))
+
+
+def _has_many_classes(table: Table, column: str) -> bool:
+    return table.kind(column) == "category" and len(table.categories(column)) > 2

@@ -1,0 +1,89 @@
+"""The Functions page: descent on a typed formula."""
+
+import streamlit as st
+
+from gdviz.experiment.explore import Exploration
+from gdviz.lessons.presets import FUNCTIONS
+from gdviz.ui import descent_controls
+from gdviz.ui.benches import FunctionBench
+from gdviz.ui.controls import bound, control, drawer
+from gdviz.ui.session import Session
+from gdviz.ui.stage_view import show_stage
+from gdviz.ui.tabs import Tabs, open_tab, show_tabs
+from gdviz.ui.tabs.export import export_tab
+from gdviz.ui.tabs.rate_map import rate_map_tab
+from gdviz.ui.tabs.results import results_tab
+from gdviz.ui.tabs.step import step_tab
+from gdviz.ui.texts import say
+
+TABS: Tabs = {
+    "Results": results_tab,
+    "This step": step_tab,
+    "Rate map": rate_map_tab,
+    "Export": export_tab,
+}
+_LONGEST_TYPESET = 1500
+
+
+def _preset_control(bench: FunctionBench) -> None:
+    def choose(name: str) -> None:
+        bench.change()
+        bench.settings = FUNCTIONS[name].settings.changed(optimizer=bench.settings.optimizer)
+        if bench.settings.optimizer != ("plain",):
+            bench.change(rate="auto")
+
+    now = next((name for name, item in FUNCTIONS.items() if item.settings.formula == bench.settings.formula), None)
+    st.selectbox(
+        "Ready-made",
+        FUNCTIONS,
+        format_func=lambda name: FUNCTIONS[name].title,
+        help="Classic landscapes, each with something to show.",
+        placeholder="Your own function",
+        **bound("function", now, choose),
+    )
+
+
+def _sidebar(session: Session) -> None:
+    bench = session.functions
+    if session.shown_controls is not None:
+        for name in session.shown_controls:
+            if name != "rate" and name in bench.settings.specs() | bench.view.specs():
+                control(bench, name)
+        return
+    _preset_control(bench)
+    for name in ("formula", "steps", "optimizer", "basins"):
+        control(bench, name)
+    if (more := drawer("More", "functions-more")).open:
+        with more:
+            for name in ("sequential", "guess"):
+                control(bench, name)
+            descent_controls.optimizer_controls(bench)
+            descent_controls.rate_controls(bench)
+            descent_controls.stopping_controls(bench)
+    if (view := drawer("View", "functions-view")).open:
+        with view:
+            for name in ("window", "log_axis", "gap", "split"):
+                control(bench, name)
+
+
+def show_formula(race: Exploration) -> None:
+    """The function and its derivatives, typeset, and what the ground in view is like."""
+    formula = race.formula
+    names = formula.variables_latex
+    slopes = [f"f'({names[0]})"] if len(names) == 1 else [rf"\partial f/\partial {name}" for name in names]
+    parts = [f"f({', '.join(names)}) = {formula.latex}"]
+    parts += [f"{left} = {right}" for left, right in zip(slopes, formula.gradient_latex, strict=True)]
+    st.markdown("&emsp;&emsp; ".join(f"${part}$" for part in parts if len(part) < _LONGEST_TYPESET))
+    say(race.hill.terrain.summary, "note")
+
+
+def functions_page(session: Session) -> None:
+    bench = session.functions
+    heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
+    with st.sidebar:
+        _sidebar(session)
+    if show_stage(bench, session.shown_controls, open_tab(bench.key, TABS)):
+        assert bench.shown
+        with heading:
+            show_formula(bench.shown.race)
+        show_tabs(bench, TABS)

@@ -1,0 +1,2 @@
+def lessons_page(bench: object) -> None:
+    pass

@@ -1,0 +1,48 @@
+"""Where a visitor's table comes from. It stays in that visitor's session and nowhere else."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gdviz import progress
+from gdviz.errors import InputError
+from gdviz.inputs.reader import read_table
+from gdviz.inputs.samples import sample_path
+from gdviz.inputs.table import ReadOptions, Table
+
+OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
+
+
+@dataclass(eq=False)
+class Source:
+    name: str  # a sample's name, or the file's
+    data: bytes | None = None  # None for a sample
+    edited: Table | None = None  # stands in for the file once the visitor has changed a cell
+    _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, repr=False)
+
+    @property
+    def sample(self) -> str:
+        return self.name if self.data is None else OWN
+
+    def original(self, options: ReadOptions) -> Table:
+        """The table as the file has it. The last reading is remembered, and so is its failure."""
+        if self._read is None or self._read[0] != options:
+            progress.report("Reading the table")
+            try:
+                self._read = (
+                    options,
+                    read_table(sample_path(self.name) if self.data is None else self.data, options, self.name),
+                )
+            except InputError as error:
+                self._read = options, (str(error), error.setting)
+            self.edited = None
+        if isinstance(outcome := self._read[1], tuple):
+            raise InputError(*outcome)
+        return outcome
+
+    def table(self, options: ReadOptions) -> Table:
+        original = self.original(options)
+        return self.edited or original
+
+    def edit(self, frame: pd.DataFrame | None) -> None:
+        self.edited = None if frame is None else read_table(frame, name=self.name)

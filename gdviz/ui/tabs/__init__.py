@@ -1,0 +1,21 @@
+"""The tabs under the player. Only the open one is computed."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+Tabs = Mapping[str, Callable[[Any], None]]
+
+
+def open_tab(key: str, tabs: Tabs) -> str:
+    name = st.session_state.get(f"{key}-tab")
+    return name if isinstance(name, str) and name in tabs else next(iter(tabs))
+
+
+def show_tabs(bench: Any, tabs: Tabs) -> None:
+    containers = st.tabs(list(tabs), key=f"{bench.key}-tab", on_change="rerun")
+    for container, draw in zip(containers, tabs.values(), strict=True):
+        if container.open:
+            with container:
+                draw(bench)

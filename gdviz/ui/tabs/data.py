@@ -1,0 +1,2 @@
+def data_tab(bench: object) -> None:
+    pass

@@ -1,0 +1,2 @@
+def export_tab(bench: object) -> None:
+    pass

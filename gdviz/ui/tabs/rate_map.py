@@ -1,0 +1,2 @@
+def rate_map_tab(bench: object) -> None:
+    pass

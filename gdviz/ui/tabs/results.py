@@ -1,0 +1,2 @@
+def results_tab(bench: object) -> None:
+    pass

@@ -1,0 +1,2 @@
+def step_tab(bench: object) -> None:
+    pass

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.engine.compiling import Array, Number, one_of, rule
+from gdviz.engine.compiling import Array, Number, exp, one_of, rule
 
 RowRule = Callable[[Number, Number, float], Number]
 
@@ -59,7 +59,7 @@ def huber_slope(z: Number, y: Number, delta: float) -> Number:
 @rule
 def probability(z: Number) -> Number:
     """The sigmoid. Where exp overflows this is exactly 0, never NaN."""
-    return 1.0 / (1.0 + np.exp(-z))
+    return 1.0 / (1.0 + exp(-z))
 
 
 @rule

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gdviz import progress
-from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.compiling import Array, Indices, read_only
 from gdviz.engine.costs import COSTS
 from gdviz.engine.history import History, marks_for
 from gdviz.engine.loop import BLOWN_UP, Rules, kernel
 from gdviz.engine.models import GRADIENTS, Loss, Model
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.engine.shuffle import row_order
@@ -29,19 +29,20 @@ def lanes_for(model: Model, rates: int) -> int:
 
 
 def _rules(objective: Objective, plan: Plan) -> Rules:
+    """Always of the same types, or a whole number in place of a float would compile the loop again."""
     return Rules(
         Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
         objective.cost.summed,
         float(objective.l2),
         list(OPTIMIZERS).index(plan.optimizer.name),
-        plan.tuning,
+        Tuning(*map(float, plan.tuning)),
         list(SCHEDULES).index(plan.schedule),
         float(plan.decay_to),
         plan.batch_size,
         plan.batches,
         plan.updates,
-        plan.shuffled,
-        plan.seed,
+        bool(plan.shuffled),
+        int(plan.seed),
     )
 
 
@@ -54,7 +55,13 @@ class _Pass:
         self.memory = np.zeros((4, model.parameters, lanes))  # the weights, v, s, and the last kept gradient
         self.memory[0] = np.array(plan.start)[:, None]
         order = np.arange(plan.rows, dtype=np.uint32)
-        self.fixed = (objective.table, order, self.memory, np.array(rates, float), model.penalised)
+        self.fixed = (
+            read_only(objective.table, np.float64),
+            order,
+            self.memory,
+            np.array(rates, float),
+            model.penalised,
+        )
         self.extras, self.rules = model.extras(lanes), _rules(objective, plan)
         self.stride = max(1, _WORK_BETWEEN_REPORTS // (plan.rows * model.parameters * lanes))
         with _factory:
@@ -64,7 +71,7 @@ class _Pass:
             self.advance(0, 0, np.ones(1, np.int64), np.empty((1, model.parameters, lanes)))
 
     def advance(self, first: int, last: int, marks: Indices, kept: Array) -> int:
-        return int(self.loop(*self.fixed, self.extras, self.rules, (first, last), marks, kept))
+        return int(self.loop(*self.fixed, self.extras, self.rules, (first, last), read_only(marks, np.int64), kept))
 
     def chunks(self, epochs: int, most: int = 2**62) -> Iterator[tuple[int, int]]:
         stride = min(self.stride, most)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from gdviz.engine.compiling import Array, Indices, compiled, fetch_early, pasted, scratch
+from gdviz.engine.compiling import Array, Indices, compiled, fetch_early, pasted, scratch, skippable
 from gdviz.engine.models import Loss
 from gdviz.engine.optimizers import Tuning, take_step
 from gdviz.engine.schedules import set_decay
@@ -40,11 +40,11 @@ def _copy(target: Array, source: Array, shape: tuple[int, ...]) -> None:
 @pasted
 def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_rows: int, rules: Rules) -> None:
     """Turn the sum over the batch's rows into the cost's gradient: average it, and add the L2 penalty's pull."""
-    if batch_rows > 1 and not rules.summed:
+    if skippable(batch_rows > 1 and not rules.summed):
         for j in range(g.shape[0]):
             for lane in range(g.shape[1]):
                 g[j, lane] /= batch_rows
-    if rules.l2 > 0:
+    if skippable(rules.l2 > 0):
         # A summed cost holds the penalty once, so each batch carries only its share of it.
         l2 = rules.l2 * batch_rows / all_rows if rules.summed else rules.l2
         for j in range(g.shape[0]):

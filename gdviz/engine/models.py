@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.engine.compiling import Array, Indices, Number, rule
+from gdviz.engine.compiling import Array, Indices, Number, rule, tanh
 from gdviz.engine.costs import to_slopes
 from gdviz.engine.tape import Tape, play
 
@@ -33,7 +33,7 @@ class Linear:
     @property
     def penalised(self) -> Array:
         """1 for each weight that an L2 penalty shrinks, and 0 for an intercept."""
-        return np.r_[0.0, np.ones(self.inputs)]
+        return np.append(0.0, np.ones(self.inputs))
 
     def predict(self, w: Array, x: Array) -> Array:
         """z for each set of weights (the rows of w) on each row of x."""
@@ -65,7 +65,7 @@ def linear_gradient(g: Array, w: Array, row: Array, z: Array, units: Array, loss
 
 @rule
 def activate(total: Number, relu: bool) -> Number:
-    return np.maximum(total, 0.0) if relu else np.tanh(total)
+    return np.maximum(total, 0.0) if relu else tanh(total)
 
 
 @rule
@@ -90,7 +90,7 @@ class Network:
 
     @property
     def penalised(self) -> Array:
-        return np.r_[Linear(self.hidden).penalised, np.tile(Linear(self.inputs).penalised, self.hidden)]
+        return np.append(Linear(self.hidden).penalised, np.tile(Linear(self.inputs).penalised, self.hidden))
 
     def predict(self, w: Array, x: Array) -> Array:
         units = w[:, 1 + self.hidden :].reshape(-1, 1 + self.inputs)
@@ -113,8 +113,6 @@ def network_gradient(g: Array, w: Array, row: Array, z: Array, units: Array, los
     inputs = (len(w) - 1) // hidden - 2
 
     # Forwards: from the inputs, through each unit, to the prediction.
-    for lane in range(lanes):
-        z[lane] = w[0, lane]
     for h in range(hidden):
         bias = 1 + hidden + h * (1 + inputs)
         for lane in range(lanes):
@@ -122,8 +120,13 @@ def network_gradient(g: Array, w: Array, row: Array, z: Array, units: Array, los
         for j in range(inputs):
             for lane in range(lanes):
                 units[h, lane] += w[bias + 1 + j, lane] * row[j]
+    for h in range(hidden):
         for lane in range(lanes):
             units[h, lane] = activate(units[h, lane], relu)
+    for lane in range(lanes):
+        z[lane] = w[0, lane]
+    for h in range(hidden):
+        for lane in range(lanes):
             z[lane] += w[1 + h, lane] * units[h, lane]
 
     to_slopes(loss.cost, (z, row[inputs], loss.delta))

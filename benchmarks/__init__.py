@@ -1,0 +1,1 @@
+"""Timings of gdviz against the alternatives."""

@@ -1,0 +1,120 @@
+"""Time gdviz against scikit-learn. Run `python -m benchmarks.engine`.
+
+Both sides get the same table, the same constant rate and 50 shuffled epochs, with no penalty and no early stop.
+gdviz starts from a DataFrame, and its time includes scaling, the exact optimum, the history and the verdicts.
+scikit-learn is handed arrays that need no scaling, and only fits.
+"""
+
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import SGDClassifier, SGDRegressor
+from sklearn.neural_network import MLPRegressor
+
+import gdviz
+from benchmarks.timing import Row, in_turn, print_rows
+
+EPOCHS = 50
+RATE = 0.001
+HIDDEN = 16
+TEXTBOOK = {"penalty": None, "learning_rate": "constant", "max_iter": EPOCHS, "tol": None, "random_state": 0}
+
+
+def table(rows: int, inputs: int, classes: bool = False) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, inputs))
+    y = 0.5 + x @ rng.uniform(1, 2, inputs) + rng.normal(size=rows)
+    return pd.DataFrame(x, columns=[f"x{j}" for j in range(inputs)]).assign(y=1.0 * (y > 0) if classes else y)
+
+
+def arrays(frame: pd.DataFrame) -> tuple[Any, Any]:
+    return np.ascontiguousarray(frame.iloc[:, :-1]), np.ascontiguousarray(frame["y"])
+
+
+def answers(source: pd.DataFrame | Path, **settings: Any) -> object:
+    return [(run.coefficients, run.verdict) for run in gdviz.compare(source, **settings).runs]
+
+
+def _settings(frame: pd.DataFrame, **more: Any) -> dict[str, Any]:
+    return {"x": list(frame.columns[:-1]), "y": "y", "method": "sgd", "rate": RATE, "epochs": EPOCHS, **more}
+
+
+def sgd(rows: int, inputs: int, target: float) -> Row:
+    frame = table(rows, inputs)
+    x, y = arrays(frame)
+    times = in_turn(
+        lambda: answers(frame, **_settings(frame)),
+        lambda: SGDRegressor(eta0=RATE, **TEXTBOOK).fit(x, y),
+        rounds=3 if rows > 100_000 else 7,
+    )
+    return Row(f"SGD, {inputs} input{'s' * (inputs > 1)}, {rows:,} rows", "SGDRegressor", target, *times)
+
+
+def logistic() -> Row:
+    frame = table(100_000, 1, classes=True)
+    x, y = arrays(frame)
+    times = in_turn(
+        lambda: answers(frame, **_settings(frame)),
+        lambda: SGDClassifier(loss="log_loss", eta0=RATE, **TEXTBOOK).fit(x, y),
+        rounds=7,
+    )
+    return Row("logistic SGD, 1 input, 100,000 rows", "SGDClassifier", 3, *times)
+
+
+def network() -> Row:
+    frame = table(10_000, 2)
+    x, y = arrays(frame)
+    shape = {"hidden_layer_sizes": (HIDDEN,), "activation": "tanh", "batch_size": 32}
+    plain = {"solver": "sgd", "momentum": 0, "alpha": 0, "learning_rate_init": RATE, "n_iter_no_change": EPOCHS}
+
+    def theirs() -> None:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            MLPRegressor(max_iter=EPOCHS, random_state=0, **shape, **plain).fit(x, y)
+
+    times = in_turn(
+        lambda: answers(frame, **_settings(frame, method="minibatch", batch_size=32, hidden=HIDDEN)), theirs
+    )
+    return Row(f"network of {HIDDEN} tanh units, 2 inputs, batch 32, 10,000 rows", "MLPRegressor", 5, *times)
+
+
+def ladder() -> Row:
+    frame = table(100_000, 1)
+    x, y = arrays(frame)
+    rates = np.geomspace(1e-5, 0.1, 64)
+    times = in_turn(
+        lambda: [trial.verdict for trial in gdviz.compare(frame, **_settings(frame)).sweep(rates)[0]],
+        lambda: [SGDRegressor(eta0=rate, **TEXTBOOK).fit(x, y) for rate in rates],
+        rounds=3,
+    )
+    return Row("a ladder of 64 rates, 1 input, 100,000 rows", "64 SGDRegressor fits", 20, *times)
+
+
+def from_file() -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "million.csv"
+        table(1_000_000, 1).round(4).to_csv(path, index=False)
+        times = in_turn(
+            lambda: answers(path),
+            lambda: SGDRegressor(eta0=RATE, **TEXTBOOK).fit(*arrays(pd.read_csv(path))),
+            rounds=3,
+        )
+    return Row("a million-row CSV to three verdicts", "read_csv and one SGDRegressor fit", 2, *times)
+
+
+def measure() -> Iterator[Row]:
+    """Each row of the table, as soon as it has been timed."""
+    for inputs in (1, 5, 20):
+        yield sgd(100_000, inputs, target=2)
+    yield sgd(1_000_000, 1, target=5)
+    for row in (logistic, network, ladder, from_file):
+        yield row()
+
+
+if __name__ == "__main__":
+    print_rows(measure())

@@ -1,0 +1,235 @@
+"""A race's results as HTML, for the Results tab and the offline report. player/static/page-results.css styles it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from gdviz.analysis.metrics import Metrics
+from gdviz.experiment.compare import Comparison, ExactFit, FitRun
+from gdviz.experiment.explore import Exploration
+from gdviz.experiment.predict import answers
+from gdviz.experiment.race import Race, Run
+from gdviz.experiment.summary import cost_formula, meaning
+from gdviz.exports.markup import Markup, joined, remark, row, section, table, tag
+from gdviz.figures.style import THEMES, style_of
+from gdviz.text import count, number
+
+_ABSENT = "–"
+_MOST_MINIMA = 50
+_BULLETS = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "triangle-down": "▼", "pentagon": "⬟"}
+_REGRESSION = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "rmsle": "RMSLE"}
+_CLASSIFICATION = {"accuracy": "Accuracy", "log_loss": "Log loss"}
+
+
+def results_html(race: Comparison | Exploration) -> str:
+    parts = _comparison(race) if isinstance(race, Comparison) else _exploration(race)
+    return str(tag("div", *parts, kind="gd-results"))
+
+
+def _tint(colour: str) -> str:
+    return f"--tint:light-dark({THEMES['light'][colour]},{THEMES['dark'][colour]})"
+
+
+def name_of(race: Race[Any, Any], line: Run | ExactFit) -> Markup:
+    """A run's label with the colour and the marker that it has in the pictures."""
+    if not isinstance(line, Run):
+        return tag("span", line.label, kind="gd-name", style=_tint("star"), **{"data-mark": "★"})
+    style = style_of(race.entries[race.runs.index(line)], race.entries)
+    mark = {"data-mark": _BULLETS.get(style.marker, "●")}
+    return tag("span", line.label, kind="gd-name", style=_tint(style.colour[1:]), **mark)
+
+
+def row_kind(line: Run | ExactFit) -> str:
+    return "gd-exact" if not isinstance(line, Run) else "gd-failed" if line.trial.verdict.failed else ""
+
+
+def _verdict(run: Run) -> Markup:
+    return tag("span", run.verdict.replace("-", " "), kind="gd-pill", style=_tint(run.verdict))
+
+
+def _shown(value: float | None, digits: int) -> str:
+    return _ABSENT if value is None else number(value, digits)
+
+
+def _seconds(seconds: float) -> str:
+    """Never with an exponent, so that a column of them can be compared at a glance."""
+    return f"{seconds:,.{max(1, 1 - math.floor(math.log10(max(seconds, 1e-6))))}f}"
+
+
+def _comparison(race: Comparison) -> list[Markup]:
+    details = [_coefficients(race)] if race.fit.linear else []
+    details.append(_metrics(race, held_out=False))
+    if race.fit.design.held_out is not None:
+        details.append(_metrics(race, held_out=True))
+    return [_headline(race), _runs(race), tag("div", *details, kind="gd-pair")]
+
+
+def _headline(race: Comparison) -> Markup:
+    fit, dataset = race.fit, race.dataset
+    facts = [f"Cost: {fit.objective.cost.name} = {cost_formula(race)}", f"{count(len(dataset.target), 'row')} used"]
+    if held := len(dataset.target) - fit.rows:
+        facts[-1] += f", {held:,} of them held out"
+    if dataset.rows_dropped:
+        facts.append(f"{dataset.rows_dropped:,} dropped")
+    facts += [f"{f.name} is in days since {f.lowest_text}" for f in dataset.features if f.kind == "date"]
+    if race.optimum:
+        title = "The exact fit" if fit.unique.all() else "One of many equally good exact fits"
+        equation = race.optimum.equation
+    else:
+        title, equation = "No exact fit", "The cost has no minimum" if fit.linear else race.runs[0].equation
+    return _header(title, equation, meaning(race), " · ".join(facts))
+
+
+def _header(title: str, equation: str, sentence: str, facts: str) -> Markup:
+    parts = tag("small", title), tag("p", equation, kind="gd-equation"), tag("p", sentence, kind="gd-meaning")
+    return tag("header", *parts, remark(facts))
+
+
+def _runs(race: Comparison) -> Markup:
+    def cells(line: FitRun | ExactFit) -> dict[str, str]:
+        found: dict[str, str] = {"Equation": tag("span", line.equation, kind="gd-terms")}
+        found["Final cost"] = number(line.cost, 6)
+        if isinstance(line, FitRun):
+            found["Verdict"], found["Gap to the optimum"] = _verdict(line), _shown(line.gap, 3)
+            found["Rate"], found["Rows an update"] = number(line.rate), f"{line.plan.batch_size:,}"
+            found["Updates"], found["Seconds"] = f"{line.updates:,}", _seconds(line.seconds)
+        return found
+
+    heads = ["Verdict", *["Equation"] * race.fit.linear, "Final cost", *["Gap to the optimum"] * bool(race.optimum)]
+    heads += ["Rate", "Rows an update", "Updates", "Seconds"]
+    rows = [
+        row(name_of(race, line), [found.get(head, "") for head in heads], row_kind(line))
+        for line, found in zip(answers(race), map(cells, answers(race)), strict=True)
+    ]
+    return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), _blow_ups(race.runs))
+
+
+def _blow_ups(runs: Sequence[Run]) -> Markup:
+    blown = any(run.history.blew_up_at is not None for run in runs)
+    return remark("A run that blew up is shown as it stood just before it was stopped." * blown)
+
+
+def _why_no_intervals(race: Comparison) -> str:
+    cost = race.fit.objective.cost
+    if race.optimum is None:
+        return "With no exact fit there are no intervals: the coefficients grow for as long as a run goes on."
+    if race.fit.objective.l2:
+        return "95% intervals are not defined under an L2 penalty, which pulls the coefficients towards 0."
+    if not (cost.squared or cost.name == "log"):
+        return f"95% intervals are not defined for the {cost.name} cost."
+    return "95% intervals are not defined here: they need more rows than coefficients."
+
+
+def _coefficients(race: Comparison) -> Markup:
+    fit, exact = race.fit, race.optimum
+    intervals = exact.intervals if exact else None
+    lines: list[FitRun | ExactFit] = [*([exact] if exact else []), *race.runs]
+    values = [fit.design.own_units(line.weights).tolist() for line in lines]
+    rows, strays = [], False
+    for j, name in enumerate(["Intercept", *fit.design.names]):
+        cells = [number(column[j], 5) for column in values]
+        if exact and not fit.unique[j]:
+            cells.insert(1, tag("i", "not unique"))
+        elif intervals:
+            low, high = intervals[j]
+            for k, column in enumerate(values[1:], 1):
+                # A perfect fit has an interval of no width, which a run that agrees in every digit shown has met.
+                if not low <= column[j] <= high and cells[k] != cells[0]:
+                    cells[k], strays = tag("mark", cells[k]), True
+            cells.insert(1, tag("span", f"{number(low, 4)} to {number(high, 4)}", kind="gd-interval"))
+        elif exact:
+            cells.insert(1, tag("i", "not defined"))
+        rows.append(row(tag("span", name, kind="gd-label", title=name), cells))
+    heads: list[str] = [name_of(race, line) for line in lines]
+    heads[1:1] = ["95% interval"] * bool(exact)
+    notes = ["A marked value lies outside the exact fit's interval."] * strays
+    if not intervals:
+        notes.append(_why_no_intervals(race))
+    if exact and not fit.unique.all():
+        notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
+    notes += [f"{f.name} is compared with {f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
+    body = table(["Term", *heads], rows, "gd-coefficients")
+    return section("Coefficients, in the data's own units", body, remark(" ".join(notes)))
+
+
+def _metric(name: str, value: float | None) -> str:
+    return f"{value:.1%}" if name == "accuracy" and value is not None else _shown(value, 4)
+
+
+def _metrics(race: Comparison, held_out: bool) -> Markup:
+    fit, lines = race.fit, answers(race)
+    classes = race.dataset.classes if fit.objective.cost.classifies else None
+    measured = [(line.test_metrics if held_out else line.metrics) or {} for line in lines]
+    known = _CLASSIFICATION if classes else _REGRESSION
+    names = [name for name in known if any(found[name] is not None for found in measured)]
+    rows = [
+        row(name_of(race, line), [_metric(name, found[name]) for name in names], row_kind(line))
+        for line, found in zip(lines, measured, strict=True)
+    ]
+    parts = [table(["Run", *map(known.__getitem__, names)], rows, "gd-held-out" if held_out else "gd-metrics")]
+    if classes:
+        matrices = (_confusion(name_of(race, line), m, classes) for line, m in zip(lines, measured, strict=True))
+        parts += [
+            tag("div", *matrices, kind="gd-matrices"),
+            remark("In each confusion matrix, a row is the actual class and a column is the predicted one."),
+        ]
+    else:
+        reasons = {
+            "r2": "R² is not defined where the target never varies.",
+            "rmsle": "RMSLE is not defined where a target or a prediction is negative.",
+        }
+        parts.append(remark(" ".join(why for name, why in reasons.items() if any(m[name] is None for m in measured))))
+    if held_out:
+        title = f"Fit on the {count(len(race.dataset.target) - fit.rows, 'held-out row')}"
+    else:
+        title = f"Fit on the {count(fit.rows, 'row' if fit.design.held_out is None else 'training row')}"
+    return section(title, *parts)
+
+
+def _confusion(name: Markup, found: Metrics, classes: tuple[str, str]) -> Markup:
+    labels = [tag("span", label, kind="gd-label", title=label) for label in classes]
+    counts = (("true_negative", "false_positive"), ("false_negative", "true_positive"))
+    rows = [row(label, [f"{found[key]:,}" for key in keys]) for label, keys in zip(labels, counts, strict=True)]
+    return table([name, *labels], rows, "gd-confusion")
+
+
+def _exploration(race: Exploration) -> list[Markup]:
+    hill, variables = race.hill, race.formula.variables
+    spans = zip(variables, hill.window, strict=True)
+    view = ", ".join(f"{name} from {number(low)} to {number(high)}" for name, (low, high) in spans)
+    facts = f"In view: {view} · Start: {hill.place(race.runs[0].history.weights[0])}"
+    rows = []
+    for run in race.runs:
+        ends = [number(value, 6) for value in (*run.point.values(), run.value)]
+        rate = _ABSENT if run.method == "guess" else number(run.rate)
+        rows.append(row(name_of(race, run), [_verdict(run), *ends, f"{run.updates:,}", rate], row_kind(run)))
+    runs = table(["Run", "Verdict", *variables, "Value", "Steps", "Rate"], rows, "gd-runs")
+    return [
+        _header("The function", f"f({', '.join(variables)}) = {race.formula.text}", hill.terrain.summary, facts),
+        tag("div", section("How each run ended", runs, _blow_ups(race.runs)), _minima(race), kind="gd-pair"),
+    ]
+
+
+def _minima(race: Exploration) -> Markup:
+    hill, terrain = race.hill, race.hill.terrain
+    if not len(terrain.minima):
+        return section("Minima in view", remark("None was found inside this view."))
+    ends: dict[int, list[Markup]] = {}
+    for run in race.runs:
+        away = hill.distance(terrain.minima, run.weights)
+        if run.verdict in ("converged", "local-minimum") and away.min() < 0.02:
+            ends.setdefault(int(away.argmin()), []).append(name_of(race, run))
+    rows = []
+    for index in sorted({*range(min(len(terrain.minima), _MOST_MINIMA)), *ends}):
+        # The search leaves rounding where a minimum lies at 0.
+        places = zip(terrain.minima[index].tolist(), (1e-7 * hill.width).tolist(), strict=True)
+        cells = [*places, (float(terrain.minima_values[index]), 1e-12 * hill.relief)]
+        texts = [number(value if abs(value) > noise else 0.0, 6) for value, noise in cells]
+        label = f"{index + 1}{' (flat)' * bool(terrain.is_floor[index])}"
+        rows.append(row(label, [*texts, joined(ends.get(index, []))]))
+    notes = ["A flat one stands for a whole floor of equally low points."] * bool(terrain.is_floor.any())
+    notes += [f"Only the lowest {_MOST_MINIMA}, and any that a run reached, are listed."] * (
+        len(terrain.minima) > _MOST_MINIMA
+    )
+    body = table(["Minimum", *race.formula.variables, "Value", "Reached by"], rows, "gd-minima")
+    return section("Minima in view, lowest first", body, remark(" ".join(notes)))

@@ -1,22 +1,33 @@
-"""`gdviz.compare` and `gdviz.explore`, and their results."""
+"""`gdviz.compare` and `gdviz.explore`, and their results.
+
+Figures and exports are imported when first asked for, so that a plain fit does not wait for them.
+"""
 
 import math
 import os
 from collections.abc import Iterable
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import pandas as pd
 
 from gdviz.analysis.verdict import Trial
+from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, ExactFit, FitRun, read_options
 from gdviz.experiment.explore import Exploration, HillRun
 from gdviz.experiment.summary import summary
 from gdviz.inputs.reader import read_table
-from gdviz.settings import CompareSettings, ExploreSettings
-from gdviz.settings.kinds import Rate
+from gdviz.settings import CompareSettings, ExploreSettings, View
+from gdviz.settings.kinds import Choice, Real
 from gdviz.settings.schema import Spec
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from gdviz.figures.stage import Stage
+
 RaceType = TypeVar("RaceType", Comparison, Exploration)
+FilePath = str | os.PathLike[str]
 
 
 def _strict(value: Any) -> Any:
@@ -30,7 +41,16 @@ def _strict(value: Any) -> Any:
     return value
 
 
+def _save(path: FilePath, data: bytes) -> None:
+    try:
+        Path(path).expanduser().write_bytes(data)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"“{path}” cannot be written: {getattr(error, 'strerror', None) or error}.") from None
+
+
 class Result(Generic[RaceType]):
+    _TABLES: tuple[str, ...] = ("history", "results")
+
     def __init__(self, race: RaceType) -> None:
         self.race: RaceType = race
         self.notices = [notice.text for notice in race.notices]
@@ -44,18 +64,82 @@ class Result(Generic[RaceType]):
 
     def sweep(self, rates: Iterable[float]) -> list[list[Trial]]:
         """For each run, a real run at each of these rates, each with its `rate`, `verdict` and `history`."""
-        spec = Spec("rates", None, Rate(), "", "")
-        checked = [spec.parse(float(rate)) for rate in rates]
+        spec = Spec("rates", None, Real(1e-200, 1e200), "", "")
+        given = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
+        checked = [spec.parse(math.nan if rate is None else rate) for rate in given]
         return [list(entry.contender.trials(checked)) for entry in self.race.entries]
+
+    def history(self) -> pd.DataFrame:
+        """The iterates that each run kept: every early one, and then ever fewer up to the last."""
+        from gdviz.exports import tables
+
+        return tables.history(self.race)
+
+    def results(self) -> pd.DataFrame:
+        """One row a run, with its verdict and its answer."""
+        from gdviz.exports import tables
+
+        return tables.results(self.race)
+
+    def to_csv(self, path: FilePath, table: str = "results") -> None:
+        """Save the table that the method of this name gives, with no cell that a spreadsheet would run."""
+        from gdviz.exports.spreadsheet import to_csv
+
+        name = Spec("table", "results", Choice(self._TABLES), "", "").parse(table)
+        _save(path, to_csv(getattr(self, name)()))
+
+    def _stage(self, view: dict[str, Any]) -> "Stage":
+        from gdviz.exports.offline import stage_for
+
+        return stage_for(self.race, View().changed(**view))
+
+    def figures(self, **view: Any) -> "dict[str, Figure]":
+        """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
+        from gdviz.exports.plotly_figures import plotly_figures
+
+        return plotly_figures(self._stage(view))
+
+    @overload
+    def to_html(self, path: None = None, **view: Any) -> str: ...
+    @overload
+    def to_html(self, path: FilePath, **view: Any) -> None: ...
+    def to_html(self, path: FilePath | None = None, **view: Any) -> str | None:
+        """One page that plays offline: saved at `path`, or else returned."""
+        from gdviz.exports.report import report_html
+
+        page = report_html(self.race, self._stage(view))
+        if path is None:
+            return page
+        _save(path, page.encode())
+        return None
+
+    def _repr_html_(self) -> str:
+        from gdviz.exports.report import notebook_html
+
+        return notebook_html(self.race, self._stage({}))
 
 
 class CompareResult(Result[Comparison]):
+    _TABLES = ("history", "results", "predictions")
+
     def __init__(self, race: Comparison) -> None:
         super().__init__(race)
         self.settings = race.settings
         self.runs: tuple[FitRun, ...] = race.runs
         self.optimum: ExactFit | None = race.optimum
         self.rows_used, self.rows_dropped = len(race.dataset.target), race.dataset.rows_dropped
+
+    def predictions(self) -> pd.DataFrame:
+        """Each row that was used, with each run's prediction and residual."""
+        from gdviz.exports import tables
+
+        return tables.predictions(self.race)
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For new rows with the input columns: a column for each run, and one for the exact fit."""
+        from gdviz.experiment.predict import predict
+
+        return predict(self.race, frame)
 
 
 class ExploreResult(Result[Exploration]):
@@ -65,7 +149,7 @@ class ExploreResult(Result[Exploration]):
         self.runs: tuple[HillRun, ...] = race.runs
 
 
-def compare(table: pd.DataFrame | str | os.PathLike[str] | bytes, /, **settings: Any) -> CompareResult:
+def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> CompareResult:
     """Run batch, mini-batch and stochastic descent on a DataFrame or a file.
 
     The settings are those of `gdviz compare --help`, with underscores: `x`, `y`, `method`, `rate`, `epochs`,

@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -66,21 +67,34 @@ def _parser(verb: str, schema: "type[Schema]") -> argparse.ArgumentParser:
     return parser
 
 
-def _joined(arguments: Sequence[str]) -> list[str]:
+def _joined(arguments: Sequence[str], schema: "type[Schema]") -> list[str]:
     """Let values such as `--start -1,2` and a formula such as `-x^2` begin with a minus sign."""
-    switches, options, subjects = ("--json", "--help", "--sequential", "--guess", "--keep-rows", "--no-"), [], []
+    from gdviz.settings.kinds import Flag
+
+    named = [name for name, spec in schema.specs().items() if not isinstance(spec.kind, Flag)]
+    valued = {f"--{name.replace('_', '-')}" for name in ("html", *named)}
+    options: list[str] = []
+    subjects: list[str] = []
     words = iter(arguments)
     for word in words:
         if word == "--":
             subjects += words
-        elif not word.startswith("--") and word != "-h":
-            subjects.append(word)
-        elif "=" in word or word.startswith(switches) or word in ("-h", "--shuffle", "--standardize"):
-            options.append(word)
+        elif options and options[-1] in valued and not word.startswith("--"):
+            options[-1] += f"={word}"
         else:
-            value = next(words, None)
-            options += [word] if value is None or value.startswith("--") else [f"{word}={value}"]
+            (options if word.startswith("--") or word == "-h" else subjects).append(word)
     return [*options, "--", *subjects]
+
+
+def _check_output(path: str, subject: str) -> None:
+    """Catch the usual slips before a long run, not after it."""
+    path, subject = os.path.expanduser(path), os.path.expanduser(subject)
+    if os.path.isdir(path or "."):
+        raise InputError(f"“{path}” is a folder. Give a file's name, such as result.html.", "html")
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise InputError(f"“{path}” cannot be written: there is no folder “{folder}”.", "html")
+    if os.path.exists(path) and os.path.exists(subject) and os.path.samefile(path, subject):
+        raise InputError(f"“{path}” is the table itself. Save the page under another name.", "html")
 
 
 def _run(verb: str, arguments: Sequence[str]) -> int:
@@ -88,20 +102,29 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
     from gdviz.settings import CompareSettings, ExploreSettings
 
     schema = CompareSettings if verb == "compare" else ExploreSettings
-    options = vars(_parser(verb, schema).parse_args(_joined(arguments)))
+    options = vars(_parser(verb, schema).parse_args(_joined(arguments, schema)))
     subject, as_json, html = options.pop("subject"), options.pop("json"), options.pop("html")
     try:
+        if html is not None:
+            _check_output(html, subject)
         result = api.compare(subject, **options) if verb == "compare" else api.explore(subject, **options)
-        print(json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else result)
+        text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
+        if html is not None:
+            from gdviz.exports.disclosure import contents
+
+            result.to_html(html)
+            _tell(f"Saved {html}. {contents(result.race)}")
     except InputError as error:
-        hint = (
-            f" (--{error.setting.replace('_', '-')})"
-            if error.setting not in (None, "formula") and error.setting
-            else ""
-        )
-        print(f"gdviz: {error}{hint}", file=sys.stderr)
+        hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
+        _tell(f"gdviz: {error}{hint}")
         return 2
+    print(text, flush=True)
     return 0
+
+
+def _tell(message: str) -> None:
+    """A message may quote a user's text, whose control characters a terminal would obey."""
+    print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -112,3 +135,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _run(arguments[0], arguments[1:]) if arguments and arguments[0] in _SUBJECTS else _serve(arguments)
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as in `gdviz ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail too
+        return 0

@@ -54,7 +54,7 @@ class Schema:
     def specs(cls) -> dict[str, Spec]:
         return _specs(cls)  # type: ignore[arg-type]
 
-    def changed(self, **changes: Any) -> Self:
+    def changed(self, /, **changes: Any) -> Self:
         for name in changes.keys() - self.specs().keys():
             guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, self.specs(), 1))
             raise InputError(f"There is no setting “{name}”.{guess} The settings are {', '.join(self.specs())}.")

@@ -1,2 +1,186 @@
-def export_tab(bench: object) -> None:
-    pass
+"""The Export tab. No file is built until its button is pressed."""
+
+from collections.abc import Callable
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.explore import Exploration
+from gdviz.exports import tables
+from gdviz.exports.code import command, python_call
+from gdviz.exports.disclosure import contents
+from gdviz.exports.links import is_local, link
+from gdviz.exports.offline import has_dial
+from gdviz.exports.report import NO_DIAL, report_html
+from gdviz.exports.spreadsheet import to_csv
+from gdviz.figures.stage import Stage
+from gdviz.inputs.samples import sample_path
+from gdviz.lessons.presets import SAMPLES
+from gdviz.settings import CompareSettings, View
+from gdviz.ui import session
+from gdviz.ui.benches import READING, AnyBench, TableBench
+from gdviz.ui.source import OWN, Source
+from gdviz.ui.texts import say
+
+_PASTED = "Pasted table"
+_OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
+_ONLY_FOR_TABLES, _ONLY_FOR_FUNCTIONS = ("axis", "zoom", "residuals", "spread", "plane"), ("basins",)
+_SAVE = ":material/download:"
+# The player makes the images, so these buttons press its own.
+_IMAGE_BUTTONS = """
+export default function ({ parentElement, data }) {
+  const made = (tag, attributes) => Object.assign(document.createElement(tag), attributes);
+  const list = parentElement.querySelector(".gd-images");
+  list.replaceChildren(...data.flatMap(([id, title]) => [
+    made("span", { textContent: title }),
+    ...["PNG", "SVG"].map((format) => made("button", {
+      textContent: format,
+      ariaLabel: `Save ${title} as ${format}`,
+      onclick: () => [...document.querySelectorAll(`.gd-player [data-panel="${id}"] .gd-save button`)]
+        .find((button) => button.textContent === format)?.click(),
+    })),
+  ]));
+}
+"""
+
+
+def _heading(text: str) -> None:
+    st.html(f'<div class="gd-export-heading" role="heading" aria-level="3">{escape(text)}</div>')
+
+
+def _download(label: str, build: Callable[[], bytes | str], name: str, mime: str, about: str | None = None) -> None:
+    st.download_button(label, build, name, mime, help=about, on_click="ignore", icon=_SAVE)
+
+
+def _page(race: Comparison | Exploration, stage: Stage, source: Source | None) -> None:
+    credit = SAMPLES[source.name].credit if source and source.sample != OWN else ""
+    _heading("One page that plays offline")
+    say("For anyone with a browser: the player, the dial and the results, in one file.", "note")
+    st.download_button(
+        "Save the page",
+        lambda: report_html(race, stage, credit),
+        "gdviz.html",
+        "text/html",
+        on_click="ignore",
+        type="primary",
+        icon=_SAVE,
+    )
+    say(contents(race), "note")
+    if not has_dial(race):
+        say(NO_DIAL, "warning")
+
+
+def _tables(race: Comparison | Exploration) -> None:
+    def offer(label: str, table: Callable[[], pd.DataFrame], about: str) -> None:
+        _download(label, lambda: to_csv(table()), f"gdviz-{label.lower()}.csv", "text/csv", about)
+
+    _heading("Tables")
+    say("As CSV, with every digit.", "note")
+    with st.container(horizontal=True, gap="xsmall"):
+        offer("Results", lambda: tables.results(race), "One row a run: its verdict and where it ended.")
+        offer("History", lambda: tables.history(race), "Where each run stood after every early update, and some later.")
+        if isinstance(race, Comparison):
+            about = "Every row used, in the chosen columns only, with each run's prediction and residual."
+            offer("Predictions", lambda: tables.predictions(race), about)
+
+
+def _images(stage: Stage) -> None:
+    _heading("Images for slides")
+    say("Each panel as it stands now: pause or zoom first.", "note")
+    buttons = st.components.v2.component(
+        "gdviz_images", html='<div class="gd-images"></div>', js=_IMAGE_BUTTONS, isolate_styles=False
+    )
+    buttons(key="image-buttons", data=[[panel.id, panel.title] for panel in stage.panels])
+
+
+def _controls(bench: AnyBench) -> dict[str, str]:
+    """What a link can leave on the page, the likeliest choices first."""
+    for_table = isinstance(bench, TableBench)
+    specs = bench.settings.specs() | View.specs()
+    unused = (*READING, *(_ONLY_FOR_FUNCTIONS if for_table else _ONLY_FOR_TABLES))
+    labels = {name: spec.label for name, spec in specs.items() if name not in unused} | _OTHER_CONTROLS
+    labels |= {"sample": "Choice of data"} if for_table else {}
+    first = ("none", "rate", "start", "epochs", "steps", "batch_size", "standardize", "formula", "sample")
+    return {name: labels[name] for name in first if name in labels} | labels
+
+
+def _link(bench: AnyBench, source: Source | None) -> None:
+    visitor, address, controls = session.current(), st.context.url or "http://localhost:8501/", _controls(bench)
+    _heading("Link")
+    box = st.container()
+    chosen = st.multiselect(
+        "Controls that the link leaves",
+        controls,
+        [name for name in visitor.shown_controls or () if name in controls],
+        format_func=controls.__getitem__,
+        key=f"{bench.key}-link-controls",
+        help="For an exercise, leave only the controls that it is about.",
+        placeholder="All of them",
+        select_all=False,
+    )
+    show = [name for name in chosen if name != "none"] if chosen else None
+    box.code(link(address, visitor.query(), show), language=None, wrap_lines=True)
+    if source and source.sample == OWN:
+        say("The link names the chosen columns and holds none of their values. It asks for the table.", "note")
+    if source and source.edited:
+        say("The link does not hold your edits to the table.", "warning")
+    if is_local(address):
+        say(
+            "This address means “my own computer” to whoever opens it. To serve a class, start gdviz with --address"
+            " and open it by this computer's network address.",
+            "note",
+        )
+
+
+def _table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, Callable[[], bytes] | None, str]:
+    """The settings and the file that the code needs, how to make the file if the visitor lacks it, and what to say."""
+    settings, data = race.settings, source.data
+    if edited := source.edited:
+        # Parquet keeps each cell and its type exactly, and needs none of the settings that the first file was read by.
+        return (
+            settings.changed(**dict.fromkeys(READING)),
+            "edited.parquet",
+            lambda: edited.preview(edited.rows).to_parquet(index=False),
+            "The table was edited here, so the code reads this copy of it, with all its columns.",
+        )
+    if data is None:
+        path = sample_path(source.name)
+        return settings, path.name, path.read_bytes, "Save the sample, and run the code in the same folder."
+    if source.name == _PASTED:
+        return settings, "pasted.txt", lambda: data, "The table was pasted, so the code reads this copy of it."
+    return settings, source.name, None, "Run the code in the folder that holds your file."
+
+
+def _code(race: Comparison | Exploration, source: Source | None) -> None:
+    _heading("The same numbers from code")
+    if isinstance(race, Comparison) and source:
+        settings, file, build, advice = _table_file(race, source)
+        texts = command(settings, file), python_call(settings, file)
+    else:
+        texts, build, advice = (command(race.settings), python_call(race.settings)), None, ""
+    st.code(texts[0], language="bash", wrap_lines=True)
+    st.code(texts[1], language="python", wrap_lines=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if build:
+            _download(file, build, file, "application/octet-stream")
+        say(f"{advice} The command is quoted for bash or zsh.".strip(), "note")
+
+
+def export_tab(bench: AnyBench) -> None:
+    assert bench.shown
+    race, stage = bench.shown.race, bench.shown.stage
+    source = bench.source if isinstance(bench, TableBench) else None
+    page, table, image = st.columns([1.15, 1.15, 0.9], border=True)
+    with page, st.container(key="export-page"):
+        _page(race, stage, source)
+    with table, st.container(key="export-tables"):
+        _tables(race)
+    with image, st.container(key="export-images"):
+        _images(stage)
+    left, right = st.columns(2, border=True)
+    with left, st.container(key="export-link"):
+        _link(bench, source)
+    with right, st.container(key="export-code"):
+        _code(race, source)

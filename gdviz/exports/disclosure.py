@@ -1,0 +1,39 @@
+"""What an exported page gives away about the table, and what is kept out of it."""
+
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.explore import Exploration
+from gdviz.notices import Notice
+from gdviz.text import count, listed
+
+_NAMED_COLUMNS = 8
+
+
+def contents(race: Comparison | Exploration) -> str:
+    if isinstance(race, Exploration):
+        return "It holds the formula, the runs, their results and the settings."
+    dataset = race.dataset
+    names = [f"“{name}”" for name in (dataset.y, *dataset.x)]
+    if len(names) > _NAMED_COLUMNS:
+        names[_NAMED_COLUMNS - 1 :] = [f"the {len(names) - _NAMED_COLUMNS + 1} other inputs"]
+    rows = count(len(dataset.target), "row")
+    which = f"a sample of the {rows}" if len(race.fit.shown_rows) < race.fit.rows else f"up to {rows}"
+    return (
+        f"It holds the runs, their results, the settings, and the values of {listed(names)} in {which}."
+        " It holds no other column, and not the name of the table's file or sheet."
+    )
+
+
+def shareable_notices(race: Comparison | Exploration) -> list[Notice]:
+    """The reader's notices quote titles, row labels and unreadable cells, any of which may name a person."""
+    if isinstance(race, Exploration):
+        return list(race.notices)
+    table, dataset = race.table, race.dataset
+    notices = []
+    if lines := sum(len(group.lines) for group in table.left_out):
+        notices.append(Notice(f"Left out {count(lines, 'line')} of the file that held no usable observation."))
+    if doubts := sum(notice.warning for notice in table.notices):
+        text = f"Reading the file gave {count(doubts, 'warning')}, not repeated here as warnings may quote other cells."
+        notices.append(Notice(text, warning=True))
+    for group in dataset.omitted[len(table.left_out) :]:
+        notices.append(Notice(f"Dropped {count(len(group.lines), 'row')} where {group.reason}."))
+    return notices + [n for n in race.notices if n not in table.notices and not n.text.startswith("Dropped ")]

@@ -1,0 +1,46 @@
+"""The scene for a player with no Python behind it, where every rate of the dial must be there in advance."""
+
+from typing import Any
+
+from gdviz.engine.descent import LANES
+from gdviz.experiment import dial
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.explore import Exploration
+from gdviz.experiment.race import Race
+from gdviz.figures.fit_stage import FitStage
+from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.stage import Stage
+from gdviz.player.scene import Scene, ladder, scene
+from gdviz.settings import View
+
+_PATIENCE_SECONDS = 10.0
+_SHAPE_BYTES = 3_000_000  # for the fitted curves and boundaries of the whole ladder, before compression
+_FEWEST_SHAPES, _MOST_SHAPES = 4, 48
+
+
+def stage_for(race: Comparison | Exploration, view: View) -> Stage:
+    return FitStage(race, view) if isinstance(race, Comparison) else HillStage(race, view)
+
+
+def has_dial(race: Race[Any, Any]) -> bool:
+    """A file is made once and opened often, so it waits longer for its dial than the dashboard does."""
+    contenders = [entry.contender for entry in race.entries if entry.method != "guess"]
+    affordable = all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < _PATIENCE_SECONDS
+    return affordable or dial.has_ladder(race)
+
+
+def _shapes(race: Race[Any, Any], stage: Stage) -> int:
+    """How many frames of each fitted curve the ladder has room for."""
+    values = sum(mark.points[0].size for track in stage.tracks for mark in track.marks if mark.kind == "shape")
+    room = _SHAPE_BYTES // max(1, 4 * values * len(dial.ladder_rates(race)))
+    return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
+
+
+def offline_scene(race: Race[Any, Any], stage: Stage, with_dial: bool) -> Scene:
+    made = scene(race, stage, editable=False)
+    # Moving the start would need a new run.
+    panels = [
+        panel | {"click": "", "note": panel["note"].replace("click to move the start", "")} for panel in made["panels"]
+    ]
+    rungs = ladder(race, stage, _shapes(race, stage)) if with_dial else None
+    return made | {"subject": 0, "panels": panels, "ladder": rungs, "hideDial": not with_dial}

@@ -1,0 +1,25 @@
+"""The player's panels as Plotly's own figures, for a notebook or a script."""
+
+from plotly.graph_objects import Figure
+
+from gdviz.figures.stage import Stage
+from gdviz.figures.style import plain
+
+
+def plotly_figures(stage: Stage) -> dict[str, Figure]:
+    """Each has the title and the legend that, in the player, the page round it provides."""
+    figures, specs = {}, stage.figures()
+    labels = {run.label for run in stage.runs}
+    for panel in stage.panels:
+        figure = Figure(specs[panel.id])
+        named: set[str] = set()
+        for trace in figure.data:
+            if trace.name in labels:
+                trace.update(showlegend=trace.name not in named, legendgroup=trace.name)
+                named.add(trace.name)
+        note = "" if panel.note.startswith(("click to", "drag to")) else panel.note
+        title = {"text": plain(panel.title, 200), "subtitle": {"text": plain(note, 200)}, "x": 0.06}
+        figure.update_layout(template="none", title=title, margin={"l": 70, "r": 20, "t": 80, "b": 55}, showlegend=True)
+        figure.layout.legend = {}
+        figures[panel.id] = figure
+    return figures

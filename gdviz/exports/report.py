@@ -1,0 +1,107 @@
+"""One HTML file that plays a race offline, and the same page in a frame for a notebook."""
+
+from html import escape
+
+from gdviz.experiment import dial
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.explore import Exploration
+from gdviz.experiment.summary import cost_formula
+from gdviz.exports import bundle
+from gdviz.exports.disclosure import contents, shareable_notices
+from gdviz.exports.offline import has_dial, offline_scene
+from gdviz.exports.results import results_html
+from gdviz.figures.stage import Stage
+from gdviz.player.packing import pack
+from gdviz.settings.kinds import Flag
+from gdviz.text import count, listed
+
+NO_DIAL = "This job is too large to run at every rate in advance, so the page plays these runs and has no dial."
+_ALWAYS_LISTED = ("rate", "epochs", "steps", "batch_size", "standardize", "cost", "optimizer", "seed")
+_FRAME_HEIGHT = 700  # pixels, until the page inside has measured itself
+
+# Images are allowed only from memory, which Plotly needs in order to save a panel.
+_PAGE = """<!doctype html>
+<html lang="en" class="gd-report{kind}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src {scripts}; \
+style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1>{title}</h1><p>{subtitle}</p></header>
+<main id="player"><p id="waiting">The player needs JavaScript, and a browser from 2023 or later.</p></main>
+{notices}
+<details{open}><summary>Results</summary>{results}</details>
+<details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>
+<footer>{footer}</footer>
+<script type="text/plain" id="plotly">{plotly}</script>
+<script type="text/plain" id="scene">{scene}</script>
+<script type="module">{script}</script>
+</body>
+</html>
+"""
+
+
+def _heading(race: Comparison | Exploration) -> tuple[str, str]:
+    if isinstance(race, Exploration):
+        return f"f({', '.join(race.formula.variables)}) = {race.formula.text}", race.hill.terrain.summary
+    x, rows = race.dataset.x, count(len(race.dataset.target), "row")
+    title = f"Predicting {race.dataset.y} from {listed(x) if len(x) <= 3 else count(len(x), 'input')}"
+    return title, f"Gradient descent on {rows}, for {count(race.settings.epochs, 'epoch')}. Cost: {cost_formula(race)}"
+
+
+def _settings(race: Comparison | Exploration) -> str:
+    """The main settings, and any other that is not at its default."""
+    settings = race.settings
+    values = {name: getattr(settings, name) for name in _ALWAYS_LISTED if hasattr(settings, name)} | settings.chosen()
+    if isinstance(race, Comparison):
+        values |= {"batch_size": race.batch_size, "cost": race.fit.objective.cost.name}
+        values.pop("sheet", None)
+    items = []
+    for name, value in values.items():
+        spec = settings.specs()[name]
+        text = ("yes" if value else "no") if isinstance(spec.kind, Flag) else ", ".join(spec.texts(value))
+        items.append(f'<div title="{escape(spec.help)}"><dt>{escape(spec.label)}</dt><dd>{escape(text)}</dd></div>')
+    return "".join(items)
+
+
+def _page(race: Comparison | Exploration, stage: Stage, with_dial: bool, framed: bool, credit: str = "") -> str:
+    title, subtitle = _heading(race)
+    script, (plotly, plotly_fingerprint) = bundle.script(), bundle.plotly()
+    notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
+        not with_dial
+    )
+    page = _PAGE.format(
+        kind=" gd-framed" * framed,
+        scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
+        title=escape(title),
+        subtitle=escape(subtitle),
+        style=bundle.style(),
+        notices="".join(f'<p class="gd-notice{" gd-doubt" * doubt}">{escape(text)}</p>' for text, doubt in notices),
+        open="" if framed else " open",
+        results=results_html(race),
+        settings=_settings(race),
+        footer=escape(f"Made with gdviz. This page works offline and sends nothing. {contents(race)} {credit}".strip()),
+        plotly=plotly,
+        scene=bundle.squeezed(pack(offline_scene(race, stage, with_dial))),
+        script=script,
+    )
+    return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text
+
+
+def report_html(race: Comparison | Exploration, stage: Stage, credit: str = "") -> str:
+    """`credit` says whose data it is."""
+    return _page(race, stage, has_dial(race), framed=False, credit=credit)
+
+
+def notebook_html(race: Comparison | Exploration, stage: Stage) -> str:
+    """The frame keeps each player's script, style and keys apart from the notebook's and from other players'."""
+    page = _page(race, stage, dial.has_ladder(race), framed=True)
+    return (
+        f'<iframe title="gdviz player" allow="fullscreen" style="width:100%;height:{_FRAME_HEIGHT}px;border:0"'
+        f' srcdoc="{escape(page)}"></iframe>'
+    )

@@ -1,0 +1,131 @@
+"""A race as tables: each run's history, its answer, and its prediction for each row."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.costs import probability
+from gdviz.engine.history import rows_seen
+from gdviz.experiment.compare import Comparison, FitRun, Line
+from gdviz.experiment.explore import Exploration, HillRun
+from gdviz.experiment.predict import answers
+from gdviz.inputs.dataset import Dataset
+from gdviz.inputs.dates import DAY, show_date
+
+Columns = dict[str, Any]
+
+
+def _apart(ours: Columns, theirs: Columns) -> Columns:
+    """A user's column may have any name, so one of ours that it would replace gains an underscore."""
+    renamed = {}
+    for name, values in ours.items():
+        while name in theirs:
+            name += "_"
+        renamed[name] = values
+    return renamed
+
+
+def _named(run: FitRun | HillRun) -> Columns:
+    rate = np.nan if run.method == "guess" else run.rate
+    return {"run": run.label, "method": run.method, "optimizer": run.optimizer, "rate": rate}
+
+
+def _terms(race: Comparison) -> list[str]:
+    return ["intercept", *(f"coef_{name}" for name in race.fit.design.names)] if race.fit.linear else []
+
+
+def _fit_history(race: Comparison, run: FitRun) -> Columns:
+    fit, updates, weights = race.fit, run.history.updates, run.history.weights
+    seen = rows_seen(run.plan, updates)
+    columns = _named(run) | {"update": updates, "epoch": seen / fit.rows, "rows_seen": seen}
+    columns["cost_estimate" if fit.surface.sampled else "cost"] = run.contender.cost(weights)
+    if fit.linear:
+        columns |= dict(zip(_terms(race), fit.design.own_units(weights).T, strict=True))
+    return columns | {f"w{j}": values for j, values in enumerate(weights.T)}
+
+
+def _hill_history(race: Exploration, run: HillRun) -> Columns:
+    points = run.history.weights
+    ours = _named(run) | {"step": run.history.updates, "value": run.contender.cost(points)}
+    theirs = dict(zip(race.formula.variables, points.T, strict=True))
+    return _apart(ours, theirs) | theirs
+
+
+def history(race: Comparison | Exploration) -> pd.DataFrame:
+    """One row for each iterate that a run kept. `w0`, `w1`, ... are the weights as the optimizer sees them."""
+    if isinstance(race, Comparison):
+        parts = [_fit_history(race, run) for run in race.runs]
+    else:
+        parts = [_hill_history(race, run) for run in race.runs]
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def _outcome(run: FitRun | HillRun) -> Columns:
+    limit = np.nan if run.rate_limit is None else run.rate_limit
+    return _named(run) | {"rate_limit": limit, "updates": run.updates, "verdict": run.verdict}
+
+
+def _answer(race: Comparison, line: Line) -> Columns:
+    terms = dict(zip(_terms(race), [line.intercept, *line.coefficients.values()], strict=False))
+    held_out = {f"test_{name}": value for name, value in (line.test_metrics or {}).items()}
+    numbers = {"cost": line.cost, **terms, **line.metrics, **held_out}
+    return {name: np.nan if value is None else value for name, value in numbers.items()}
+
+
+def results(race: Comparison | Exploration) -> pd.DataFrame:
+    """One row a run, and then the exact fit with the ends of its 95% intervals."""
+    if isinstance(race, Exploration):
+        return pd.DataFrame([_apart(_outcome(run) | {"value": run.value}, run.point) | run.point for run in race.runs])
+    rows = [_outcome(run) | _answer(race, run) for run in race.runs]
+    if exact := race.optimum:
+        rows.append({"run": exact.label} | _answer(race, exact))
+        for side, ends in zip(("low", "high"), zip(*exact.intervals or (), strict=True), strict=False):
+            rows.append({"run": f"{exact.label}, 95% {side}"} | dict(zip(_terms(race), ends, strict=True)))
+    return pd.DataFrame(rows).astype({"updates": "Int64"})
+
+
+def _chosen_columns(dataset: Dataset) -> Columns:
+    """The inputs and the target as the table had them, with categories and dates in words."""
+    columns: Columns = {}
+    place = 0
+    levels: tuple[str, ...]
+    for feature in dataset.features:
+        if feature is dataset.features[-1]:
+            block, levels = dataset.target[:, None], dataset.classes or ()
+        else:
+            block, levels = dataset.inputs[:, place : (place := place + len(feature.names))], feature.levels
+        if levels:
+            codes = (block @ np.arange(1, len(levels))).astype(int)
+            columns[feature.name] = pd.Categorical.from_codes(codes, pd.Index(levels))
+        elif feature.kind == "date" and feature is not dataset.features[-1]:
+            days, codes = np.unique(block[:, 0], return_inverse=True)
+            columns[feature.name] = np.array([show_date(feature.origin + day * DAY) for day in days])[codes]
+        else:
+            columns[feature.name] = block[:, 0]
+    return columns
+
+
+def _predicted(race: Comparison, label: str, z: Array) -> Columns:
+    dataset, cost = race.dataset, race.fit.objective.cost
+    with np.errstate(all="ignore"):
+        if not (cost.classifies and dataset.classes):
+            return {f"{label} prediction": z, f"{label} residual": dataset.target - z}
+        columns: Columns = {
+            f"{label} prediction": pd.Categorical.from_codes((z > 0).astype(int), pd.Index(dataset.classes))
+        }
+        if cost.name != "log":
+            return columns | {f"{label} score": z}
+        chance = probability(z)
+        return columns | {f"{label} probability": chance, f"{label} residual": dataset.target - chance}
+
+
+def predictions(race: Comparison) -> pd.DataFrame:
+    """Each row used, with its line in the file. A residual is the actual value less the predicted one."""
+    fit, dataset = race.fit, race.dataset
+    inputs, theirs = fit.design.transform(dataset.inputs), _chosen_columns(dataset)
+    ours: Columns = {} if fit.design.held_out is None else {"held_out": fit.design.held_out}
+    for line in answers(race):
+        ours |= _predicted(race, line.label, fit.predict(line.weights, inputs))
+    return pd.DataFrame(_apart({"line": dataset.lines}, theirs) | theirs | _apart(ours, theirs))

@@ -76,10 +76,15 @@ def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
     standardize = name != "Zigzag" and (name == "Good" or race.settings.standardize)
     changes: dict[str, Any] = {}
     if standardize != race.settings.standardize:
-        changes = {"standardize": standardize, "start": None}
+        changes = {"standardize": standardize, "start": None, "rate": None}
         race = race.changed(**changes)
     if name != "Zigzag":
         return changes | {"rate": shared_presets(race)[name]}
+    if optimum := race.fit.optimum:  # start well up one side of the valley, and well along it
+        directions = optimum.modes[1][:, [0, -1]]
+        directions = directions * np.where(optimum.weights @ directions < 0, -1, 1)
+        start = optimum.weights - np.linalg.norm(optimum.weights) * directions @ [0.8, 0.5]
+        changes["start"] = tuple(rounded(weight, 3) for weight in start)
     # Near batch's limit the others would explode, so they keep rates of their own.
     limits = [None if c.plan.stochastic else c.limit or _roughly_failing(race, c) for c in _contenders(race)]
     return changes | {"rate": tuple(rounded(0.94 * limit, 3) if limit else "auto" for limit in limits)}

@@ -70,7 +70,7 @@ def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, str, st
         scene[f"{name}axis"] = {"title": {"text": plain(label, 24)}, "range": list(map(float, span)), "nticks": 5}
         scene[f"{name}axis"] |= {"gridcolor": "@ring", "showspikes": False, "zeroline": False, "tickfont": {"size": 11}}
     surface = {"type": "surface", "x": x, "y": y, "z": np.where(np.isfinite(heights), heights, np.nan), "opacity": 0.8}
-    surface |= {"colorscale": [[0, "@grid"], [1, "@dots"]], "cmin": low, "cmax": high, "showscale": False}
+    surface |= {"colorscale": [[0, "@low"], [1, "@high"]], "cmin": low, "cmax": high, "showscale": False}
     surface |= {"contours": {"z": {"show": True, "color": "@ring", "highlight": False}}, "hoverinfo": "x+y+z"}
     frame = layout({}, {}, scene=scene, margin={"l": 0, "r": 0, "t": 0, "b": 0})
     del frame["xaxis"], frame["yaxis"]
@@ -100,23 +100,22 @@ def path_trace(name: str, style: Style, hover: str = "") -> Trace:
 
 
 def path_mark(panel: str, frame: Frame, points: Array, trace: Trace, hover: Array | None = None) -> Mark:
-    """A path that ends outside the frame stops at the edge, where the player puts an arrow."""
+    """Points far outside the frame are drawn nearer, in the same direction, where a browser can still reach them."""
     with np.errstate(all="ignore"):
         unit = np.nan_to_num((points - frame.centre) / frame.half, nan=1e9, posinf=1e200, neginf=-1e200)
-    out = np.abs(unit).max(axis=1)
-    unit /= np.maximum(out / 1e3, 1.0)[:, None]
-    shown = np.where((out <= 1e3)[:, None], points, frame.centre + unit * frame.half)
-    inside = np.flatnonzero(out <= 1)
-    if out[-1] <= 1 or not len(inside):
-        return Mark(panel, "path", trace, shown, hover=hover)
-    last = int(inside[-1])
-    way = unit[last + 1] - unit[last]
-    edge = np.maximum(0.95, np.abs(unit[last]) + 1e-3)
-    with np.errstate(all="ignore"):
-        share = np.nanmin(np.where(way != 0, (np.sign(way) * edge - unit[last]) / way, np.nan))
-    shown[last + 1] = frame.centre + (unit[last] + share * way) * frame.half
-    shown[last + 2 :] = np.nan
-    return Mark(panel, "path", trace, shown, leaves_at=last + 1, hover=hover)
+    excess = np.abs(unit).max(axis=1, keepdims=True) / 1e3
+    shown = np.where(excess <= 1, points, frame.centre + unit / np.maximum(excess, 1.0) * frame.half)
+    return Mark(panel, "path", trace, shown, hovers_from=_hovers_from(np.clip(unit, -1e3, 1e3)), hover=hover)
+
+
+def _hovers_from(points: Array) -> int | None:
+    """Where a path first enters the cloud that it ends in. None if its end is still a journey."""
+    ending = points[-len(points) // 4 :]
+    away = np.linalg.norm(points - ending.mean(axis=0), axis=1)
+    radius = away[-len(ending) :].max()
+    if np.linalg.norm(np.diff(ending, axis=0), axis=1).sum() <= 8 * radius:
+        return None
+    return max(int(np.argmax(away <= radius)), 12)
 
 
 def surface_mark(name: str, style: Style, frame: Frame, span: tuple[float, float], points: Array, z: Array) -> Mark:

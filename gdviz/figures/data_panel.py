@@ -1,6 +1,7 @@
 """The data, with what a set of weights makes of it: a line or curve, a boundary, or predicted against actual."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from gdviz.engine.costs import probability
 from gdviz.figures.panel import Panel, Trace, axis, layout, padded, scatter, within_reach
 from gdviz.figures.style import Style, plain
 
-_TOP_LEFT = {"x": 0.01, "y": 1, "bgcolor": "rgba(0,0,0,0)", "font": {"color": "@ink", "size": 12}}
+_TOP_LEFT = {"x": 0.01, "y": 1, "bgcolor": "@veil", "font": {"color": "@ink", "size": 12}}
 _MOVING_ROWS = 120
 
 
@@ -78,7 +79,7 @@ class DataPicture(ABC):
         if self.fit.optimum:
             x, y = self.shapes(self.fit.optimum.weights[None])[0].T
             traces.append(
-                scatter(x, y, "Exact fit", line={"color": "@star", "width": 8}, opacity=0.75, hoverinfo="name")
+                scatter(x, y, "Exact fit", line={"color": "@ink", "width": 9}, opacity=0.22, hoverinfo="name")
             )
         return traces
 
@@ -117,7 +118,11 @@ class OneInput(DataPicture):
         return np.column_stack([inputs[:, 0], target])
 
     def shapes(self, weights: Array) -> Array:
-        y = within_reach(self.outputs(weights, self.x[:, None]), self.y_span)
+        y = self.outputs(weights, self.x[:, None])
+        if not self.heavy:  # a wild line is made less steep, but still crosses the picture where it really does
+            middle, room = np.mean(self.y_span), 500 * np.ptp(self.y_span)
+            y = middle + (y - middle) / np.maximum(np.abs(y - middle).max(axis=1, keepdims=True) / room, 1.0)
+        y = within_reach(y, self.y_span)
         return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)
 
     def residuals(self, weights: Array) -> Array:
@@ -172,7 +177,6 @@ class PredictedAgainstActual(DataPicture):
 
     def __init__(self, fit: Fit) -> None:
         super().__init__(fit)
-        self.inputs, self.target = self.inputs[self.few], self.target[self.few]
         self.x_span = self.y_span = (-0.25, 1.25) if self.classifies else padded(self.target, 0.12)
         self.labels = (
             f"actual {self.dataset.y}",
@@ -187,12 +191,12 @@ class PredictedAgainstActual(DataPicture):
         return None
 
     def shapes(self, weights: Array) -> Array:
-        y = within_reach(self.outputs(weights, self.inputs), self.y_span)
-        return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)
+        y = within_reach(self.outputs(weights, self.inputs[self.few]), self.y_span)
+        return np.stack([np.broadcast_to(self.x[self.few], y.shape), y], axis=-1)
 
     def residuals(self, weights: Array) -> Array:
         sticks = np.repeat(self.shapes(weights)[:, :, None], 3, axis=2)
-        sticks[:, :, 0, 1], sticks[:, :, 2] = self.target, np.nan
+        sticks[:, :, 0, 1], sticks[:, :, 2] = self.target[self.few], np.nan
         return sticks.reshape(len(weights), -1, 2)
 
     def trace(self, name: str, style: Style) -> Trace:
@@ -208,7 +212,18 @@ class PredictedAgainstActual(DataPicture):
 
     def backdrop(self) -> list[Trace]:
         y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No miss")
-        return [scatter(self.x_span, y, name, line={"color": "@muted", "width": 1.5, "dash": "dash"}, hoverinfo="skip")]
+        line = {"color": "@muted", "width": 1.5, "dash": "dash"}
+        traces = [scatter(self.x_span, y, name, line=line, hoverinfo="skip")]
+        if self.fit.optimum:
+            exact = self.outputs(self.fit.optimum.weights[None], self.inputs)[0]
+            traces += self._dots(np.column_stack([self.x, exact]), self.target, "Exact fit", "-open")
+        return traces
+
+    def panel(self) -> Panel:
+        moving, panel = len(self.target[self.few]), super().panel()
+        if moving == self.fit.rows:
+            return panel
+        return replace(panel, note=f"runs on a sample of {moving} of {self.fit.rows:,} rows")
 
 
 def data_picture(fit: Fit) -> DataPicture:

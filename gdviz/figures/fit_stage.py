@@ -13,7 +13,7 @@ from gdviz.experiment.seeds import SEEDS, over_seeds
 from gdviz.experiment.summary import cost_formula
 from gdviz.figures import contours
 from gdviz.figures.data_panel import data_picture
-from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, layout, scatter, star, start_marker
+from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, scatter, star, start_marker
 from gdviz.figures.plane import choose_frame, choose_plane
 from gdviz.figures.stage import Kept, Stage
 from gdviz.figures.style import Style, plain
@@ -103,8 +103,7 @@ class FitStage(Stage):
         traces = []
         if self.fit.optimum and not self.shows_gap:
             x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
-            line = {"color": "@star", "width": 4}
-            traces.append(scatter(x, [self.fit.lowest] * 2, "Lowest cost", line=line, hoverinfo="name+y"))
+            traces.append(floor_line(x, self.fit.lowest, "Lowest cost"))
         if self.fit.test_surface and not self.shows_gap:
             traces.append(scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "dash": "dot"}))
         y = axis("cost above the optimum" if self.shows_gap else "cost", self.cost_span, log=True)

@@ -12,7 +12,19 @@ from gdviz.experiment.explore import Exploration
 from gdviz.experiment.race import Run
 from gdviz.figures import contours
 from gdviz.figures.contours import Frame
-from gdviz.figures.panel import Mark, Panel, Trace, axis, layout, padded, scatter, star, start_marker, within_reach
+from gdviz.figures.panel import (
+    Mark,
+    Panel,
+    Trace,
+    axis,
+    floor_line,
+    layout,
+    padded,
+    scatter,
+    star,
+    start_marker,
+    within_reach,
+)
 from gdviz.figures.stage import Kept, Stage
 from gdviz.figures.style import Style, plain
 from gdviz.lazy import lazy
@@ -112,6 +124,8 @@ class HillStage(Stage):
             frame = self.frame.axes((names[0], names[1]))
         note = "click to move the start"
         if self.view.basins:
+            if not self.flat:  # filled contours would cover the map
+                traces[0]["contours"]["coloring"] = "none"
             run = next(run for run in self.race.runs if run.method == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
             note = "each start has the colour of the minimum it reaches"
@@ -161,9 +175,7 @@ class HillStage(Stage):
         traces, lowest = [], self.hill.terrain.lowest_value
         if not self.view.gap:
             x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
-            traces.append(
-                scatter(x, [lowest] * 2, "Lowest in view", line={"color": "@star", "width": 4}, hoverinfo="y")
-            )
+            traces.append(floor_line(x, lowest, "Lowest in view"))
         y = axis("height above the lowest" if self.view.gap else "f", self.value_span, log=self.view.gap)
         loss = Panel("loss", "Height after each step", traces, layout(self.clock_axis(), y, showlegend=True))
         return [

@@ -36,7 +36,7 @@ class Mark:
     trace: Trace  # its looks
     points: Array  # (frames, axes), or for a shape (frames, points, axes); NaN breaks a line
     frames: Indices | None = None  # which of the track's frames a shape has, if not all
-    leaves_at: int | None = None  # the frame at which a path leaves the picture for good
+    hovers_from: int | None = None  # the frame from which a path only circles about, and is faded
     hover: Array | None = None  # (frames, values), for the trace's hover template
 
 
@@ -49,14 +49,18 @@ class Track:
 
 def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: Any) -> dict[str, Any]:
     """A fixed span keeps a run that flies off from rescaling the picture."""
-    made: dict[str, Any] = {"title": {"text": title, "standoff": 6}, "gridcolor": "@grid", "linecolor": "@ring"}
+    made: dict[str, Any] = {
+        "title": {"text": title, "standoff": 6, "font": {"size": 14}},
+        "gridcolor": "@grid",
+        "linecolor": "@ring",
+    }
     made |= {"showline": True, "zeroline": False, "ticks": "outside", "ticklen": 3, "tickcolor": "@ring"}
     made |= {"type": "log" if log else "linear", "exponentformat": "SI", "minexponent": 4}
     if span is not None:
         low, high = np.log10(span) if log else np.asarray(span, float)
         made["range"] = [float(low), float(high)]
-        if log and high - low > 1.3:
-            made["dtick"] = 1 + int(high - low) // 7
+        if log and high - low > 0.7:
+            made |= {"dtick": "D2" if high - low < 2.6 else 1 + int(high - low) // 7, "minorloglabels": "complete"}
     return made | more
 
 
@@ -75,7 +79,7 @@ def layout(x: dict[str, Any], y: dict[str, Any], **more: Any) -> dict[str, Any]:
             "x": 1,
             "y": 1,
             "xanchor": "right",
-            "bgcolor": "rgba(0,0,0,0)",
+            "bgcolor": "@veil",
             "font": {"color": "@ink", "size": 12},
         },
         **more,
@@ -97,6 +101,11 @@ def star(x: ArrayLike, y: ArrayLike, name: str, hover: str | Sequence[str]) -> T
 def start_marker(x: float, y: float, hover: str) -> Trace:
     marker = {"symbol": "circle", "size": 11, "color": "@paper", "line": {"color": "@ink", "width": 2.5}}
     return scatter([x], [y], "Start", marker=marker, hovertext=hover, hoverinfo="text")
+
+
+def floor_line(x: ArrayLike, height: float, name: str) -> Trace:
+    """The level that a loss curve is heading for."""
+    return scatter(x, [height] * 2, name, line={"color": "@ink", "width": 1.5, "dash": "dash"}, hoverinfo="name+y")
 
 
 def padded(values: ArrayLike, share: float = 0.06) -> tuple[float, float]:

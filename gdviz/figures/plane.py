@@ -102,7 +102,7 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
         offset = places[0] - goal
         # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
         across = np.full(2, 0.7 * np.linalg.norm(offset)) if equal else np.sqrt(offset @ hessian @ offset) / stiffness
-        centre, half = goal + 0.25 * offset, np.maximum(0.92 * np.maximum(np.abs(offset), across), 10 * least)
+        centre, half = goal + 0.28 * offset, np.maximum(0.84 * np.maximum(np.abs(offset), across), 10 * least)
     else:
         low, high = places.min(axis=0), places.max(axis=0)
         centre, half = (low + high) / 2, np.maximum(0.65 * (high - low), 0.1 / stiffness)

@@ -102,11 +102,13 @@ class Stage(ABC):
         return axis(title, (0.6 * first, 1.15 * last) if self.view.log_axis else (0, 1.02 * last), self.view.log_axis)
 
     def curve_trace(self, run: Run, style: Style, what: str) -> Trace:
+        # While a method is still reading its batch, its cost stays where it was.
+        shape = "hv" if self.clock_unit in ("rows", "seconds") else "linear"
         return {
             "type": "scatter",
             "mode": "lines",
             "name": run.label,
-            "line": {"color": style.colour, "width": 2.4, "dash": "solid"},
+            "line": {"color": style.colour, "width": 2.4, "shape": shape},
             "marker": {"color": style.colour, "symbol": style.marker, "size": 6},
             "hovertemplate": f"<b>{run.label}</b><br>{what} %{{y:.5g}} at %{{x:,.4~r}}<extra></extra>",
         }

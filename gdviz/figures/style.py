@@ -10,14 +10,17 @@ from gdviz.settings import METHODS
 
 # (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
 _COLOURS = {
-    "paper": ("#ffffff", "#0e1117"),
+    "paper": ("#ffffff", "#161614"),
+    "veil": ("rgba(255,255,255,0.8)", "rgba(22,22,20,0.8)"),
     "ink": ("#1d2330", "#f0f2f6"),
     "muted": ("#5c6678", "#a3adbd"),
-    "grid": ("#e6e9ef", "#262c38"),
+    "grid": ("#e6e9ef", "#2c2e32"),
     "dots": ("#8a94a6", "#7b8698"),
-    "floor": ("#ffffff", "#11151d"),
-    "rim": ("#b9c4d6", "#3d485c"),
-    "ring": ("#a3afc2", "#505c72"),
+    "floor": ("#ffffff", "#161614"),
+    "rim": ("#b9c4d6", "#454c58"),
+    "ring": ("#a3afc2", "#5a6270"),
+    "low": ("#eef4fb", "#39414d"),
+    "high": ("#7f9cc4", "#8496b3"),
     "star": ("#ffd23f", "#ffd23f"),
     "run0": ("#0072b2", "#56b4e9"),
     "run1": ("#d97a00", "#f5a623"),

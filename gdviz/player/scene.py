@@ -46,7 +46,7 @@ def _compact(values: Array) -> Array:
 def _mark(mark: Mark, whole: bool) -> Scene:
     """A rung of the ladder has only its numbers, and borrows its looks from the run on screen."""
     exact = whole and mark.kind != "shape"
-    numbers = {"points": mark.points.ravel() if exact else _compact(mark.points), "leavesAt": mark.leaves_at}
+    numbers = {"points": mark.points.ravel() if exact else _compact(mark.points), "hoversFrom": mark.hovers_from}
     numbers["frames"] = None if mark.frames is None else mark.frames.astype(np.float32)
     if not whole:
         return numbers

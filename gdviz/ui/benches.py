@@ -109,7 +109,7 @@ class TableBench(Bench[CompareSettings, Comparison, FitStage]):
         self.offered.source, self.offered.settings = Source(name, data), settings
 
     def take_offer(self) -> None:
-        """The offered file has been read. A waiting link's columns get a notice if they are absent; others need none."""
+        """The offered file has been read. Only a waiting link's columns get a notice if they are absent."""
         assert self.offered and self.offered.source
         table, settings = self.offered.table(), self.offered.settings
         if self.source and not {*settings.x, settings.y} <= set(table.columns):

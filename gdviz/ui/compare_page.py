@@ -1,6 +1,7 @@
 """The Compare page: methods side by side on a table."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.errors import InputError
 from gdviz.figures.plane import MAIN, weight_names
@@ -21,7 +22,6 @@ from gdviz.ui.tabs.surface import surface_tab
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
-_FIRST = ("x", "y", "epochs", "batch_size", "standardize")
 TABS: Tabs = {
     "Results": results_tab,
     "This step": step_tab,
@@ -92,7 +92,8 @@ def _more(bench: TableBench, table: Table | None) -> None:
     descent_controls.stopping_controls(bench)
 
 
-def _sidebar(session: Session, table: Table | None) -> None:
+def _sidebar(session: Session, table: Table | None) -> DeltaGenerator | None:
+    """Returns the place left for the batch size, whose default is known only once the rows have been counted."""
     bench = session.compare
     if session.shows("sample") or bench.source is None:
         data_controls.source_controls(bench)
@@ -100,9 +101,11 @@ def _sidebar(session: Session, table: Table | None) -> None:
         for name in session.shown_controls:
             if name != "rate" and name in bench.settings.specs() | bench.view.specs():
                 table_control(bench, table, name)
-        return
-    for name in _FIRST:
+        return None
+    for name in ("x", "y", "epochs"):
         table_control(bench, table, name)
+    batch_size = st.container()
+    control(bench, "standardize")
     if (more := drawer("More", "compare-more")).open:
         with more:
             _more(bench, table)
@@ -110,6 +113,7 @@ def _sidebar(session: Session, table: Table | None) -> None:
         with view:
             for name in ("axis", "log_axis", "gap", "split", "residuals", "spread", "plane"):
                 table_control(bench, table, name)
+    return batch_size
 
 
 def compare_page(session: Session) -> None:
@@ -124,13 +128,15 @@ def compare_page(session: Session) -> None:
                 say(str(error), "warning")
             else:
                 show_error(bench, error)
-                data_controls.fix_control(bench, error.setting or "")
     with st.sidebar:
-        _sidebar(session, table)
-    tab = open_tab(bench.key, TABS)
-    if table and show_stage(
-        bench, session.shown_controls, tab, lambda name: data_controls.fix_control(bench, name, table)
-    ):
+        batch_size = _sidebar(session, table)
+    drawn = table is not None and show_stage(bench, session.shown_controls, open_tab(bench.key, TABS))
+    if batch_size:
+        with batch_size:
+            table_control(bench, table, "batch_size")
+    if drawn:
         show_tabs(bench, TABS)
-        if bench.source and bench.source.data is None and (credit := SAMPLES[bench.source.name].credit):
-            st.caption(credit)
+    elif bench.source:
+        data_tab(bench)  # how the file was read is the likeliest thing to put right
+    if bench.source and bench.source.data is None and (credit := SAMPLES[bench.source.name].credit):
+        st.caption(credit)

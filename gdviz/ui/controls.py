@@ -60,7 +60,8 @@ def control(
         )
     elif isinstance(kind, Whole):
         # With no bounds of its own, the widget leaves it to the schema to say what is allowed.
-        st.number_input(**about, **bound(key, value, change), value=None, step=1, placeholder=_AUTOMATIC)
+        about |= {"value": None, "placeholder": _AUTOMATIC} if spec.default is None else {}
+        st.number_input(**about, **bound(key, value, change), step=1)
     else:
         text = "" if value is None else kind.write(value)
         placeholder = _AUTOMATIC if spec.default is None or not isinstance(kind, Real) else ""

@@ -42,13 +42,6 @@ def source_controls(bench: TableBench) -> None:
             st.button("Use this table", on_click=pasted)
 
 
-def fix_control(bench: TableBench, name: str, table: Table | None = None) -> None:
-    """The control that an error points to, beside the error. The sidebar has the columns and the model."""
-    if name in READING:
-        with st.container(width=280):
-            control(bench, name, table.sheets if name == "sheet" and table else None)
-
-
 def try_offered_file(bench: TableBench) -> None:
     """A file that cannot be read leaves the visitor's table and settings as they were."""
     if (offered := bench.offered) is None:
@@ -59,8 +52,10 @@ def try_offered_file(bench: TableBench) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(str(error), "error")
             st.button("Dismiss", on_click=setattr, args=(bench, "offered", None))
-        for name in dict.fromkeys([error.setting, *offered.settings.chosen()]):
-            fix_control(offered, name or "")
+        with st.container(horizontal=True, width=600):
+            for name in READING:
+                if name == error.setting or name in offered.settings.chosen():
+                    control(offered, name)
     else:
         bench.take_offer()
 

@@ -1,6 +1,6 @@
 """The main area of every page: what went wrong or is worth knowing, and the player."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import streamlit as st
@@ -76,11 +76,10 @@ def show_stage(
     bench: AnyBench,
     live: Collection[str] | None = None,
     tab: str | None = None,
-    fix: Callable[[str], None] | None = None,
 ) -> bool:
     """Compute and draw. False if the settings allow no result.
 
-    `live` limits what can be changed from the player. `fix` draws the control that an error names.
+    `live` limits what can be changed from the player.
     """
     with st.container(key="above"):
         try:
@@ -89,8 +88,6 @@ def show_stage(
             bench.preset = None
             show_notices(bench, bench.notices, "said")
             show_error(bench, error)
-            if fix and error.setting:
-                fix(error.setting)
             return False
         assert bench.shown
         notices = [*bench.notices, *bench.shown.race.notices]

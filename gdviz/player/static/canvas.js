@@ -61,9 +61,10 @@ function drawTrace(pen, map, trace) {
   const thin = trace.type === "scatter3d" ? 0.5 : 1; // WebGL measures lines and markers differently
   pen.globalAlpha = trace.opacity ?? 1;
   if (trace.mode.includes("lines")) {
-    const { color, width, dash } = trace.line;
+    const { color, width, dash, shape } = trace.line;
     pen.beginPath();
     points.forEach((point, i) => {
+      if (shape === "hv" && point && points[i - 1]) pen.lineTo(point[0], points[i - 1][1]);
       if (point) pen[points[i - 1] ? "lineTo" : "moveTo"](...point);
     });
     pen.setLineDash((DASHES[dash] ?? []).map((length) => length * Math.max(width, 3)));

@@ -23,11 +23,13 @@ export class Charts {
     return Infinity;
   }
 
-  // The page's own text colour says which theme is on.
+  // The page's own text colour says which theme is on, and its background is the paper.
   dress() {
     const [red] = getComputedStyle(this.node.parentElement).color.match(/[\d.]+/g);
     const presenting = document.documentElement.classList.contains("gd-presenting");
-    this.look = { colours: this.scene.themes[red > 128 ? "dark" : "light"], scale: presenting ? 1.45 : 1 };
+    const colours = { ...this.scene.themes[red > 128 ? "dark" : "light"] };
+    colours.paper = getComputedStyle(this.node).getPropertyValue("--st-background-color").trim() || colours.paper;
+    this.look = { colours, scale: presenting ? 1.45 : 1 };
     for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
   }
 
@@ -69,15 +71,16 @@ export class Charts {
     this.refitting = setTimeout(() => {
       if (!this.scene || this.watcher || !this.node.isConnected) return;
       this.dress();
+      this.fitScreen?.();
       for (const panel of this.panels.values()) if (!panel.current) panel.rest();
     }, 60);
   }
 
-  tracesFor(panel) {
+  tracesFor(panel, view) {
     // The last run goes at the back: it is usually the noisiest, and would hide the rest.
     const traces = this.tracks.map((track, run) => {
       const visible = this.hidden.has(run) ? "legendonly" : true;
-      return tracesAt(track, this.clock, panel).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
+      return tracesAt(track, this.clock, panel, view).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
     });
     return panel === "data" ? traces.flat() : traces.reverse().flat();
   }
@@ -91,15 +94,13 @@ export class Charts {
   }
 
   // Copies of the contours share their axes.
-  zoomed(source, change) {
-    if (this.following || !/^paths\d/.test(source.spec.id) || !Object.keys(change).some((key) => key.includes("axis"))) return;
-    const { xaxis, yaxis } = source.plot.layout;
-    const others = [...this.panels.values()].filter((panel) => panel !== source && /^paths\d/.test(panel.spec.id));
-    this.following = true;
-    const ranges = { "xaxis.range": [...xaxis.range], "yaxis.range": [...yaxis.range] };
-    Promise.all(others.map((panel) => Plotly.relayout(panel.plot, ranges))).finally(() => {
-      this.following = false;
-    });
+  zoomed(source, zoom) {
+    const copy = (panel) => /^paths\d/.test(panel.spec.id);
+    for (const panel of this.panels.values()) {
+      if (panel !== source && !(copy(panel) && copy(source))) continue;
+      panel.zoom = zoom;
+      panel.rest();
+    }
   }
 
   destroy() {

@@ -10,6 +10,8 @@ export function show({ parentElement, data, setTriggerValue }) {
   const scene = unpack(data);
   if (!views.has(parentElement)) views.set(parentElement, new (scene.runs ? Player : Charts)(parentElement));
   const view = views.get(parentElement);
+  view.scroller = parentElement.closest("[data-testid=stMain]");
+  if (scene.runs && view.scroller) view.sizes.observe(parentElement.closest("[data-testid=stMainBlockContainer]"));
   view.send = (event) => setTriggerValue("event", event);
   if (scene.serial !== undefined && scene.serial === view.scene?.serial) view.refit(); // only the theme can differ
   else view.update(scene);

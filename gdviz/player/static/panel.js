@@ -6,10 +6,10 @@ import { dressed } from "./traces.js";
 const PLOT_CONFIG = {
   displaylogo: false,
   showSendToCloud: false,
-  doubleClick: "reset",
-  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
+  showTips: false,
+  scrollZoom: false,
+  doubleClick: false, // the panel keeps its own zoom, and resets it itself
 };
-const SURFACE_CONFIG = { ...PLOT_CONFIG, modeBarButtons: [["resetCameraDefault3d"]], scrollZoom: false };
 
 export class Panel {
   // `host` has the look, the runs' traces for a panel, and somewhere to send what the user does.
@@ -47,22 +47,54 @@ export class Panel {
     return [this.spec.key, colours.paper, scale, this.body.clientWidth, this.body.clientHeight].join();
   }
 
-  figure(look) {
+  // The data in view on a figure of this size, as a map to and from the square from −1 to 1.
+  view(width, height, scale) {
+    const { layout, framing } = this.spec;
+    const axes = [layout.xaxis, layout.yaxis];
+    if (!axes.every((axis) => axis?.range)) return null;
+    const zoomed = this.zoom?.framing === framing;
+    const ranges = zoomed ? this.zoom.ranges : axes.map((axis) => axis.range);
+    const middle = ranges.map(([low, high]) => (low + high) / 2);
+    let half = ranges.map(([low, high]) => (high - low) / 2);
+    if (layout.yaxis.scaleanchor) {
+      const { l, r, t, b } = layout.margin;
+      const pixels = [width - (l + r) * scale, height - (t + b) * scale];
+      half = pixels.map((length) => length * Math.max(half[0] / pixels[0], half[1] / pixels[1]));
+    }
+    const log = axes.map((axis) => axis.type === "log");
+    return {
+      ranges,
+      toUnit: (point) => point.map((value, i) => ((log[i] ? Math.log10(value) : value) - middle[i]) / half[i]),
+      fromUnit: (point) => point.map((unit, i) => unit * half[i] + middle[i]).map((v, i) => (log[i] ? 10 ** v : v)),
+    };
+  }
+
+  figure(look, width, height) {
     const { traces, above, layout, id, framing } = this.spec;
-    const runs = this.host.tracesFor(id).map((trace, i) => ({ ...trace, uid: `run${i}` }));
+    const view = this.view(width, height, look.scale);
+    const runs = this.host.tracesFor(id, view).map((trace, i) => ({ ...trace, uid: `run${i}` }));
     const margin = Object.fromEntries(Object.entries(layout.margin).map(([side, px]) => [side, px * look.scale]));
     const font = { ...layout.font, family: getComputedStyle(this.node).fontFamily };
-    return dressed({ data: [...traces, ...runs, ...above], layout: { ...layout, font, margin, uirevision: framing } }, look);
+    const data = [...traces, ...runs, ...above];
+    const made = dressed({ data, layout: { ...layout, font, margin, uirevision: layout.scene && framing } }, look);
+    if (view) [made.layout.xaxis.range, made.layout.yaxis.range] = view.ranges.map((range) => [...range]);
+    return made;
+  }
+
+  config() {
+    const reset = { name: "Reset the zoom", icon: Plotly.Icons.home, click: () => this.host.zoomed(this, null) };
+    this.buttons ??= this.spec.layout.scene ? ["resetCameraDefault3d"] : ["zoom2d", "pan2d", reset];
+    return { ...PLOT_CONFIG, modeBarButtons: [this.buttons] };
   }
 
   async rest() {
     const { clientWidth: width, clientHeight: height } = this.body;
     if (!width) return;
-    const { data, layout } = this.figure(this.host.look);
+    const { data, layout } = this.figure(this.host.look, width, height);
     const first = !this.plot.on;
     this.drawn = this.wanted();
     this.node.classList.remove("gd-moving");
-    await Plotly.react(this.plot, data, { ...layout, width, height }, layout.scene ? SURFACE_CONFIG : PLOT_CONFIG);
+    await Plotly.react(this.plot, data, { ...layout, width, height }, this.config());
     if (first) this.listen();
   }
 
@@ -73,13 +105,19 @@ export class Panel {
       const runs = this.plot.data.flatMap((trace, i) => (trace.uid?.startsWith("run") ? [i] : []));
       if (this.spec.layout.scene && runs.length) Plotly.restyle(this.plot, { visible: false }, runs);
     }
-    const runs = this.host.tracesFor(this.spec.id).filter((trace) => trace.visible === true);
+    const view = this.view(this.plot.layout.width, this.plot.layout.height, this.host.look.scale);
+    const runs = this.host.tracesFor(this.spec.id, view).filter((trace) => trace.visible === true);
     paint(this.canvas, this.plot, dressed([...runs, ...this.spec.above], this.host.look));
   }
 
   listen() {
     this.plot.on("plotly_legendclick", ({ data, curveNumber }) => this.host.toggle(data[curveNumber].meta));
-    this.plot.on("plotly_relayout", (change) => this.host.zoomed(this, change));
+    this.plot.on("plotly_relayout", (change) => {
+      if (!Object.keys(change).some((key) => /^[xy]axis/.test(key))) return;
+      const ranges = [this.plot.layout.xaxis, this.plot.layout.yaxis].map((axis) => [...axis.range]);
+      this.host.zoomed(this, { ranges, framing: this.spec.framing });
+    });
+    this.plot.on("plotly_doubleclick", () => this.host.zoomed(this, null));
     this.plot.on("plotly_click", ({ points }) => {
       if (this.spec.click !== "point" || !points.length) return;
       const { x, y, customdata } = points[0];
@@ -110,8 +148,7 @@ export class Panel {
   // The panel as it is now, zoom included, with a title and a legend, at the size of a slide.
   async save(format) {
     const look = { colours: this.host.look.colours, scale: 1.8 };
-    const { data, layout } = this.figure(look);
-    for (const name of ["xaxis", "yaxis"]) if (layout[name]) layout[name].range = this.plot.layout[name].range;
+    const { data, layout } = this.figure(look, 1000, 600);
     if (layout.scene) layout.scene.camera = this.plot.layout.scene.camera;
     const named = new Set();
     for (const trace of data.filter((trace) => trace.name && trace.uid?.startsWith("run")).sort(boldestFirst)) {

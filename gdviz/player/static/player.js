@@ -26,6 +26,7 @@ export class Player extends Charts {
     const noteClick = ({ target }) => {
       this.clicked = target.closest("button, summary, a");
     };
+    window.addEventListener("resize", () => this.refit(), { signal });
     document.addEventListener("pointerdown", noteClick, { signal });
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.present(false), { signal });
   }
@@ -59,6 +60,7 @@ export class Player extends Charts {
     this.dial.update();
     this.cards.update();
     this.showTools();
+    this.fitScreen();
 
     // Where only the runs have changed, the canvas shows them at once. A surface is slow, so it comes last.
     const stale = [...this.panels.values()].filter((panel) => !panel.current);
@@ -70,6 +72,19 @@ export class Player extends Charts {
     this.reported = null;
     if (this.transport.playing) this.moved();
     else this.settleSoon(stale.some((panel) => panel.spec.layout.scene) ? 30 : SETTLE_MS);
+  }
+
+  // Give the panels whatever height the screen has left, so that the transport bar is in view without scrolling.
+  fitScreen() {
+    if (!this.scroller || this.dial.held) return;
+    const rows = Number(this.row.dataset.rows);
+    const { clientHeight: now } = this.panels.values().next().value.body;
+    const bottom = this.row.getBoundingClientRect().bottom + this.transport.node.offsetHeight + this.scroller.scrollTop;
+    const presenting = document.documentElement.classList.contains("gd-presenting");
+    const spare = (window.innerHeight - bottom - (presenting ? 24 : 60)) / rows;
+    const height = Math.round(Math.max(210, Math.min(now + spare, this.row.clientWidth * 0.48)));
+    // A line more or less in a verdict is no reason to redraw everything.
+    if (height > now + 22 || height < now - (presenting ? 14 : 44)) this.row.style.setProperty("--height", `${height}px`);
   }
 
   // The ladder is in the scene, or at a URL to fetch once the first picture is up.

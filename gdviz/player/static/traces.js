@@ -1,8 +1,8 @@
 // A run at one frame, as Plotly traces. Plotly draws them at rest, and the canvas draws the same ones in motion.
 import { lastUpTo } from "./dom.js";
 
-const JOURNEY = 30; // the first steps stay bold, since most of the way is covered in them
-const RECENT = 8;
+const MARKED = 30; // the first steps each get a marker
+const RECENT = 8; // the latest steps stay bold, where older ones have faded
 
 function slice(mark, from, to) {
   const points = {};
@@ -18,35 +18,47 @@ function piece(mark, from, to, looks) {
   return { ...mark.trace, ...slice(mark, from, to), ...hover, showlegend: false, ...looks };
 }
 
-function trail(mark, frame) {
-  const gone = mark.leavesAt !== null && frame >= mark.leavesAt;
-  const end = (gone ? mark.leavesAt : frame) + 1;
-  const { line, marker } = mark.trace;
-  const ring = { color: "@paper", width: 1.5 };
-  const head = gone
-    ? piece(mark, end - 2, end, {
-        mode: "markers",
-        hoverinfo: "skip",
-        hovertemplate: undefined,
-        marker: { ...marker, symbol: "arrow", angleref: "previous", size: [0, 20] },
-      })
-    : piece(mark, end - 1, end, { mode: "markers", marker: { ...marker, size: marker.size * 1.9, line: ring } });
-  if (mark.kind === "curve") return [piece(mark, 0, end, { showlegend: mark.trace.showlegend ?? true }), head];
-  const early = Math.min(end - (gone ? 1 : 0), JOURNEY + 1);
-  const late = Math.max(early - 1, end - RECENT - 1);
-  return [
-    piece(mark, early - 1, late + 1, { opacity: 0.4, line: { ...line, width: line.width * 0.55 } }),
-    piece(mark, 0, early, { mode: "lines+markers", showlegend: true }),
-    piece(mark, late, end, {}),
-    head,
-  ];
+// Where a trail that has left the picture last crossed its edge: an arrow there, and how many points came before it.
+function exit(mark, frame, view) {
+  const place = (i) => view.toUnit([mark.points[2 * i], mark.points[2 * i + 1]]);
+  const inside = (i) => place(i).every((unit) => Math.abs(unit) <= 1);
+  if (!view || mark.axes !== 2 || inside(frame)) return null;
+  let last = frame - 1;
+  while (last >= 0 && !inside(last)) last--;
+  if (last < 0) return null;
+  const [from, to] = [place(last), place(last + 1)];
+  if (mark.trace.line.shape === "hv") from[0] = Math.min(to[0], 1);
+  const shares = to.map((unit, i) => (Math.abs(unit) > 1 ? (Math.sign(unit) - from[i]) / (unit - from[i]) : 1));
+  const along = (share) => view.fromUnit(from.map((unit, i) => unit + share * (to[i] - unit)));
+  const [tail, tip] = [along(Math.min(...shares) * 0.5 - 1e-3), along(Math.min(...shares) * 0.999)];
+  const marker = { ...mark.trace.marker, symbol: "arrow", angleref: "previous", size: [0, 20], opacity: 1 };
+  const looks = { type: "scatter", mode: "markers", marker, hoverinfo: "skip", showlegend: false };
+  return { end: last + 2, arrow: { ...looks, x: [tail[0], tip[0]], y: [tail[1], tip[1]] } };
 }
 
-export function tracesAt(track, clock, panel) {
+function trail(mark, frame, view) {
+  const gone = exit(mark, frame, view);
+  const end = gone?.end ?? frame + 1;
+  const { line, marker } = mark.trace;
+  const larger = { ...marker, size: marker.size * 1.9, line: { color: "@paper", width: 1.5 } };
+  const head = gone?.arrow ?? piece(mark, end - 1, end, { mode: "markers", marker: larger });
+  if (mark.kind === "curve") return [piece(mark, 0, end, { showlegend: mark.trace.showlegend ?? true }), head];
+  const journey = Math.min(end, (mark.hoversFrom ?? end) + 1);
+  const recent = Math.max(journey - 1, end - RECENT - 1);
+  return [
+    piece(mark, journey - 1, recent + 1, { opacity: 0.4, line: { ...line, width: line.width * 0.55 } }),
+    piece(mark, 0, journey, { showlegend: true }),
+    piece(mark, 0, Math.min(journey, MARKED + 1), { mode: "markers" }),
+    piece(mark, recent, end, {}),
+    head,
+  ].filter((trace) => trace === head || trace.showlegend || trace.x.length > 1);
+}
+
+export function tracesAt(track, clock, panel, view) {
   const frame = lastUpTo(track.clock, clock);
   return track.marks.flatMap((mark) => {
     if (mark.panel !== panel) return [];
-    if (mark.kind !== "shape") return trail(mark, frame);
+    if (mark.kind !== "shape") return trail(mark, frame, view);
     const at = mark.frames ? lastUpTo(mark.frames, frame) : frame;
     return [{ ...mark.trace, ...slice(mark, at * mark.size, (at + 1) * mark.size) }];
   });

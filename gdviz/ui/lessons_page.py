@@ -1,2 +1,101 @@
-def lessons_page(bench: object) -> None:
-    pass
+"""The Lessons page: a slide's words and its few controls, above the player."""
+
+import html
+import re
+
+import streamlit as st
+
+from gdviz.lessons.course import FIRST_LECTURE, Opening
+from gdviz.lessons.presets import SAMPLES
+from gdviz.ui.controls import bound, control
+from gdviz.ui.lesson_bench import SlideBench
+from gdviz.ui.lesson_keys import lesson_keys
+from gdviz.ui.lesson_place import Place
+from gdviz.ui.session import Session
+from gdviz.ui.stage_view import show_stage
+
+_IN_THE_PLAYER = ("rate", "start")
+_KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}
+
+
+def _marked_up(text: str) -> str:
+    """Starred words are stressed, and a sum or a pair of numbers is never split over two lines."""
+    text = re.sub(r" ([=×+−]) ", "\u00a0\\1\u00a0", html.escape(text))
+    text = re.sub(r"(\([\d.−]+,) ", "\\1\u00a0", text)
+    return re.sub(r"\*(.+?)\*", r"<b>\1</b>", text)
+
+
+def _contents(place: Place) -> None:
+    minutes = sum(lesson.minutes for lesson in FIRST_LECTURE)
+    st.toggle(
+        f"First lecture only ({minutes} min)",
+        **bound("lesson-route", place.lecture_only, place.choose_route),
+    )
+    with st.container(key="lesson-list", gap=None):
+        for lesson in place.route:
+            note = f"{lesson.minutes} min" if place.lecture_only else "★" * lesson.first_lecture
+            st.button(
+                f"**{lesson.number}** {lesson.title}" + (f" *{note}*" if note else ""),
+                key=f"lesson-open-{lesson.name}",
+                on_click=place.go,
+                args=(lesson,),
+                type="secondary" if lesson is place.lesson else "tertiary",
+                width="stretch",
+            )
+    if not place.lecture_only:
+        st.caption("★ is part of the first lecture.")
+    rows = "".join(f"<dt>{keys}</dt><dd>{action}</dd>" for keys, action in _KEYS.items())
+    st.html(f'<dl class="gd-keys">{rows}</dl>')
+
+
+def _live_control(bench: SlideBench, name: str) -> None:
+    if name not in bench.slide.choices:
+        control(bench, name)
+        return
+    spec = bench.spec(name)
+    st.segmented_control(
+        spec.label,
+        bench.slide.choices[name],
+        format_func=spec.kind.write,
+        required=True,
+        **bound(f"lesson-choice-{name}", bench.value(name), lambda value: bench.change(**{name: value})),
+    )
+
+
+def _heading(place: Place) -> None:
+    lesson, bench = place.lesson, place.bench
+    where = f"{lesson.number}. {html.escape(lesson.title)} · {place.index + 1} of {len(lesson.slides)}"
+    st.html(f'<div class="gd-slide-title"><small>{where}</small><h2>{html.escape(place.slide.title)}</h2></div>')
+    with st.container(key="lesson-live", horizontal=True, vertical_alignment="center", width="content"):
+        for name in place.slide.live:
+            if name not in _IN_THE_PLAYER:
+                _live_control(bench, name)
+    st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
+    st.button("Hide" if bench.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
+    ended = bench.revealed and not place.neighbour(1)
+    st.button("End" if ended else "Next", key="lesson-next", on_click=place.forward, type="primary", disabled=ended)
+
+
+def _words(place: Place) -> None:
+    """A hidden answer still takes its room, so that revealing it moves nothing."""
+    slide, state = place.slide, "revealed" if place.bench.revealed else "asking"
+    st.html(
+        f'<div class="gd-slide gd-{state} gd-opens-{slide.opens}">'
+        f'<div><p>{_marked_up(slide.text)}</p><p class="gd-question">{_marked_up(slide.question)}</p></div>'
+        f'<div class="gd-answer" aria-live="polite"><p>{_marked_up(slide.answer)}</p></div></div>'
+    )
+
+
+def lessons_page(session: Session) -> None:
+    place = session.lessons
+    slide, bench = place.slide, place.bench
+    with st.sidebar:
+        _contents(place)
+    with st.container(key="lesson-words"):
+        with st.container(key="lesson-heading", horizontal=True, vertical_alignment="center"):
+            _heading(place)
+        _words(place)
+        lesson_keys(f"{place.lesson.name} {place.index}", bench.revealed, slide.opens is Opening.START)
+    show_stage(bench, slide.live)
+    if slide.sample and (credit := SAMPLES[slide.sample].credit):
+        st.caption(credit)

@@ -7,6 +7,7 @@ import streamlit as st
 from gdviz.notices import Notice
 from gdviz.ui.bench import Query
 from gdviz.ui.benches import AnyBench, FunctionBench, TableBench
+from gdviz.ui.lesson_place import Place
 
 PAGES = {"compare": "Compare", "functions": "Functions", "lessons": "Lessons"}
 
@@ -15,17 +16,26 @@ class Session:
     def __init__(self, query: Query) -> None:
         self.page = "compare"
         self.compare, self.functions = TableBench("compare"), FunctionBench("functions")
+        self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
         self.open_link(query)
 
     @property
     def bench(self) -> AnyBench:
+        if self.page == "lessons":
+            return self.lessons.bench
         return self.functions if self.page == "functions" else self.compare
 
+    @property
+    def _linked(self) -> AnyBench | Place:
+        """What the link describes."""
+        return self.lessons if self.page == "lessons" else self.bench
+
     def open_link(self, query: Query) -> None:
-        page = query.get("page", ["functions" if "formula" in query else "compare"])[-1]
+        implied = "lessons" if "lesson" in query else "functions" if "formula" in query else "compare"
+        page = query.get("page", [implied])[-1]
         self.page = page if page in PAGES else "compare"
-        self.bench.open_link(query)
+        self._linked.open_link(query)
         if page not in PAGES:
             self.bench.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
         names = [name.strip() for text in query.get("show", ()) for name in text.split(",")]
@@ -34,7 +44,7 @@ class Session:
     def query(self) -> dict[str, list[str]]:
         page = {} if self.page == "compare" else {"page": [self.page]}
         show = {} if self.shown_controls is None else {"show": [",".join(self.shown_controls) or "none"]}
-        return page | self.bench.query() | show
+        return page | self._linked.query() | show
 
     def shows(self, control: str) -> bool:
         return self.shown_controls is None or control in self.shown_controls

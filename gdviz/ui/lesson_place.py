@@ -1,0 +1,84 @@
+"""Where one visitor stands in the lessons, and how Next and Previous move from there. Nothing here draws."""
+
+from gdviz.lessons.course import FIRST_LECTURE, LESSONS, Lesson, Slide
+from gdviz.notices import Notice
+from gdviz.ui.bench import Query
+from gdviz.ui.lesson_bench import SlideBench, slide_bench
+
+Stop = tuple[Lesson, int]  # a lesson, and the index of one of its slides
+_FIRST = next(iter(LESSONS.values()))
+_NAMED = LESSONS | {str(lesson.number): lesson for lesson in LESSONS.values()}
+_LECTURE = "first-lecture"
+
+
+class Place:
+    def __init__(self) -> None:
+        self.lesson, self.index = _FIRST, 0
+        self.lecture_only = False
+        self._bench: SlideBench | None = None
+
+    @property
+    def slide(self) -> Slide:
+        return self.lesson.slides[self.index]
+
+    @property
+    def bench(self) -> SlideBench:
+        if self._bench is None:
+            self._bench = slide_bench(self.slide)
+        return self._bench
+
+    @property
+    def route(self) -> tuple[Lesson, ...]:
+        return FIRST_LECTURE if self.lecture_only else tuple(LESSONS.values())
+
+    def go(self, lesson: Lesson, index: int = 0) -> None:
+        self.lesson, self.index, self._bench = lesson, index, None
+
+    def choose_route(self, lecture_only: bool) -> None:
+        self.lecture_only = lecture_only
+        if self.lesson not in self.route:
+            self.go(self.route[0])
+
+    def neighbour(self, way: int) -> Stop | None:
+        """The slide after this one on the route (1), or the one before (−1)."""
+        stops = [(lesson, index) for lesson in self.route for index in range(len(lesson.slides))]
+        there = stops.index((self.lesson, self.index)) + way
+        return stops[there] if 0 <= there < len(stops) else None
+
+    def toggle_answer(self) -> None:
+        self.bench.revealed = not self.bench.revealed
+
+    def forward(self) -> None:
+        """The answer comes before the next slide, so that a clicker's one button gives the whole lecture."""
+        if not self.bench.revealed:
+            self.bench.revealed = True
+        elif stop := self.neighbour(1):
+            self.go(*stop)
+
+    def back(self) -> None:
+        """To the slide before, as the class last saw it: with its answer."""
+        if stop := self.neighbour(-1):
+            self.go(*stop)
+            self.bench.revealed = True
+
+    def query(self) -> dict[str, list[str]]:
+        route = {"route": [_LECTURE]} if self.lecture_only else {}
+        return route | {"lesson": [self.lesson.name], "slide": [str(self.index + 1)]} | self.bench.changes()
+
+    def open_link(self, query: Query) -> None:
+        defaults = {"lesson": _FIRST.name, "slide": "1", "route": "all"}
+        name, slide, route = (query.get(key, [default])[-1] for key, default in defaults.items())
+        lesson = _NAMED.get(name, _FIRST)
+        indices = {str(index + 1): index for index in range(len(lesson.slides))}
+        self.lecture_only = route == _LECTURE and lesson.first_lecture
+        self.go(lesson, indices.get(slide, 0) if name in _NAMED else 0)
+        faults = []
+        if name not in _NAMED:
+            faults.append(f"there is no lesson “{name[:60]}”, so the first is shown")
+        elif slide not in indices:
+            faults.append(f"there is no slide “{slide[:60]}” in this lesson, so its first is shown")
+        else:
+            self.bench.restore(query)
+        if route != "all" and not self.lecture_only:
+            faults.append(f"there is no route “{route[:60]}” through this lesson, so Next visits every lesson")
+        self.bench.notices += [Notice(f"In the link, {fault}.", warning=True) for fault in faults]

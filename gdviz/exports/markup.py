@@ -34,5 +34,5 @@ def remark(text: str) -> Markup:
     return tag("p", text, kind="gd-remark") if text else Markup()
 
 
-def section(title: str, *children: str, kind: str = "") -> Markup:
-    return tag("section", tag("h4", title), *children, kind=kind)
+def section(title: str, *children: str) -> Markup:
+    return tag("section", tag("h4", title), *children)

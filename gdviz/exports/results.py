@@ -1,6 +1,7 @@
 """A race's results as HTML, for the Results tab and the offline report. player/static/page-results.css styles it."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,11 @@ _MOST_MINIMA = 50
 _BULLETS = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "triangle-down": "▼", "pentagon": "⬟"}
 _REGRESSION = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "rmsle": "RMSLE"}
 _CLASSIFICATION = {"accuracy": "Accuracy", "log_loss": "Log loss"}
+_UNDEFINED = {
+    "r2": "R² is not defined where the target never varies.",
+    "rmsle": "RMSLE is not defined where a target or a prediction is negative.",
+    "log_loss": "Log loss is not defined for a model that gives scores, not probabilities.",
+}
 
 
 def results_html(race: Comparison | Exploration) -> str:
@@ -58,10 +64,16 @@ def _seconds(seconds: float) -> str:
 
 def _comparison(race: Comparison) -> list[Markup]:
     details = [_coefficients(race)] if race.fit.linear else []
-    details.append(_metrics(race, held_out=False))
-    if race.fit.design.held_out is not None:
-        details.append(_metrics(race, held_out=True))
-    return [_headline(race), _runs(race), tag("div", *details, kind="gd-pair")]
+    parts = (False,) if race.fit.design.held_out is None else (False, True)
+    details += [_metrics(race, held_out) for held_out in parts]
+    matrices = [_confusions(race, held_out) for held_out in parts if race.fit.objective.cost.classifies]
+    return [_headline(race), _runs(race), tag("div", *details, kind="gd-pair"), *matrices]
+
+
+def equation_html(equation: str) -> Markup:
+    """An equation for a table's cell, which wraps between its terms."""
+    first, *terms = re.split(r" (?=[+−] \S+ × )", equation)
+    return tag("span", first, *(joined([" ", tag("span", term)]) for term in terms), kind="gd-terms")
 
 
 def _headline(race: Comparison) -> Markup:
@@ -87,8 +99,7 @@ def _header(title: str, equation: str, sentence: str, facts: str) -> Markup:
 
 def _runs(race: Comparison) -> Markup:
     def cells(line: FitRun | ExactFit) -> dict[str, str]:
-        found: dict[str, str] = {"Equation": tag("span", line.equation, kind="gd-terms")}
-        found["Final cost"] = number(line.cost, 6)
+        found: dict[str, str] = {"Equation": equation_html(line.equation), "Final cost": number(line.cost, 6)}
         if isinstance(line, FitRun):
             found["Verdict"], found["Gap to the optimum"] = _verdict(line), _shown(line.gap, 3)
             found["Rate"], found["Rows an update"] = number(line.rate), f"{line.plan.batch_size:,}"
@@ -156,34 +167,38 @@ def _metric(name: str, value: float | None) -> str:
     return f"{value:.1%}" if name == "accuracy" and value is not None else _shown(value, 4)
 
 
+def _measured(line: FitRun | ExactFit, held_out: bool) -> Metrics:
+    return (line.test_metrics if held_out else line.metrics) or {}
+
+
+def _rows_in_words(race: Comparison, held_out: bool) -> str:
+    fit = race.fit
+    if held_out:
+        return count(len(race.dataset.target) - fit.rows, "held-out row")
+    return count(fit.rows, "row" if fit.design.held_out is None else "training row")
+
+
 def _metrics(race: Comparison, held_out: bool) -> Markup:
-    fit, lines = race.fit, answers(race)
-    classes = race.dataset.classes if fit.objective.cost.classifies else None
-    measured = [(line.test_metrics if held_out else line.metrics) or {} for line in lines]
-    known = _CLASSIFICATION if classes else _REGRESSION
+    lines = answers(race)
+    measured = [_measured(line, held_out) for line in lines]
+    known = _CLASSIFICATION if race.fit.objective.cost.classifies else _REGRESSION
     names = [name for name in known if any(found[name] is not None for found in measured)]
     rows = [
         row(name_of(race, line), [_metric(name, found[name]) for name in names], row_kind(line))
         for line, found in zip(lines, measured, strict=True)
     ]
-    parts = [table(["Run", *map(known.__getitem__, names)], rows, "gd-held-out" if held_out else "gd-metrics")]
-    if classes:
-        matrices = (_confusion(name_of(race, line), m, classes) for line, m in zip(lines, measured, strict=True))
-        parts += [
-            tag("div", *matrices, kind="gd-matrices"),
-            remark("In each confusion matrix, a row is the actual class and a column is the predicted one."),
-        ]
-    else:
-        reasons = {
-            "r2": "R² is not defined where the target never varies.",
-            "rmsle": "RMSLE is not defined where a target or a prediction is negative.",
-        }
-        parts.append(remark(" ".join(why for name, why in reasons.items() if any(m[name] is None for m in measured))))
-    if held_out:
-        title = f"Fit on the {count(len(race.dataset.target) - fit.rows, 'held-out row')}"
-    else:
-        title = f"Fit on the {count(fit.rows, 'row' if fit.design.held_out is None else 'training row')}"
-    return section(title, *parts)
+    body = table(["Run", *map(known.__getitem__, names)], rows, "gd-held-out" if held_out else "gd-metrics")
+    reasons = (_UNDEFINED[name] for name in known if any(found[name] is None for found in measured))
+    return section(f"Fit on the {_rows_in_words(race, held_out)}", body, remark(" ".join(reasons)))
+
+
+def _confusions(race: Comparison, held_out: bool) -> Markup:
+    classes = race.dataset.classes
+    assert classes
+    matrices = (_confusion(name_of(race, line), _measured(line, held_out), classes) for line in answers(race))
+    key = "A row is the actual class, and a column is the predicted one. Green cells are right." * (not held_out)
+    title = f"Confusion matrices on the {_rows_in_words(race, held_out)}"
+    return section(title, tag("div", *matrices, kind="gd-matrices"), remark(key))
 
 
 def _confusion(name: Markup, found: Metrics, classes: tuple[str, str]) -> Markup:

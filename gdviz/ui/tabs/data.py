@@ -1,2 +1,79 @@
-def data_tab(bench: object) -> None:
-    pass
+"""The Data tab: the table, how it was read, and how to have it read otherwise. It needs no result."""
+
+import streamlit as st
+
+from gdviz.errors import InputError
+from gdviz.experiment.compare import read_options
+from gdviz.exports.markup import remark, section, tag
+from gdviz.inputs.table import Table
+from gdviz.ui.benches import READING, TableBench
+from gdviz.ui.controls import control
+from gdviz.ui.tabs.data_grid import show_edits, show_grid
+from gdviz.ui.tabs.data_left_out import show_left_out
+from gdviz.ui.work import work
+
+_OVERRIDES = ("sheet", "header_row", "separator", "decimal", "encoding", "dates", "quotes", "missing", "keep_rows")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def data_tab(bench: TableBench) -> None:
+    if (source := bench.source) is None:
+        return
+    try:
+        current = work(bench.table)
+    except InputError:  # the page has said why
+        with st.container(width=720):
+            st.html(tag("div", section("How to read the file"), kind="gd-results"))
+            _overrides(bench, None)
+        return
+    original = source.original(read_options(bench.settings))
+    left, right = st.container(key="data-tab").columns([6, 5], gap="medium")
+    with left:
+        size = f"{current.rows:,} {'row' if current.rows == 1 else 'rows'}, {len(current.columns):,} columns"
+        heading = tag("h4", tag("span", source.name, kind="gd-file"), tag("small", size))
+        st.html(tag("div", heading, kind="gd-results"))
+        show_grid(bench, current, original)
+    with right:
+        show_edits(bench, current, original)
+        st.html(work(lambda: _account(original, source.edited is not None)))
+        _overrides(bench, original)
+    show_left_out(bench, current, original)
+
+
+def _account(table: Table, edited: bool) -> str:
+    found = table.read_as
+    header = None if found.header_row is None else f"line {found.header_row:,}" if found.header_row else "none"
+    facts = {
+        "Sheet": found.sheet,
+        "Header row": header,
+        "Separator": found.separator,
+        "Decimal mark": found.decimal or "point",
+        "Encoding": found.encoding,
+        "Dates": found.dates,
+    }
+    pairs = (tag("div", tag("dt", name), tag("dd", value)) for name, value in facts.items() if value)
+    advice = "If that is wrong, set it here." + " Reading the file another way discards your edits." * edited
+    account = section("How the file was read", tag("dl", *pairs, kind="gd-facts"), remark(advice))
+    return tag("div", account, kind="gd-results")
+
+
+def _applicable(bench: TableBench, table: Table | None) -> list[str]:
+    """The overrides that can matter to this kind of file, and any that is in force."""
+    assert bench.source
+    if bool(table.sheets) if table else (bench.source.data or b"").startswith(_WORKBOOK_STARTS):
+        idle = {"separator", "encoding", "quotes"}
+    elif table and table.options.separator is None:
+        idle = {"sheet", "header_row", "separator", "encoding", "quotes"}
+    else:
+        idle = {"sheet"}
+    return [name for name in _OVERRIDES if name not in idle or name in bench.settings.chosen()]
+
+
+def _overrides(bench: TableBench, table: Table | None) -> None:
+    with st.container(horizontal=True, key="overrides"):
+        for name in _applicable(bench, table):
+            control(bench, name, table.sheets if name == "sheet" and table and table.sheets else None)
+    if chosen := [name for name in (*READING, "missing") if name in bench.settings.chosen()]:
+        st.button(
+            "Clear these overrides", key=f"{bench.key}-clear", on_click=bench.change, kwargs=dict.fromkeys(chosen)
+        )

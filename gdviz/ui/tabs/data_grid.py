@@ -1,0 +1,86 @@
+"""The table itself in the Data tab: a preview, or for a small table, a grid to edit."""
+
+from typing import Any
+
+import streamlit as st
+
+from gdviz.errors import InputError
+from gdviz.experiment.compare import Comparison
+from gdviz.exports.markup import row, section, table, tag
+from gdviz.exports.results import equation_html
+from gdviz.inputs.table import Table
+from gdviz.notices import Notice
+from gdviz.ui.benches import TableBench
+from gdviz.ui.sheet import EDITABLE_COLUMNS, EDITABLE_ROWS, LINE, Sheet
+from gdviz.ui.texts import say
+from gdviz.ui.work import work
+
+_ROW_PIXELS, _ROWS_IN_VIEW = 30, 13
+
+
+def _grid_key(bench: TableBench, sheet: Sheet) -> str:
+    return f"{bench.key}-grid-{sheet.serial}"
+
+
+def _sheet(bench: TableBench, current: Table, original: Table) -> Sheet:
+    """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
+    chosen, sheet = (*bench.settings.x, bench.settings.y or ""), st.session_state.pop(f"{bench.key}-cells", None)
+    alive = isinstance(sheet, Sheet) and _grid_key(bench, sheet) in st.session_state
+    if not (alive and sheet.table is current and sheet.first == chosen):
+        sheet = work(lambda: Sheet(current, original, chosen))
+    assert isinstance(sheet, Sheet)
+    if sheet.editable:  # remembering a large table here would keep it in memory after the next upload
+        st.session_state[f"{bench.key}-cells"] = sheet
+    return sheet
+
+
+def _on_edit(bench: TableBench, sheet: Sheet) -> None:
+    bench.change()
+    try:
+        if bench.source and bench.table() is sheet.table:
+            bench.source.edit(sheet.edited(st.session_state[_grid_key(bench, sheet)]))
+            sheet.table = bench.table()
+    except InputError as error:
+        bench.notices.append(Notice(f"That edit was undone. {error}", warning=True))
+        st.session_state.pop(f"{bench.key}-cells", None)
+
+
+def show_grid(bench: TableBench, current: Table, original: Table) -> None:
+    sheet = _sheet(bench, current, original)
+    columns: dict[str, Any] = {LINE: st.column_config.NumberColumn("line", disabled=True, width=56, pinned=True)}
+    for column, name in sheet.names.items():
+        numeric = sheet.grid[column].dtype.kind == "f"
+        columns[column] = (
+            st.column_config.NumberColumn(name, format="plain") if numeric else st.column_config.TextColumn(name)
+        )
+    looks: dict[str, Any] = {"column_config": columns, "column_order": sheet.order, "hide_index": True}
+    looks |= {"row_height": _ROW_PIXELS, "placeholder": ""}
+    looks["height"] = 38 + _ROW_PIXELS * min(len(sheet.grid) + sheet.editable, _ROWS_IN_VIEW)
+    if sheet.editable:
+        key = _grid_key(bench, sheet)
+        st.data_editor(sheet.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(bench, sheet), **looks)
+        say("Double-click a cell to change it, and see what one outlier does. Your file is never changed.", "note")
+    else:
+        st.dataframe(sheet.grid, **looks)
+        part = f"The first {len(sheet.grid):,} of {current.rows:,} rows. " * (len(sheet.grid) < current.rows)
+        say(f"{part}A table of up to {EDITABLE_ROWS:,} rows and {EDITABLE_COLUMNS} columns can be edited here.", "note")
+
+
+def _exact_equation(bench: TableBench, which: Table) -> str:
+    try:
+        optimum = Comparison(which, bench.settings, bench.shown.race if bench.shown else None).optimum
+    except InputError:
+        return "no result"
+    return optimum.equation if optimum else "no exact fit"
+
+
+def show_edits(bench: TableBench, current: Table, original: Table) -> None:
+    """The exact fit before and after, as the pictures may have scrolled out of sight, and the way back."""
+    source = bench.source
+    if source is None or source.edited is None:
+        return
+    tables = {"The file": original, "Edited": current}
+    fits = work(lambda: {label: _exact_equation(bench, which) for label, which in tables.items()})
+    rows = [row(label, [equation_html(equation)]) for label, equation in fits.items()]
+    st.html(tag("div", section("What your edits do", table(["", "Exact fit"], rows, "gd-edits")), kind="gd-results"))
+    st.button("Undo all edits", key=f"{bench.key}-undo", on_click=source.edit, args=(None,))

@@ -1,0 +1,58 @@
+"""Each row that was left out, with its line and the reason."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from gdviz.errors import InputError
+from gdviz.exports.markup import remark, row, section, table, tag
+from gdviz.inputs.dataset import make_dataset
+from gdviz.inputs.table import LeftOut, Table
+from gdviz.text import count
+from gdviz.ui.benches import TableBench
+from gdviz.ui.work import work
+
+_PAGE = 200
+
+
+def _unusable(bench: TableBench, current: Table) -> Sequence[LeftOut] | None:
+    """What the reader and the chosen columns leave out. None if those columns cannot be used."""
+    settings, race = bench.settings, bench.shown.race if bench.shown else None
+    if race and race.table is current and race.settings == settings:
+        return race.dataset.omitted
+    try:
+        return work(
+            lambda: make_dataset(current, settings.x, settings.y or "", settings.missing, settings.positive)
+        ).omitted
+    except InputError:
+        return None
+
+
+def _cells(current: Table, line: int) -> str:
+    """A row that the reader set aside is no longer in the table, and has none to show."""
+    place = int(np.searchsorted(current.lines, line))
+    if place == current.rows or current.lines[place] != line:
+        return ""
+    return " | ".join(cell[:40] for cell in current.row(place)[:30])
+
+
+def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
+    omitted = _unusable(bench, current)
+    groups = list(dict.fromkeys([*original.left_out, *current.left_out, *(omitted or ())]))
+    lines = np.concatenate([np.empty(0, np.int64), *(group.lines for group in groups)])
+    note = "Rows with a missing value will be listed once the chosen columns can be used." * (omitted is None)
+    if not len(lines):
+        st.html(tag("div", section("Rows left out", remark(note or "None: every row is used.")), kind="gd-results"))
+        return
+
+    listing, page, pages = st.empty(), 1, -(-len(lines) // _PAGE)
+    if pages > 1:
+        page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{bench.key}-left-out-{pages}", width=160)
+        note = "; ".join(f"{count(len(group.lines), 'row')}: {group.reason}" for group in groups[:20]) + f". {note}"
+    ends, rows = np.cumsum([len(group.lines) for group in groups]), []
+    for place in np.argsort(lines, kind="stable")[(page - 1) * _PAGE : page * _PAGE]:
+        line, reason = int(lines[place]), groups[int(np.searchsorted(ends, place, "right"))].reason
+        rows.append(row(f"{line:,}", [reason, tag("span", _cells(current, line), kind="gd-terms")]))
+    body = table(["Line", "Reason", "Cells"], rows, "gd-left-out")
+    listing.html(tag("div", section(f"Rows left out: {len(lines):,}", body, remark(note)), kind="gd-results"))

@@ -1,0 +1,104 @@
+"""Predict, under the results: typed values in, each run's answer out."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from gdviz.engine.compiling import Array
+from gdviz.errors import InputError
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.predict import answers, input_columns, outside, predict, predict_classes, written
+from gdviz.exports.markup import remark, row, section, table, tag
+from gdviz.exports.results import name_of, row_kind
+from gdviz.inputs.cells import quote
+from gdviz.inputs.features import Feature
+from gdviz.text import listed, number
+from gdviz.ui.controls import drawer
+from gdviz.ui.texts import literal, say
+
+_IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widget to send on every change
+_GLANCE = 1000
+_BOX_PIXELS = 190
+
+
+def predict_box(key: str, race: Comparison) -> None:
+    if len(race.dataset.x) <= _IN_THE_OPEN:
+        st.html(tag("div", section("Predict"), kind="gd-results"))
+        _predict(key, race)
+    elif (box := drawer("Predict", f"{key}-predict")).open:
+        with box:
+            _predict(key, race)
+
+
+def _predict(key: str, race: Comparison) -> None:
+    across = min(len(race.dataset.x), 3)
+    with st.container(horizontal=True, key="predict"):
+        left, right = st.container(width=across * (_BOX_PIXELS + 16) - 16), st.container(width=400)
+    inputs = race.dataset.inputs[:: -(-len(race.dataset.target) // _GLANCE)]
+    with left.container(horizontal=True):
+        typed = {feature.name: [_ask(key, feature, inputs[:, columns])] for feature, columns in input_columns(race)}
+    with right:
+        try:
+            frame = pd.DataFrame(typed, dtype="str")
+            answer, warnings = _answer(race, frame), outside(race, frame)
+        except InputError as error:
+            say(str(error), "warning")
+            return
+        st.html(answer)
+    if warnings:
+        say(f"{' '.join(warnings)} Nothing shows that the fit holds there.", "warning")
+
+
+def _typical(feature: Feature, values: Array) -> str:
+    """The median, with no more digits than the column's spread calls for."""
+    middle = float(np.sort(values)[len(values) // 2])
+    digits = 2 - math.floor(math.log10(feature.highest / 2 - feature.lowest / 2 or 1.0))
+    short = middle if feature.kind == "date" else round(middle, min(digits, 300) if digits > 0 else 0)
+    return written(feature, min(max(short, feature.lowest), feature.highest))
+
+
+def _ask(key: str, feature: Feature, values: Array) -> str:
+    """What was typed lasts for as long as the column does, through edits and changes of model."""
+    label = literal(feature.name if len(feature.name) <= 60 else f"{feature.name[:59]}…")
+    key = f"{key}-predict-{hash((feature.name, feature.kind, feature.levels, feature.decimal))}"
+    if feature.kind == "category":
+        return st.selectbox(label, feature.levels, key=key, persist_state="session", width=_BOX_PIXELS)
+    span = f"{written(feature, feature.lowest)} to {written(feature, feature.highest)}"
+    first = _typical(feature, values[:, 0])
+    help_ = f"The data run from {span}."
+    return st.text_input(
+        label, first, key=key, help=help_, placeholder=span, persist_state="session", width=_BOX_PIXELS
+    )
+
+
+def _answer(race: Comparison, frame: pd.DataFrame) -> str:
+    dataset, cost = race.dataset, race.fit.objective.cost
+    encoded = dataset.encode(frame)[0]
+    read = {feature: float(encoded[columns.start]) for feature, columns in input_columns(race)}
+    if blank := [quote(feature.name) for feature, value in read.items() if math.isnan(value)]:
+        raise InputError(f"Type a value for {listed(blank)}.")
+    values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
+    if cost.classifies and dataset.classes:
+        measure = "Probability" if cost.name == "log" else "Score"
+        heads = [f"{measure} of {dataset.y}={dataset.classes[1]}", "Class"]
+        classes = predict_classes(race, frame).iloc[0].fillna("–").tolist()
+        shown = (_chance(value) if cost.name == "log" else number(value, 4) for value in values)
+        cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
+    else:
+        heads = [f"Predicted {dataset.y}"]
+        cells = [[written(target, value) if target.kind == "date" else number(value, 5)] for value in values]
+    rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]
+    # 1,500 can mean two things, so say what was understood.
+    understood = [f"{f.name} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]
+    echo = f"At {', '.join(understood)}." if 0 < len(understood) <= _IN_THE_OPEN else ""
+    body = table(["Run", *(tag("span", head, kind="gd-label") for head in heads)], rows, "gd-predictions")
+    return tag("div", tag("section", body, remark(echo)), kind="gd-results")
+
+
+def _chance(value: float) -> str:
+    """A model is never certain, so rounding must not make it look so."""
+    if math.isnan(value):
+        return "overflow"
+    return "under 0.1%" if value < 0.001 else "over 99.9%" if value > 0.999 else f"{value:.1%}"

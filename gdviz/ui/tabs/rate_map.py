@@ -1,2 +1,97 @@
-def rate_map_tab(bench: object) -> None:
-    pass
+"""The Rate map tab."""
+
+from collections.abc import Hashable
+
+import streamlit as st
+
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.experiment.rate_map import RateMap, by_batch_size, loading, map_key
+from gdviz.figures.fit_stage import FitStage
+from gdviz.figures.panel import Panel
+from gdviz.figures.rate_map import gap_panel, heat_panel
+from gdviz.text import count
+from gdviz.ui import component
+from gdviz.ui.benches import AnyBench, TableBench
+from gdviz.ui.charts import show_charts
+from gdviz.ui.controls import bound
+from gdviz.ui.texts import say
+from gdviz.ui.work import work
+
+_UNASKED_SECONDS = 4.0
+
+
+def _load(bench: AnyBench, event: component.Event) -> None:
+    match event:
+        case {"point": {"customdata": [rate, size]}} if isinstance(bench, TableBench) and bench.shown:
+            bench.change(**loading(bench.shown.race, rate, size))
+        case {"point": {"customdata": [rate]}}:
+            bench.change(rate=rate)
+
+
+def _controls(bench: TableBench) -> str:
+    """Returns the optimizer that the heat map is for."""
+    names = bench.settings.optimizer
+    chosen: str = names[0]
+    if len(names) > 1:
+        chosen = st.radio(
+            "Optimizer in the heat map",
+            names,
+            format_func=lambda name: OPTIMIZERS[name].label,
+            key=f"{bench.key}-map-optimizer",
+            horizontal=True,
+            label_visibility="collapsed",
+        )
+    spec = bench.spec("spread")
+    wiring = bound(f"{bench.key}-map-spread", bench.view.spread, lambda on: bench.change(spread=on))
+    st.checkbox(spec.label, help=f"{spec.help} It is drawn on the paths and loss curves above.", **wiring)
+    return chosen
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * length:
+            return count(round(seconds / length), unit)
+    return count(5 * round(seconds / 5), "second")
+
+
+def _agreed(bench: AnyBench, job: Hashable, seconds: float) -> bool:
+    """Long work starts only when asked for, and has a button that stops it."""
+    key = f"{bench.key}-map-agreed"
+    agreed: bool = st.session_state.get(key) == job
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if agreed:
+            st.button("Stop", on_click=st.session_state.update, args=({key: None},))
+        else:
+            st.button("Make the map", type="primary", on_click=st.session_state.update, args=({key: job},))
+        say(f"This map needs many long runs: roughly {_duration(seconds)} in all. You can stop it at any time.")
+    return agreed
+
+
+def rate_map_tab(bench: AnyBench) -> None:
+    assert bench.shown
+    race, stage = bench.shown.race, bench.shown.stage
+    key = map_key(race)
+    rate_map = work(lambda: stage.remember(("rate map", key), lambda: RateMap(race)))
+    with st.container(key="map-controls", horizontal=True, vertical_alignment="center", gap="medium"):
+        optimizer = _controls(bench) if isinstance(bench, TableBench) else ""
+        say(f"Every point is a real run from the same start, at one of {len(rate_map.rates)} rates.", "note")
+    runners = [run.contender for run in stage.runs]
+    others = by_batch_size(stage.race, optimizer) if isinstance(stage, FitStage) else []
+
+    def panels() -> list[Panel]:
+        sweeps = rate_map.sweeps([*runners, *others])
+        made = [gap_panel(stage, rate_map.rates, sweeps[: len(runners)])]
+        if isinstance(stage, FitStage):
+            sizes = [contender.plan.batch_size for contender in others]
+            made.append(heat_panel(stage, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
+        return made
+
+    asking = st.empty()
+    if (seconds := rate_map.effort(runners, others)) > _UNASKED_SECONDS:
+        with asking:
+            if not _agreed(bench, (rate_map, optimizer), seconds):
+                return
+    with st.container():
+        made = work(panels)
+    asking.empty()
+    show_charts(f"{bench.key}-map", made, height=440, on_event=lambda event: _load(bench, event))

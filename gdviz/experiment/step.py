@@ -1,0 +1,149 @@
+"""Any one step of a run, replayed by the engine, and the first few steps at any rate."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdviz import progress
+from gdviz.analysis.contender import Contender
+from gdviz.analysis.fit_contender import FitContender
+from gdviz.analysis.hill_contender import Guessing, OneAtATime
+from gdviz.analysis.surface import Surface
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.descent import in_range, replay
+from gdviz.engine.plan import Plan
+from gdviz.experiment.race import Run
+from gdviz.experiment.step_memory import memories_after
+from gdviz.lazy import lazy
+
+_FIRST_STEPS, _FIRST_STEPS_IF_SLOW = 10, 3
+_SLOW_EPOCH_SECONDS = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Step `number`, counted from 1. Every array but `rows` has one entry for each parameter."""
+
+    contender: Contender
+    rate: float
+    number: int
+    rows: Indices  # of the training table
+    before: Array
+    gradient: Array
+    rates: Array  # the rate after the schedule
+    after: Array
+    guess: Array | None = None  # the point that random guessing tried; it has no gradient and no rate
+
+    @property
+    def in_turn(self) -> bool:
+        return isinstance(self.contender, OneAtATime)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether it looked at only some of a table's rows."""
+        return isinstance(self.contender, FitContender) and self.contender.plan.stochastic
+
+    @lazy
+    def memories(self) -> Array:
+        """The optimizer's v and s before this step."""
+        plan = self.contender.plan
+        if plan.optimizer.update(1.0, 0.0, 0.0, 1.0, plan.tuning)[1:] == (0.0, 0.0):  # it remembers nothing
+            return np.zeros((2, len(self.before)))
+        return memories_after(self.contender.objective, plan, self.rate, self.number - 1)
+
+    def _rule(self, v: Array) -> Array:
+        plan = self.contender.plan
+        each = zip(self.gradient.tolist(), v.tolist(), self.memories[1].tolist(), strict=True)
+        return np.array([plan.optimizer.update(*values, float(self.number), plan.tuning) for values in each]).T
+
+    @lazy
+    def outcome(self) -> Array:
+        """What the optimizer's rule returned: the direction, the new v and the new s."""
+        return self._rule(self.memories[0])
+
+    @lazy
+    @np.errstate(all="ignore")
+    def move(self) -> Array:
+        """`after` less `before`, with the digits that subtracting them would lose."""
+        return self.after - self.before if self.guess is not None else -self.rates * self.outcome[0]
+
+    @lazy
+    @np.errstate(all="ignore")
+    def momentum(self) -> Array:
+        """The part of the move that would be missing if the run had stood still before it."""
+        if not self.memories[0].any():
+            return np.zeros(len(self.before))
+        return np.asarray(self.move + self.rates * self._rule(np.zeros(len(self.before)))[0])
+
+    @lazy
+    def costs(self) -> tuple[float, float]:
+        """Before and after, on every row."""
+        return _cost(self.contender, self.before), _cost(self.contender, self.after)
+
+    @lazy
+    def full_gradient(self) -> Array:
+        """The gradient that all the rows give at the same place."""
+        rows = self.contender.plan.rows
+        return replay(self.contender.objective, Plan(tuple(self.before.tolist()), rows, rows, 1), 0.0, 1).gradient
+
+    @lazy
+    def batch_surface(self) -> Surface:
+        """The cost as this step's rows alone see it."""
+        objective = self.contender.objective
+        share = len(self.rows) / len(objective.table) if objective.cost.summed else 1.0
+        return Surface(replace(objective, table=objective.table[self.rows], l2=share * objective.l2))
+
+
+@np.errstate(all="ignore")
+def _cost(contender: Contender, weights: Array) -> float:
+    if isinstance(contender, FitContender):
+        return contender.fit.surface.exact(weights)
+    return float(contender.cost(weights))
+
+
+class _EveryGuess(Guessing):
+    """Scores each guess below the one before, so that its history holds the guesses themselves."""
+
+    def cost(self, weights: Array) -> Array:
+        return -np.arange(len(weights), dtype=float)
+
+
+def _guessed(contender: Guessing, rate: float, number: int) -> Step:
+    def end(kind: type[Guessing], steps: int) -> Array:
+        if not steps:
+            return np.array(contender.plan.start)
+        return np.array(next(kind(contender.hill, replace(contender.plan, epochs=steps)).histories([rate])).weights[-1])
+
+    before, after, guess = end(Guessing, number - 1), end(Guessing, number), end(_EveryGuess, number)
+    nothing = np.zeros(len(before))
+    return Step(contender, rate, number, np.arange(0), before, nothing, nothing, after, guess)
+
+
+def take(contender: Contender, rate: float, number: int) -> Step:
+    """Any step, whether or not the run's history kept it."""
+    if isinstance(contender, Guessing):
+        return _guessed(contender, rate, number)
+    turns = contender.plan.batches if isinstance(contender, OneAtATime) else 1
+    numbers = range((number - 1) * turns + 1, number * turns + 1)
+    updates = [replay(contender.objective, contender.plan, rate, each) for each in numbers]
+    first, last = updates[0], updates[-1]
+    gradient = np.sum([update.gradient for update in updates], axis=0)  # each turn has the slope of one variable
+    rates = np.broadcast_to([update.rate for update in updates], len(gradient))
+    return Step(contender, rate, number, first.rows, first.before, gradient, rates, last.after)
+
+
+def last_step(run: Run) -> int:
+    """A run that blew up at once still has its first step to show."""
+    return max(run.updates, 1)
+
+
+def first_steps(contender: Contender, rate: float) -> list[Step]:
+    """The opening steps, as far as the first one that blows up."""
+    plan, steps = contender.plan, []
+    wanted = _FIRST_STEPS if contender.effort() / plan.epochs < _SLOW_EPOCH_SECONDS else _FIRST_STEPS_IF_SLOW
+    for number in range(1, 1 + min(wanted, plan.epochs if isinstance(contender, OneAtATime) else plan.updates)):
+        progress.report("Replaying the first steps", number / wanted)
+        steps.append(step := take(contender, rate, number))
+        if not (np.isfinite(step.costs[1]) and in_range(step.after)):
+            break
+    return steps

@@ -1,0 +1,126 @@
+"""A step's arithmetic, and the table of the first steps, as HTML. Whatever the user wrote is escaped here."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from itertools import zip_longest
+
+from gdviz.experiment.step import Step
+from gdviz.experiment.step_arithmetic import worked, written
+from gdviz.figures.fit_stage import FitStage
+from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.plane import weight_names
+from gdviz.figures.step import subscript, symbol
+
+_MOST_PARAMETERS = 3
+AnyStage = FitStage | HillStage
+
+
+def _shown(step: Step) -> range:
+    return range(min(len(step.before), _MOST_PARAMETERS))
+
+
+def _powers(text: str) -> str:
+    return re.sub(r"\^(\w+)", r"<sup>\1</sup>", escape(text))
+
+
+def _heading(stage: AnyStage, step: Step, j: int, slope: str) -> str:
+    """What parameter j is, and its gradient."""
+    name = symbol(stage, j)
+    if isinstance(stage, HillStage):
+        where = f", taken at the new {symbol(stage, 0)}" if step.in_turn and j else ""
+        return f"g = {f'f′({name})' if stage.flat else f'∂f/∂{name}'} = {slope}{where}"
+    fit = stage.fit
+    if not j:
+        meaning = "the intercept" if fit.linear else "the output's bias"
+    elif fit.linear:
+        meaning = f"the weight of {'standardized ' * fit.design.standardized}{weight_names(fit)[j][:40]}"
+    else:
+        meaning = f"the weight of unit {j}" if j <= fit.model.hidden else "the bias of unit 1"
+    return f"{name} is {meaning}. Its gradient is g = {slope}"
+
+
+def _guess(stage: AnyStage, step: Step) -> str:
+    assert isinstance(stage, HillStage) and step.guess is not None
+    point = ", ".join(written(value, 5) for value in step.guess.tolist())
+    value, best = written(float(stage.formula.value_at(step.guess)), 6), written(step.costs[0], 6)
+    outcome = f"is below {best}, so the guess is kept" if step.move.any() else f"does not beat {best}, so it is dropped"
+    tried = f'<div class="gd-sum">f({point}) = {value}</div>'
+    return f"<p>No gradient and no rate: it tries a random point.</p>{tried}<p>That {outcome}.</p>"
+
+
+def _remarks(stage: AnyStage, step: Step) -> str:
+    plan, (before, after) = step.contender.plan, step.costs
+    digits = next((digits for digits in range(5, 13) if written(before, digits) != written(after, digits)), 5)
+    what = "f" if isinstance(stage, HillStage) else "The cost on all rows"
+    first, last = written(before, digits), written(after, digits)
+    if last in ("undefined", "overflow"):
+        remarks = [f"{what} was {first}, and after this step it has no value that can be computed."]
+    elif first == last:
+        remarks = [f"{what} stays at {first}."]
+    else:
+        remarks = [f"{what} {'falls' if after < before else 'rises'} from {first} to {last}."]
+    if plan.schedule != "constant":
+        share = written(float(step.rates[0] / step.rate), 5)
+        remarks.append(f"The {plan.schedule} schedule has made α {share} times the rate of {written(step.rate, 15)}.")
+    if step.move.any() and (step.after == step.before).all():
+        remarks.append("The step is too small to change the last digit that the computer keeps.")
+    if len(step.before) > _MOST_PARAMETERS:
+        remarks.append(f"These are the first {_MOST_PARAMETERS} of {len(step.before):,} parameters; all move together.")
+    return " ".join(remarks)
+
+
+def arithmetic(stage: AnyStage, step: Step) -> str:
+    if step.guess is not None:
+        return f'<div class="gd-arithmetic"><h6>The arithmetic</h6>{_guess(stage, step)}</div>'
+    parts = []
+    for j in _shown(step):
+        sums = worked(step, j)
+        parts.append(f"<p>{escape(_heading(stage, step, j, sums.gradient))}</p>")
+        for line in sums.lines:
+            mark = subscript(j) if isinstance(stage, FitStage) else ""
+            target = escape(symbol(stage, j) if line.target == "w" else line.target + mark)
+            equation = f"{target} ← {_powers(line.working)} <span>= <b>{line.result}</b></span>"
+            parts.append(f'<div class="gd-sum" data-target="{line.target}">{equation}</div>')
+    rule = step.contender.plan.optimizer.equation.replace("w", "θ" if isinstance(stage, FitStage) else symbol(stage, 0))
+    return (
+        f'<div class="gd-arithmetic"><h6>The arithmetic <small>{escape(rule)}</small></h6>'
+        f'<div class="gd-scrolls" tabindex="0" data-lines="{len(sums.lines)}">{"".join(parts)}'
+        f'<p class="gd-remarks">{escape(_remarks(stage, step))}</p></div></div>'
+    )
+
+
+def _short(value: float) -> str:
+    return written(value, 5 if 0.1 <= abs(value) < 1e7 else 4 if 1e-3 <= abs(value) < 0.1 else 3)
+
+
+def _cells(step: Step | None, j: int) -> str:
+    if step is None:
+        return '<td class="gd-first" colspan="4"></td>'
+    second = step.gradient[j] if step.guess is None else step.guess[j]
+    before, gradient, move = (
+        _short(float(value)) for value in (step.before[j], second, step.after[j] - step.before[j])
+    )
+    cost = "" if j else _short(step.costs[0])
+    return f'<td class="gd-first">{before}</td><td>{gradient}</td><td>{move}</td><td>{cost}</td>'
+
+
+def first_steps_table(stage: AnyStage, sides: Sequence[Sequence[Step]], current: int) -> str:
+    """Each row has the parameters before that step, the gradient and the cost there, and the step that follows."""
+    first, cost = sides[0][0], "f" if isinstance(stage, HillStage) else "cost"
+    guessing = first.guess is not None
+    titles = ["the best point so far" if guessing else f"rate {written(side[0].rate, 15)}" for side in sides]
+    top = "".join(f'<th class="gd-first" colspan="4" scope="colgroup">{title}</th>' for title in titles)
+    columns = (
+        f'<th class="gd-first">before</th><th>{"guess" if guessing else "gradient"}</th><th>step</th><th>{cost}</th>'
+    )
+    groups = []
+    for number, steps in enumerate(zip_longest(*sides), 1):
+        rows = (
+            f"<tr><th>{'' if j else number}</th><th>{escape(symbol(stage, j))}</th>"
+            f"{''.join(_cells(step, j) for step in steps)}</tr>"
+            for j in _shown(first)
+        )
+        groups.append(f'<tbody aria-current="{"step" if number == current else "false"}">{"".join(rows)}</tbody>')
+    head = f'<tr><th colspan="2"></th>{top}</tr><tr><th colspan="2">{stage.unit}</th>{columns * len(sides)}</tr>'
+    return f'<div class="gd-scrolls gd-steps" tabindex="0"><table><thead>{head}</thead>{"".join(groups)}</table></div>'

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from gdviz.analysis.metrics import Metrics
@@ -17,6 +18,7 @@ from gdviz.text import count, number
 
 _ABSENT = "–"
 _MOST_MINIMA = 50
+_LONG_EQUATION = 110  # letters
 _BULLETS = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "triangle-down": "▼", "pentagon": "⬟"}
 _REGRESSION = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "rmsle": "RMSLE"}
 _CLASSIFICATION = {"accuracy": "Accuracy", "log_loss": "Log loss"}
@@ -71,9 +73,18 @@ def _comparison(race: Comparison) -> list[Markup]:
 
 
 def equation_html(equation: str) -> Markup:
-    """An equation for a table's cell, which wraps between its terms."""
-    first, *terms = re.split(r" (?=[+−] \S+ × )", equation)
-    return tag("span", first, *(joined([" ", tag("span", term)]) for term in terms), kind="gd-terms")
+    """An equation for a table's cell. It wraps between its terms, and counts those that there is no room for."""
+    terms = re.split(r" (?=[+−] \S+ × )", equation)
+    if len(equation) > _LONG_EQUATION:
+        left, equals, intercept = terms[0].rpartition(" = ")
+        terms = [_cut(left) + equals + intercept, *map(_cut, terms[1:])]
+        kept = max(2, sum(length < _LONG_EQUATION - 30 for length in accumulate(map(len, terms))))
+        terms[kept:] = [f"+ {count(len(terms) - kept, 'more term')}"] * (len(terms) > kept)
+    return tag("span", terms[0], *(joined([" ", tag("span", term)]) for term in terms[1:]), kind="gd-terms")
+
+
+def _cut(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _headline(race: Comparison) -> Markup:
@@ -93,7 +104,8 @@ def _headline(race: Comparison) -> Markup:
 
 
 def _header(title: str, equation: str, sentence: str, facts: str) -> Markup:
-    parts = tag("small", title), tag("p", equation, kind="gd-equation"), tag("p", sentence, kind="gd-meaning")
+    kind = "gd-equation gd-long" if len(equation) > _LONG_EQUATION else "gd-equation"
+    parts = tag("small", title), tag("p", equation, kind=kind), tag("p", sentence, kind="gd-meaning")
     return tag("header", *parts, remark(facts))
 
 
@@ -158,7 +170,7 @@ def _coefficients(race: Comparison) -> Markup:
         notes.append(_why_no_intervals(race))
     if exact and not fit.unique.all():
         notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
-    notes += [f"{f.name} is compared with {f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
+    notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
     body = table(["Term", *heads], rows, "gd-coefficients")
     return section("Coefficients, in the data's own units", body, remark(" ".join(notes)))
 

@@ -10,7 +10,7 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.experiment.compare import ExactFit, FitRun
 from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, layout, padded, scatter, within_reach
+from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, padded, scatter, within_reach
 from gdviz.figures.style import plain
 
 _BINNED_ROWS = 20_000
@@ -44,7 +44,7 @@ def diagnostics(stage: FitStage, chosen: Sequence[int]) -> tuple[list[Panel], li
 
 
 def _layout(x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
-    return layout(x, y, showlegend=True, legend=_LEGEND | {"xref": "container"}, margin=_MARGIN)
+    return layout(x, y, showlegend=True, legend=_LEGEND, margin=_MARGIN)
 
 
 def _coefficient_panel(stage: FitStage, term: int, paths: list[Array]) -> Panel:
@@ -62,15 +62,14 @@ def _coefficient_panel(stage: FitStage, term: int, paths: list[Array]) -> Panel:
             band: Trace = {"fill": "toself", "fillcolor": "@dots", "opacity": 0.2, "line": {"width": 0}}
             traces.append(scatter(np.r_[x, x[::-1]], [low, low, high, high], hoverinfo="skip", **band))
             framed.append(np.array([low, high]))
-            note = "dashed: exact; grey: its 95% interval"
-        line = {"color": "@ink", "width": 1.5, "dash": "dash"}
-        traces.append(scatter(x, [exact] * 2, line=line, hovertemplate="exact value %{y:.5g}<extra></extra>"))
+            note = "dashed: exact, in its 95% interval"
+        traces.append(floor_line(x, exact, "Exact") | {"showlegend": False})
     values = np.concatenate(framed)
     values = values[np.abs(values) < 1e300]
     all_failed = all(run.trial.verdict.failed for run in race.runs)
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
     y = axis(plain(f"coefficient of {name}", 34) if term else "intercept", span)
-    title = name if len(name) <= 24 else f"{name[:23]}…"
+    title = name if len(name) <= 20 else f"{name[:19]}…"
     return Panel(f"coefficient{term}", title, traces, _layout(stage.clock_axis(), y), note)
 
 
@@ -110,7 +109,9 @@ def _residual_panel(stage: FitStage, lines: Sequence[FitRun | ExactFit], name: s
         title, note, labels = "Margins", "below 0 is a mistake", ("% of rows, worst first", "margin y·z")
     else:
         x = plain(dataset.names[0], 40) if by_input else f"predicted {plain(dataset.y, 30)}"
-        title, note, labels = "Residuals", "a pattern shows what the model misses", (x, "actual − predicted")
+        title, note, labels = "Residuals", "click the legend to add a run", (x, "actual − predicted")
+    if len(lines) == 1 and not fit.objective.cost.classifies:
+        note = "a pattern shows what the model misses"
     if len(rows) < fit.rows:
         note = f"a sample of {len(rows):,} of {fit.rows:,} rows"
     y = axis(labels[1], zeroline=True, zerolinecolor="@muted")

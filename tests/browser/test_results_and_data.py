@@ -151,3 +151,14 @@ def test_names_stay_text_and_fetch_nothing(page, upload, server):
     expect(page.get_by_role("button", name="Search")).to_be_visible()
     expect(page.get_by_role("button", name="Download")).to_have_count(0)
     assert [url for url in fetched if url.endswith(("md.png", "html.png", "level.png", "name.png"))] == []
+
+
+def test_a_file_that_gives_no_result_can_be_put_right(page, upload):
+    upload(STUDY)
+    open_tab(page, "Data")
+    type_into(page.get_by_label("Encoding", exact=True), "no-such-encoding")
+    expect(page.get_by_role("alert")).to_contain_text("no-such-encoding")
+    page.get_by_role("button", name="Clear these overrides").click()
+    page.wait_for_selector(".gd-player[data-resting]")
+    open_tab(page, "Results")
+    expect(page.locator(".gd-equation")).to_have_text(equation(HOURS, GRADES))

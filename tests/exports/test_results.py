@@ -105,7 +105,7 @@ def test_rmsle_is_left_out_for_a_negative_target(study):
 
 
 def test_a_classifier_has_accuracy_log_loss_and_confusion_matrices(study):
-    passed = study.grade > 50
+    passed = (study.grade > 58) & (study.index % 7 > 0)
     result = gdviz.compare(study[["hours"]].assign(passed=np.where(passed, "yes", "no")), y="passed")
     page, z = rendered(result), result.optimum.intercept + result.optimum.coefficients["hours"] * study.hours
     exact = tables(page, "gd-metrics")[0]["Exact"]
@@ -130,6 +130,16 @@ def test_a_diverged_run_keeps_its_cells_short(study):
     cells = [text(cell) for cell in page.iter("td") if "=" not in text(cell)]
     assert max(map(len, cells)) < 16
     assert not {"nan", "inf"} & set(cells)
+
+
+def test_a_long_equation_counts_the_terms_that_it_leaves_out():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 21))).add_prefix("a rather long name, number ")
+    page = rendered(gdviz.compare(frame, x=list(frame)[:20], y=list(frame)[20], method="batch"))
+    equation = tables(page, "gd-runs")[0]["Batch"]["Equation"]
+    assert len(equation) < 110
+    assert equation.endswith(f" + {20 - equation.count('×')} more terms")
+    assert text(page.find("header")).count("×") == 20
+    assert list(tables(page, "gd-coefficients")[0]) == ["Intercept", *list(frame)[:20]]
 
 
 def test_names_and_classes_stay_text(study):

@@ -43,13 +43,14 @@ def data_tab(bench: TableBench) -> None:
 def _account(table: Table, edited: bool) -> str:
     found = table.read_as
     header = None if found.header_row is None else f"line {found.header_row:,}" if found.header_row else "none"
+    unsure = {column.problem[1] for column in map(table.glance, table.columns[:100]) if column.problem}
     facts = {
         "Sheet": found.sheet,
         "Header row": header,
         "Separator": found.separator,
-        "Decimal mark": found.decimal or "point",
+        "Decimal mark": "undecided" if "decimal" in unsure else found.decimal or "point",
         "Encoding": found.encoding,
-        "Dates": found.dates,
+        "Dates": "undecided" if "dates" in unsure else found.dates,
     }
     pairs = (tag("div", tag("dt", name), tag("dd", value)) for name, value in facts.items() if value)
     advice = "If that is wrong, set it here." + " Reading the file another way discards your edits." * edited

@@ -49,10 +49,11 @@ def show_grid(bench: TableBench, current: Table, original: Table) -> None:
     sheet = _sheet(bench, current, original)
     columns: dict[str, Any] = {LINE: st.column_config.NumberColumn("line", disabled=True, width=56, pinned=True)}
     for column, name in sheet.names.items():
-        numeric = sheet.grid[column].dtype.kind == "f"
-        columns[column] = (
-            st.column_config.NumberColumn(name, format="plain") if numeric else st.column_config.TextColumn(name)
-        )
+        width = 180 if len(name) > 24 else None
+        if sheet.grid[column].dtype.kind == "f":
+            columns[column] = st.column_config.NumberColumn(name, width=width, format="plain")
+        else:
+            columns[column] = st.column_config.TextColumn(name, width=width)
     looks: dict[str, Any] = {"column_config": columns, "column_order": sheet.order, "hide_index": True}
     looks |= {"row_height": _ROW_PIXELS, "placeholder": ""}
     looks["height"] = 38 + _ROW_PIXELS * min(len(sheet.grid) + sheet.editable, _ROWS_IN_VIEW)

@@ -34,7 +34,7 @@ def _cells(current: Table, line: int) -> str:
     place = int(np.searchsorted(current.lines, line))
     if place == current.rows or current.lines[place] != line:
         return ""
-    return " | ".join(cell[:40] for cell in current.row(place)[:30])
+    return " | ".join(cell[:40] or "(empty)" for cell in current.row(place)[:12]) + " | …" * (len(current.columns) > 12)
 
 
 def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
@@ -48,7 +48,7 @@ def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
 
     listing, page, pages = st.empty(), 1, -(-len(lines) // _PAGE)
     if pages > 1:
-        page = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{bench.key}-left-out-{pages}", width=160)
+        page = st.number_input(f"Page (1 to {pages:,})", 1, pages, key=f"{bench.key}-left-out-{pages}", width=160)
         note = "; ".join(f"{count(len(group.lines), 'row')}: {group.reason}" for group in groups[:20]) + f". {note}"
     ends, rows = np.cumsum([len(group.lines) for group in groups]), []
     for place in np.argsort(lines, kind="stable")[(page - 1) * _PAGE : page * _PAGE]:

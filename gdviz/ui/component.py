@@ -26,9 +26,10 @@ export default function (component) {
 }
 """
 _SHELL = """
-export default function ({ setTriggerValue }) {
+export default function ({ setStateValue }) {
   loaded();
-  window.onpopstate = () => setTriggerValue("event", { link: location.search });
+  // A state, not a trigger: Streamlit reruns on Back too, and that rerun can swallow a trigger.
+  window.onpopstate = () => setStateValue("event", { link: location.search, at: Date.now() });
 }
 """
 

@@ -1,0 +1,67 @@
+"""Using the dashboard in a browser, as a visitor does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import Page
+
+PATIENCE = 90_000  # milliseconds; the first visit may have to compile the loop
+_SERIAL = "document.querySelector('.gd-player')?.dataset.ready"
+_IDLE = "document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'"
+
+
+def settle(page: Page) -> None:
+    """Wait until the script has finished and Plotly holds the runs."""
+    page.wait_for_function(f"{_IDLE} && document.querySelector('.gd-player[data-resting]')", timeout=PATIENCE)
+
+
+def visit(page: Page, server: str, query: str = "") -> None:
+    page.goto(f"{server}/?{query}")
+    settle(page)
+
+
+def wait_for_ladder(page: Page) -> None:
+    page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
+
+
+@contextmanager
+def new_scene(page: Page) -> Iterator[None]:
+    """Whatever is done inside must bring a new picture."""
+    before = page.evaluate(_SERIAL)
+    yield
+    page.wait_for_function(f"before => ({_SERIAL} ?? before) !== before", arg=before, timeout=PATIENCE)
+    settle(page)
+
+
+def enter(page: Page, selector: str, text: object) -> None:
+    page.locator(selector).fill(str(text))
+    page.locator(selector).press("Enter")
+
+
+def upload(page: Page, name: str, content: bytes) -> None:
+    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+
+
+def link(page: Page) -> dict[str, list[str]]:
+    return parse_qs(urlsplit(page.evaluate("location.href")).query)
+
+
+def verdicts(page: Page) -> list[str]:
+    return list(page.eval_on_selector_all(".gd-card", "cards => cards.map(card => card.dataset.verdict)"))
+
+
+def traces(page: Page, panel: str) -> list[dict[str, Any]]:
+    """What Plotly has drawn in one of the player's panels."""
+    script = """plot => plot.data.map(({type, name, mode, uid, x, y, z, marker, showlegend}) =>
+        ({type, name, mode, uid, showlegend, symbol: marker?.symbol, x: Array.from(x), y: Array.from(y),
+          z: z && Array.from(z)}))"""
+    return list(page.eval_on_selector(f".gd-player [data-panel={panel}] .gd-plot", script))
+
+
+def dial_point(page: Page, share: float) -> tuple[float, float]:
+    """The place on the screen that lies so far along the dial."""
+    box = page.locator(".gd-bands").bounding_box()
+    assert box
+    return box["x"] + share * box["width"], box["y"] + box["height"] / 2

@@ -1,6 +1,6 @@
 """The lessons. Each is one file in this folder, named for its number and its name in links, such as 04-rate.toml.
 
-A lesson's `sample`, `settings` and `view` hold for all its slides, and a slide may add to them or overrule them.
+A lesson's `sample`, `settings`, `view` and `frame` hold for all its slides, unless a slide overrules them.
 """
 
 import tomllib
@@ -13,6 +13,8 @@ from typing import Any
 from gdviz.errors import InputError
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, ExploreSettings, View
+
+_SHARED: dict[str, Any] = {"sample": None, "settings": {}, "view": {}, "frame": ()}
 
 
 class Opening(StrEnum):
@@ -34,6 +36,7 @@ class Slide:
     view: View
     kept: tuple[CompareSettings | ExploreSettings, ...]  # runs drawn faintly, to compare with
     panels: tuple[str, ...]  # the panels to draw, in order; empty for all
+    frame: tuple[float, ...] | None  # left, right, bottom, top: holds a table's contours still, as a window does
     live: tuple[str, ...]  # the settings that stay open to change
     choices: Mapping[str, tuple[Any, ...]]  # the values on offer, for a live setting that is a row of buttons
     opens: Opening
@@ -73,6 +76,7 @@ def _slide(own: dict[str, Any], shared: dict[str, Any]) -> Slide:
         view=View().changed(**shared["view"] | own.pop("view", {})),
         kept=tuple(settings.changed(**changes) for changes in own.pop("kept", ())),
         panels=tuple(own.pop("panels", ())),
+        frame=tuple(own.pop("frame", shared["frame"])) or None,
         live=live,
         choices={name: tuple(map(specs[name].parse, values)) for name, values in own.pop("choices", {}).items()},
         opens=Opening(own.pop("opens", Opening.START)),
@@ -86,7 +90,7 @@ def read_lesson(path: Path) -> Lesson:
     try:
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         number, name = path.stem.split("-", 1)
-        shared = {"sample": data.pop("sample", None)} | {key: data.pop(key, {}) for key in ("settings", "view")}
+        shared = {key: data.pop(key, default) for key, default in _SHARED.items()}
         slides = tuple(_slide(own, shared) for own in data.pop("slides"))
         lesson = Lesson(
             int(number), name, data.pop("title"), data.pop("minutes"), data.pop("first_lecture", False), slides

@@ -1,8 +1,13 @@
 """The bench for one slide of a lesson. It is made afresh for each slide, so it touches nothing of the visitor's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from gdviz.errors import InputError
+from gdviz.experiment.compare import Comparison
+from gdviz.figures.contours import Frame
+from gdviz.figures.fit_stage import FitStage
+from gdviz.figures.stage import Kept, Stage
 from gdviz.lessons.course import Opening, Slide
 from gdviz.notices import Notice
 from gdviz.player.scene import Scene
@@ -20,7 +25,8 @@ class _OfSlide(Bench[Any, Any, Any]):
 
     def set_up(self, slide: Slide) -> None:
         self.slide, self.view = slide, slide.view
-        for self.settings in slide.kept:
+        for settings in slide.kept:
+            self.settings = settings
             self.accept(*self.compute())
             self.keep(True)
         self.settings = slide.settings
@@ -64,7 +70,13 @@ class _OfSlide(Bench[Any, Any, Any]):
 
 
 class TableSlideBench(_OfSlide, TableBench):
-    pass
+    def make_stage(self, race: Comparison, view: View, kept: Sequence[Kept], earlier: Stage | None) -> FitStage:
+        """A slide's frame stays put when the start moves, so that the class can click round one contour."""
+        stage = super().make_stage(race, view, kept, earlier)
+        if self.slide.frame and not view.zoom:
+            left, right, bottom, top = self.slide.frame
+            stage.frame = Frame((left, bottom), (right, top), True)
+        return stage
 
 
 class FunctionSlideBench(_OfSlide, FunctionBench):

@@ -2,6 +2,7 @@
 
 import html
 import re
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -11,8 +12,9 @@ from gdviz.ui.controls import bound, control
 from gdviz.ui.lesson_bench import SlideBench
 from gdviz.ui.lesson_keys import lesson_keys
 from gdviz.ui.lesson_place import Place
-from gdviz.ui.session import Session
+from gdviz.ui.session import PAGES, Session
 from gdviz.ui.stage_view import show_stage
+from gdviz.ui.texts import say
 
 _IN_THE_PLAYER = ("rate", "start")
 _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}
@@ -44,6 +46,13 @@ def _contents(place: Place) -> None:
             )
     if not place.lecture_only:
         st.caption("★ is part of the first lecture.")
+    page = "compare" if place.slide.sample else "functions"
+    st.link_button(
+        f"Open this in {PAGES[page]}",
+        "?" + urlencode({"page": [page]} | place.bench.query(), doseq=True),
+        help="These settings in a new tab, with every control and the arithmetic of each step.",
+        width="stretch",
+    )
     rows = "".join(f"<dt>{keys}</dt><dd>{action}</dd>" for keys, action in _KEYS.items())
     st.html(f'<dl class="gd-keys">{rows}</dl>')
 
@@ -98,4 +107,4 @@ def lessons_page(session: Session) -> None:
         lesson_keys(f"{place.lesson.name} {place.index}", bench.revealed, slide.opens is Opening.START)
     show_stage(bench, slide.live)
     if slide.sample and (credit := SAMPLES[slide.sample].credit):
-        st.caption(credit)
+        say(credit, "note")

@@ -1,0 +1,88 @@
+"""The Lessons page, as a teacher at a projector uses it."""
+
+import re
+
+from playwright.sync_api import expect
+
+from gdviz.lessons.course import LESSONS
+
+PATIENCE = 60_000  # a slide may be the first to need its loop compiled
+NEW_SCENE = "(old) => document.querySelector('.gd-player[data-resting]')?.matches(`:not([data-ready='${old}'])`)"
+FITS = """() => {
+  const main = document.querySelector(".stMain");
+  const heights = [...document.querySelectorAll(".gd-body")].map((body) => body.clientHeight);
+  return main.scrollHeight <= main.clientHeight && Math.min(...heights) >= 250;
+}"""
+
+
+def open_slide(page, server, link):
+    page.goto(f"{server}/?{link}")
+    page.wait_for_selector(".gd-player[data-resting]", timeout=PATIENCE)
+
+
+def press_for_a_new_scene(page, key):
+    old = page.get_attribute(".gd-player", "data-ready")
+    page.keyboard.press(key)
+    page.wait_for_function(NEW_SCENE, arg=old, timeout=PATIENCE)
+
+
+def title(page):
+    return page.locator(".gd-slide-title h2")
+
+
+def test_a_clicker_walks_through_every_slide(page, server):
+    page.emulate_media(reduced_motion="reduce")  # each answer starts playback, which would take all the processor
+    open_slide(page, server, "page=lessons")
+    page.keyboard.press("f")
+    player, answer = page.query_selector(".gd-player"), page.locator(".gd-answer p")
+    for count, slide in enumerate(slide for lesson in LESSONS.values() for slide in lesson.slides):
+        if count:
+            press_for_a_new_scene(page, "PageDown")
+        expect(title(page)).to_have_text(slide.title)
+        expect(answer).to_be_hidden()
+        page.keyboard.press("PageDown")
+        answer.wait_for()
+        assert page.locator(".gd-error, .gd-warning, .stException").count() == 0, slide.title
+        assert page.evaluate(FITS), slide.title
+    expect(page.locator(".st-key-lesson-next button")).to_be_disabled()
+    assert player.evaluate("(node) => node.isConnected")
+
+
+def test_the_run_and_its_verdict_wait_for_the_answer(page, server):
+    open_slide(page, server, "lesson=rate&slide=4")
+    readout, verdict = page.locator(".gd-transport output"), page.locator(".gd-verdict")
+    expect(readout).to_have_text("step 0")
+    expect(verdict).to_be_hidden()
+    page.keyboard.press("a")
+    expect(verdict).to_be_visible()
+    expect(verdict).to_contain_text("diverging")
+    expect(readout).not_to_have_text("step 0")
+
+
+def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, server):
+    open_slide(page, server, "lesson=4&slide=3")
+    page.fill(".gd-typed", "0.5")
+    press_for_a_new_scene(page, "Enter")
+    expect(page).to_have_url(re.compile(r"lesson=rate&slide=3.*rate=0\.5"))
+    open_slide(page, server, page.url.partition("?")[2])
+    expect(title(page)).to_have_text("Overshooting")
+    expect(page.locator(".gd-typed")).to_have_value("0.5")
+    page.focus(".gd-track input")
+    press_for_a_new_scene(page, "PageUp")
+    expect(title(page)).to_have_text("About right")
+    expect(page.locator(".gd-typed")).to_have_value("0.2")
+
+
+def test_presenting_hides_the_sidebar_and_keeps_the_controls(page, server):
+    open_slide(page, server, "lesson=scaling&slide=3")
+    sidebar, question = page.get_by_test_id("stSidebar"), page.locator(".gd-question")
+    size = "(node) => parseFloat(getComputedStyle(node).fontSize)"
+    usual = question.evaluate(size)
+    assert page.evaluate(FITS)
+    page.keyboard.press("f")
+    expect(sidebar).to_be_hidden()
+    assert question.evaluate(size) > 1.25 * usual
+    page.get_by_text("Standardize", exact=True).first.click()
+    expect(page.locator(".gd-card")).to_have_attribute("data-verdict", "diverging")
+    page.keyboard.press("f")
+    expect(sidebar).to_be_visible()

@@ -1,0 +1,424 @@
+"""What each slide says really happens: numbers are worked out from the run, and looked for in the slide's words."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import gdviz
+from gdviz.experiment.basins import basins
+from gdviz.inputs.samples import sample_path
+from gdviz.lessons.course import LESSONS
+
+CHECKS = {}
+
+
+def checks(lesson, number):
+    return lambda check: CHECKS.setdefault((lesson, number), check)
+
+
+class Slide:
+    def __init__(self, slide):
+        self.slide = slide
+
+    def race(self, **changes):
+        settings = self.slide.settings.changed(**changes)
+        if self.slide.sample:
+            return gdviz.compare(sample_path(self.slide.sample), **settings.chosen())
+        return gdviz.explore(**settings.chosen() | {"formula": settings.formula})
+
+    def runs(self, **changes):
+        """With the live controls moved as the slide suggests, which must be possible on the slide."""
+        for name, value in changes.items():
+            assert name in self.slide.live
+            assert value in self.slide.choices.get(name, [value])
+        return self.race(**changes).runs
+
+    def run(self, **changes):
+        (run,) = self.runs(**changes)
+        return run
+
+    def says(self, *phrases):
+        words = f"{self.slide.text} {self.slide.question} {self.slide.answer}".replace("−", "-").replace("*", "")
+        for phrase in phrases:
+            assert phrase in words
+
+
+def path(run):
+    return run.history.weights
+
+
+def xs(run):
+    return path(run)[:, 0]
+
+
+def costs(run):
+    return run.contender.cost(path(run))
+
+
+def first(run, condition):
+    assert condition.any()
+    return run.history.updates[condition.argmax()]
+
+
+def arrival(run):
+    """The step at which every variable is first within 0.1 of 0."""
+    return first(run, np.abs(path(run)).max(axis=1) < 0.1)
+
+
+def near_lowest(run):
+    return first(run, costs(run) < 1.1 * run.fit.lowest)
+
+
+def cloud(run):
+    """The typical distance from the optimum, in the second half of the run."""
+    late = path(run)[run.history.updates > run.updates / 2]
+    return np.sqrt(((late - run.fit.optimum.weights) ** 2).sum(axis=1).mean())
+
+
+def crossings(values):
+    return int((values[1:] * values[:-1] < 0).sum())
+
+
+def misses(run, weights):
+    table = pd.read_csv(sample_path("study"))
+    intercept, slope = run.fit.design.own_units(weights)
+    return (intercept + slope * table.hours - table.grade).to_numpy()
+
+
+@checks("downhill", 1)
+def from_the_left(s):
+    run = s.run()
+    x = xs(run)
+    s.says(f"x - {run.rate} × slope", f"from {x[0]:g} to {x[1]:g}", f"At {x[2]:g}.", f"is {2 * x[1]:g}")
+    s.says(f"{x[2] - x[1]:g} to the right")
+    assert (run.verdict, x[-1]) == ("converged", approx(0, abs=0.001))
+
+
+@checks("downhill", 2)
+def from_the_right(s):
+    x = xs(s.run())
+    s.says(f"x = {x[0]:g}", f"slope is +{2 * x[0]:g}", f"subtracts {x[0] - x[1]:g} and lands on {x[1]:g}")
+    assert (np.diff(x) < 0).all()
+
+
+@checks("downhill", 3)
+def from_the_bottom(s):
+    run = s.run()
+    s.says(f"after {run.updates} steps")
+    assert (xs(run) == 0).all()
+    for start in (-7.4, -1, 0.3, 7.4):
+        assert xs(s.run(start=start))[-1] == approx(0, abs=0.001)
+
+
+@checks("guessing", 1)
+def one_number(s):
+    descent, guess = s.runs()
+    s.says(f"{guess.updates} guesses", f"{descent.updates} steps", f"best guess is {abs(xs(guess)[-1]):.1f} away")
+    assert abs(xs(descent)[-1]) < 0.00001
+    ends = {abs(xs(s.runs(seed=seed)[1])[-1]) for seed in s.slide.choices["seed"]}
+    assert len(ends) == 4
+    assert min(ends) > 0.001
+
+
+@checks("guessing", 2)
+def two_numbers(s):
+    descent, guess = s.runs()
+    across, up = descent.contender.hill.width / 0.2
+    s.says(f"1 guess in {across:g}", f"{across:g} × {up:g} = {across * up:,g}", f"in {arrival(descent)} steps")
+    assert np.abs(guess.weights).max() > 0.1
+
+
+@checks("cost", 1)
+def squared_misses(s):
+    run = s.run()
+    flat, best = misses(run, path(run)[0]), misses(run, run.fit.optimum.weights)
+    assert path(run)[0, 1] == 0
+    assert (flat.sum(), best.sum()) == approx((0, 0), abs=0.01)
+    assert costs(run)[0] == approx((flat**2).mean() / 2)
+    s.says(f"one of {len(flat)}", f"flat line costs {costs(run)[0]:.0f}", f"best line {(best**2).mean() / 2:.0f}")
+
+
+@checks("cost", 2)
+def lines_are_points(s):
+    race = s.race()
+    s.says(f"grade = {race.optimum.intercept:.1f} + {race.optimum.coefficients['hours']:.2f} × hours")
+    ring = [race.optimum.weights + 12 * np.array([np.cos(turn), np.sin(turn)]) for turn in range(5)]
+    assert [costs(s.run(start=tuple(point)))[0] for point in ring] == approx([race.optimum.cost + 72] * 5)
+
+
+@checks("cost", 3)
+def fitting(s):
+    run = s.run()
+    s.says(f"from {costs(run)[0]:.0f} to {run.cost:.1f}")
+    assert run.verdict == "converged"
+    assert (np.diff(path(run), axis=0) > 0).all()
+    # The rings are circles round the optimum, so a step at right angles to them points straight at it.
+    steps, radii = np.diff(path(run), axis=0), run.fit.optimum.weights - path(run)[:-1]
+    assert steps / radii == approx(run.rate)
+
+
+@checks("rate", 1)
+def too_small(s):
+    run = s.run()
+    x = xs(run)
+    s.says(f"use {run.rate}", f"in {run.updates} steps", f"To {x[-1]:.1f}", f"only {1 - x[1] / x[0]:.0%}")
+    assert (run.verdict, 1 - x[-1] / x[0]) == ("slow", approx(0.55, abs=0.02))
+    assert arrival(s.race(steps=250).runs[0]) == approx(200, abs=5)
+
+
+@checks("rate", 2)
+def about_right(s):
+    run = s.run()
+    x, steps = xs(run), -np.diff(xs(run))
+    s.says(f"rate {run.rate}", f"in {arrival(run)} steps")
+    s.says("Slopes of {:g}, {:g} and {:g}".format(*2 * x), "steps of {:g}, {:g} and {:g}".format(*steps))
+    assert (np.diff(steps) < 0).all()
+
+
+@checks("rate", 3)
+def overshooting(s):
+    run = s.run()
+    x = xs(run)
+    s.says(f"why not {run.rate}", f"from {x[0]:g} to {x[1]:g}", "80% as far")
+    assert (run.verdict, x[1:] / x[:-1]) == ("converged", approx(-0.8))
+    assert np.abs(x) == approx(xs(s.run(rate=0.1)))
+    assert xs(s.run(rate=0.5))[1] == 0
+
+
+@checks("rate", 4)
+def too_large(s):
+    run = s.run()
+    s.says(f"rate {run.rate}", "{:g}, {:g}, {:g}, and so on".format(*xs(run)), f"is rate {run.rate_limit:.2g},")
+    assert run.verdict == "diverging"
+    assert xs(s.run(rate=1)).tolist() == [2, -2] * 20 + [2]
+
+
+@checks("batches", 1)
+def three_paths(s):
+    batch, mini, sgd = s.runs()
+    s.says(f"all {batch.plan.batch_size} rows", f"from {mini.plan.batch_size} at random")
+    assert [run.verdict for run in (batch, mini, sgd)] == ["converged", "noisy", "noisy"]
+    assert (np.diff(costs(batch)) < 0).all()
+    small, usual, large = (cloud(s.runs(batch_size=size)[1]) for size in s.slide.choices["batch_size"])
+    assert cloud(sgd) > small > usual > large
+
+
+@checks("batches", 2)
+def by_updates(s):
+    s.says("20 to 30 updates")
+    assert s.slide.view.axis == "updates"
+    assert all(20 <= near_lowest(run) <= 30 for run in s.runs())
+
+
+@checks("batches", 3)
+def by_rows(s):
+    batch, mini, sgd = runs = s.runs()
+    one, two, three = (f"(cost {costs(run)[run.plan.batches]:.0f})" for run in runs)
+    s.says(f"{batch.plan.batches} update {one}", f"batch {mini.plan.batches} {two}", f"SGD {sgd.plan.batches} {three}")
+    s.says(f"cost of {costs(batch)[0]:.0f}", f"lowest is {batch.fit.lowest:.1f}")
+    assert batch.gap < mini.gap < sgd.gap
+
+
+@checks("scaling", 1)
+def valley(s):
+    run = s.run()
+    s.says(f"rate is {run.rate}", f"After {run.updates} steps")
+    left = np.linalg.norm(path(run) - run.fit.optimum.weights, axis=1)
+    assert (run.verdict, left[-1] / left[0]) == ("slow", approx(0.5, abs=0.05))
+    assert crossings(np.diff(path(run)[:21, 1])) == 19
+    assert run.coefficients["hours"] > 1.3 * run.fit.optimum.weights[1]
+
+
+@checks("scaling", 2)
+def no_rate_helps(s):
+    run = s.run()
+    s.says(f"to {run.rate}", f"no rate above {run.rate_limit:.3f}")
+    assert run.verdict == "diverging"
+    (trials,) = s.race().sweep(np.geomspace(1e-4, 1, 60))
+    assert "converged" not in {trial.verdict.value for trial in trials}
+
+
+@checks("scaling", 3)
+def bowl(s):
+    run, raw = s.run(), s.race(standardize=False, rate=0.06, epochs=1000).runs[0]
+    s.says(f"rate is {run.rate}")
+    quick, slow = (first(one, costs(one) < 1.001 * one.fit.lowest) for one in (run, raw))
+    assert quick < 10
+    assert 200 < slow < 1000
+    assert path(s.run(rate=1))[1] == approx(run.fit.optimum.weights)
+    assert (run.intercept, run.coefficients) == (approx(raw.intercept, 1e-4), approx(raw.coefficients, 1e-4))
+    assert s.run(standardize=False).verdict == "diverging"
+
+
+@checks("minima", 1)
+def two_dips(s):
+    right, left = s.run(), s.run(start=-0.2)
+    s.says(f"x = {right.weights[0]:.2f}", f"at {left.weights[0]:.2f}")
+    assert (right.verdict, left.verdict) == ("local-minimum", "converged")
+
+
+@checks("minima", 2)
+def pits(s):
+    run = s.run()
+    assert run.verdict == "local-minimum"
+    assert run.contender.hill.terrain.minima[0] == approx([0, 0], abs=1e-6)
+    s.says("one start in eight")
+    assert (basins(run.contender.hill, run.plan, run.rate)[1] == 0).mean() == approx(1 / 8, abs=0.02)
+
+
+@checks("minima", 3)
+def saddle(s):
+    run = s.run()
+    assert (run.verdict, run.weights) == ("saddle", approx([0, 0], abs=1e-4))
+    for side in (-1, 1):
+        assert s.run(start=(0.02 * side, 1.2)).weights == approx([side, 0], abs=1e-4)
+
+
+@checks("together", 1)
+def the_slip(s):
+    slip, right = s.runs()
+    s.says("From ({:g}, {:g})".format(*path(right)[0]), "to ({:g}, {:g})".format(*path(right)[1]))
+    wrong_slope, slope = ((path(run)[0, 1] - path(run)[1, 1]) / run.rate for run in (slip, right))
+    s.says("At ({:g}, {:g})".format(*path(slip)[1]), f"{wrong_slope:g} instead of {slope:g}", f"rate {slip.rate}")
+
+
+@checks("together", 2)
+def the_slip_hides(s):
+    def apart(one, other):
+        return np.abs(path(one)[:20] - path(other)[:20]).max()
+
+    slip, right = s.runs()
+    s.says("on ({:g}, {:g})".format(*path(right)[1]), "gives ({:g}, {:g})".format(*path(slip)[1]))
+    assert slip.verdict == right.verdict == "converged"
+    assert apart(slip, right) < 0.1
+    assert apart(*s.runs(rate=0.4)) > 1
+
+
+@checks("stopping", 1)
+def close_enough(s):
+    run = s.run()
+    s.says(f"shorter than {run.plan.step_tolerance}", f"after step {run.updates}, at x = {run.weights[0]:.3f}")
+    assert xs(run)[1] == approx(0.8 * xs(run)[0])
+    lengths = [s.run(step_tolerance=size).updates for size in s.slide.choices["step_tolerance"]]
+    assert np.diff(lengths) == approx([10, 10], abs=1)
+
+
+@checks("stopping", 2)
+def plateau(s):
+    stopped, patient = s.run(), s.run(step_tolerance=0)
+    assert (stopped.updates, stopped.weights[0]) == (1, approx(xs(stopped)[0], abs=0.002))
+    s.says(f"{patient.updates} steps to spend")
+    assert first(patient, costs(patient) < 0.9) > 100
+    assert patient.verdict == "converged"
+
+
+@checks("stopping", 3)
+def flat_curve(s):
+    run = s.run()
+    assert (run.verdict, (costs(run)[16:] / costs(run)[15:-1]).min() > 0.99) == ("slow", True)
+    early, later, last = (s.run(epochs=epochs).coefficients["hours"] for epochs in (50, 500, 5000))
+    s.says(f"{early:.1f} after 50 epochs", f"{later:.1f} after 500", f"settles at {last:.2f}")
+
+
+@checks("noise", 1)
+def order_matters(s):
+    table = pd.read_csv(sample_path("penguins")).dropna(subset="body_mass_g")
+    assert table.species[table.species != table.species.shift()].tolist() == ["Adelie", "Gentoo", "Chinstrap"]
+    best, last = s.race().optimum, table[table.species == "Chinstrap"]
+    expected = best.intercept + best.coefficients["flipper_length_mm"] * last.flipper_length_mm
+    assert (last.body_mass_g - expected).mean() < -150
+    in_order, shuffled = s.run(), s.run(shuffle=True)
+    s.says(f"by about {round(best.weights[0] - in_order.weights[0], -1):.0f} grams")
+    assert s.race(epochs=5).runs[0].weights == approx(in_order.weights)
+    assert shuffled.gap < 0.15 * in_order.gap
+
+
+@checks("noise", 2)
+def endless_noise(s):
+    run, longer, gentler = s.run(), s.run(epochs=500), s.run(rate=0.01)
+    s.says(f"After {run.plan.epochs} epochs at rate {run.rate}")
+    assert run.verdict == longer.verdict == "noisy"
+    assert cloud(longer) == approx(cloud(run), rel=0.4)
+    assert cloud(gentler) < cloud(run) / 3
+    assert 7 < near_lowest(gentler) / near_lowest(run) < 14
+
+
+@checks("noise", 3)
+def decay(s):
+    run, constant = s.run(), s.run(schedule="constant")
+    s.says(f"start at {run.rate}", f"to {run.rate * run.plan.decay_to:g}")
+    assert [kept.schedule for kept in s.slide.kept] == ["constant"]
+    assert (run.verdict, constant.verdict) == ("converged", "noisy")
+    assert run.cost < 1.001 * run.fit.lowest
+    assert near_lowest(run) == approx(near_lowest(constant), abs=2)
+
+
+@checks("optimizers", 1)
+def momentum(s):
+    plain, heavy = s.runs()
+    s.says(f"β = {heavy.plan.tuning.beta}", f"rate {heavy.rate}", f"still {np.linalg.norm(plain.weights):.1f} away")
+    assert (plain.verdict, heavy.verdict) == ("slow", "converged")
+    assert crossings(path(plain)[:21, 1]) == 20
+    assert np.diff(xs(heavy)).max() > 2 * np.diff(xs(plain)).max()
+    assert np.abs(path(heavy)[20:30, 1]).max() < np.abs(path(plain)[20:30, 1]).max()
+    assert np.abs(xs(s.runs(beta=0.99)[1])[-20:]).max() > 5
+
+
+@checks("optimizers", 2)
+def adagrad(s):
+    plain, own = s.runs()
+    s.says("{:g} along x and {:g} along y".format(*(path(plain)[0] - path(plain)[1]) / plain.rate))
+    s.says(f"rate {own.rate:g} and")
+    assert path(own)[1] - path(own)[0] == approx([own.rate, -own.rate])
+    assert (own.verdict, crossings(path(own)[:, 1])) == ("converged", 0)
+
+
+@checks("optimizers", 3)
+def rmsprop(s):
+    remembers, forgets = s.runs()
+    s.says(f"rate, {forgets.rate}.", f"after {remembers.updates}")
+    assert (np.diff(xs(remembers), 2) < 0).all()
+    assert xs(remembers)[-1] / xs(remembers)[0] > 0.5
+    assert forgets.weights == approx([0, 0], abs=0.01)
+    assert s.runs(rate=2)[0].weights == approx([0, 0], abs=0.01)
+
+
+@checks("optimizers", 4)
+def adam(s):
+    run, limit = s.run(), s.race(optimizer="plain", rate=0.01).runs[0].rate_limit
+    s.says(f"above {limit:.2f}", f"rate {run.rate}, which is {run.rate / limit:.0f} times")
+    assert np.abs(np.diff(path(run)[:4], axis=0)) == approx(0.5, abs=0.03)
+    assert xs(run).max() > 0.5
+    assert [s.run(rate=rate).verdict for rate in (0.01, 0.5, 2)] == ["slow", "converged", "converged"]
+
+
+@checks("networks", 1)
+def classifier(s):
+    run = s.run()
+    s.says(f"calls {run.metrics['accuracy']:.0%}", f"about {-run.intercept / run.coefficients['hours']:.0f} hours")
+    assert (run.verdict, len(run.weights), run.fit.objective.cost.name) == ("converged", 2, "log")
+
+
+@checks("networks", 2)
+def straight_boundary(s):
+    run, longer = s.run(), s.run(epochs=3000)
+    s.says(f"{round(200 * run.metrics['accuracy'])} of the {run.fit.rows}")
+    assert run.verdict == "converged"
+    assert longer.metrics["accuracy"] == run.metrics["accuracy"]
+
+
+@checks("networks", 3)
+def network(s):
+    run = s.run()
+    s.says(f"With {run.fit.model.hidden} of them there are {len(run.weights)} numbers", "at least 98%")
+    assert run.metrics["accuracy"] >= 0.98
+    assert s.run(hidden=0).metrics["accuracy"] < 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "number"), [(name, index + 1) for name, lesson in LESSONS.items() for index in range(len(lesson.slides))]
+)
+def test_what_the_slide_says_is_true(name, number):
+    assert (name, number) in CHECKS, "Write a check of this slide's claims."
+    CHECKS[name, number](Slide(LESSONS[name].slides[number - 1]))

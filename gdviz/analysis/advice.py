@@ -1,18 +1,17 @@
-"""A verdict on a table in a student's words, with this run's numbers, and what to try next."""
+"""A verdict on a table in a student's words, with this run's numbers."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from gdviz import limits
 from gdviz.analysis.contender import Contender
 from gdviz.analysis.fit import Fit
+from gdviz.analysis.judge import Ending, has_short_batch
 from gdviz.analysis.verdict import Cause, Trial, Verdict
-from gdviz.engine.history import closing_windows
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.history import History, closing_windows
 from gdviz.engine.plan import Plan
-from gdviz.notices import Remedy
-from gdviz.text import count, number
+from gdviz.text import count, number, rounded
 
 
 def too_high(contender: Contender, trial: Trial) -> str:
@@ -28,12 +27,32 @@ def too_high(contender: Contender, trial: Trial) -> str:
 def turning_point(contender: Contender, trial: Trial) -> str:
     """When a diverging run went wrong."""
     history = trial.history
-    best = int(np.nanargmin(contender.cost(history.weights)))
+    looked_at = _thinned(history)
+    best = int(looked_at[np.nanargmin(contender.cost(history.weights[looked_at]))])
     if best + 1 < len(history.updates):
         return f"the cost has been growing since update {history.updates[best] + 1:,}"
     if history.blew_up_at:
         return f"the numbers overflowed at update {history.blew_up_at:,}"
-    return "a swing has been growing since update 1, though the cost does not show it yet"
+    return "a swing has been growing unseen since update 1"
+
+
+def _thinned(history: History) -> Indices:
+    """Places in a history: all of a short one, else enough to date an event without measuring the cost 500 times."""
+    kept = len(history.updates)
+    return np.unique(np.r_[np.arange(min(kept, 64)), np.linspace(0, kept - 1, 32).astype(np.int64)])
+
+
+def _name(fit: Fit, j: int) -> str:
+    """An input's name, cut to fit a card."""
+    name = fit.design.names[j]
+    return name if len(name) <= 24 else f"{name[:23]}…"
+
+
+def _coefficient(fit: Fit, j: int) -> str:
+    """What to call parameter j of a linear model."""
+    if j == 0:
+        return "the intercept"
+    return "the slope" if len(fit.design.names) == 1 else f"the slope of {_name(fit, j - 1)}"
 
 
 def _culprit(fit: Fit, plan: Plan) -> str:
@@ -44,61 +63,81 @@ def _culprit(fit: Fit, plan: Plan) -> str:
     row = fit.longest_row[0]
     out = np.abs(fit.objective.table[row, :-1] - means) / deviations
     largest = int(gram.diagonal()[1:].argmax())
-    if plan.stochastic and (design.standardized or out.max() >= 4):
-        at, column = design.rows[row], design.names[int(out.argmax())]
+    sizes = np.sqrt(gram.diagonal()[1:])
+    if plan.stochastic and (out.max() >= 4 or (plan.batch_size == 1 and design.standardized)):
+        at, column = design.rows[row], _name(fit, int(out.argmax()))
         where = f"Row {at + 1:,} (line {design.dataset.lines[at]:,})"
         return f"{where} pulls hardest: its {column} is {number(out.max(), 2)} standard deviations out."
-    if not design.standardized and gram[largest + 1, largest + 1] > 1:
-        size = number(math.sqrt(gram[largest + 1, largest + 1]), 2)
-        return f"The size of {design.names[largest]} (about {size}) sets the limit; standardizing raises it."
-    loadings = np.abs(np.linalg.eigh(gram[1:, 1:])[1][:, -1])
-    if len(loadings) > 1:
-        first, second = np.argsort(-loadings)[:2]
-        return f"The bowl is steepest along {design.names[first]} and {design.names[second]} together."
-    return f"The steepness of the bowl along {design.names[0] if design.standardized else 'the intercept'} sets it."
+    if fit.objective.l2 / fit.surface.scale > 0.5 * fit.steepest():
+        return "The L2 penalty steepens the bowl, and sets the limit."
+    if not design.standardized and sizes[largest] > 1:
+        size = number(sizes[largest], 2)
+        return f"The size of {_name(fit, largest)} (about {size}) sets the limit; standardizing raises it."
+    if has_short_batch(fit, plan):
+        return f"The short last batch, of only {count(plan.last_batch, 'row')}, lowers the limit."
+    if design.standardized and len(sizes) > 1:
+        first, second = np.argsort(-np.abs(np.linalg.eigh(gram[1:, 1:])[1][:, -1]))[:2]
+        return f"The bowl is steepest along {_name(fit, first)} and {_name(fit, second)} together."
+    return f"The bowl's steepness along {_name(fit, 0) if design.standardized else 'the intercept'} sets the limit."
+
+
+def _rings(plan: Plan, ending: Ending) -> bool:
+    """Whether a full-batch run swings past the bottom and back, or has the momentum and the speed to."""
+    if plan.stochastic or not plan.optimizer.update(0.0, 1.0, 1.0, 1.0, plan.tuning)[0]:
+        return False
+    rises = any((np.diff(gaps) > 0).any() for gaps in (ending.glimpses, ending.earlier, ending.gaps))
+    return rises or bool(ending.gaps[-1] < 0.01 * ending.gaps.mean() and len(ending.gaps) > 2)
+
+
+def _pace(before: Array, after: Array, updates: float) -> float:
+    """How fast the gap's logarithm falls, for each update."""
+    return float((np.log(before).mean() - np.log(after).mean()) / updates)
 
 
 def epochs_to_go(fit: Fit, plan: Plan, trial: Trial) -> int | None:
-    """How many more epochs the present pace would need to converge."""
-    if fit.optimum is None:
+    """How many more epochs the present pace would need to converge, or to get down to its own noise."""
+    if fit.optimum is None or plan.schedule != "constant":  # a longer run would stretch its schedule
         return None
-    late, earlier = closing_windows(trial.updates, plan.batches)
-    now, before = (float(fit.gap(trial.history.at(marks)).mean()) for marks in (late, earlier))
-    if not 0 < now < before < math.inf:
+    ending = Ending(fit, plan, trial.history)
+    gaps, updates = ending.gaps, ending.updates
+    if plan.stochastic or len(gaps) < 2:
+        now, pace = ending.gap, _pace(ending.earlier, gaps, updates.mean() - ending.earlier_updates.mean())
+    else:  # the steep directions are done with first, so only the latest pace holds
+        back = max(-3, -len(gaps))
+        now, pace = gaps[-1], _pace(gaps[back], gaps[-1], updates[-1] - updates[back])
+    if not 0 < pace < math.inf or _rings(plan, ending):
         return None
-    pace = math.log(before / now) / float(late.mean() - earlier.mean())
-    weights = trial.history.weights[-1:]
-    with np.errstate(all="ignore"):
-        astray = np.nan_to_num(np.abs(fit.design.own_units(weights - fit.optimum.weights)) / fit.leeway).max()
-        needed = max(float(fit.gap(weights)[0]) / fit.tolerance, float(astray**2), 1.0)
-    return math.ceil(min(math.log(needed) / pace / plan.batches, 1e15)) + 3 if pace else None
+    astray = np.abs(fit.design.own_units(ending.weights[-1] - fit.optimum.weights)) / fit.leeway
+    needed = np.log(max(now / fit.tolerance, np.nan_to_num(astray).max() ** 2, 1.0))
+    # A verdict wants to see it stay there for a few epochs.
+    return math.ceil(min(needed / pace / plan.batches, 1e15)) + min(3, 1 + plan.epochs // 10)
 
 
 def _how_far(fit: Fit, trial: Trial) -> str:
     gap = float(fit.gap(trial.history.weights[-1:])[0])
+    if not fit.linear:
+        return f"the cost is {number(gap)}, against {number(fit.baseline)} for a constant guess"
     if fit.lowest <= fit.floor:
         return f"the cost is {number(gap)} above the lowest"
     ratio = gap / fit.lowest
-    if ratio < 1:
+    if ratio < 10:
         return f"the cost is {number(100 * ratio, 2)}% above the lowest"
     return f"the cost is {number(1 + ratio, 2)} times the lowest"
 
 
 def _wobble(fit: Fit, plan: Plan, trial: Trial) -> str:
-    weights = trial.history.at(closing_windows(trial.updates, plan.batches)[0])
+    window = closing_windows(trial.updates, plan.batches)[0]
+    weights = trial.history.at(window) if len(window) > 1 else trial.history.weights[-2:]
     if not fit.linear:
         return f"the cost wobbles by ±{number(float(fit.cost(weights).std()), 2)}"
-    with np.errstate(all="ignore"):
-        spread = fit.design.own_units(weights).std(axis=0)
-        j = 1 + int(np.nan_to_num(spread / fit.errors)[1:].argmax())
-    name = "the slope" if len(spread) == 2 else f"the coefficient of {fit.design.names[j - 1]}"
-    return f"{name} wobbles by ±{number(spread[j], 2)} and the intercept by ±{number(spread[0], 2)}"
+    spread = fit.design.own_units(weights).std(axis=0)
+    j = 1 + int(np.nan_to_num(spread / fit.errors)[1:].argmax())
+    return f"{_coefficient(fit, j)} wobbles by ±{number(spread[j], 2)} and the intercept by ±{number(spread[0], 2)}"
 
 
 def _slow(fit: Fit, plan: Plan, trial: Trial) -> str:
     if not fit.linear:
-        cost = number(float(fit.cost(trial.history.weights[-1:])[0]))
-        return f"Still learning: the cost is down to {cost}, against {number(fit.baseline)} for a constant guess."
+        return f"Still learning at rate {number(trial.rate)}: {_how_far(fit, trial)}."
     more, cause = epochs_to_go(fit, plan, trial), trial.finding.cause
     if more is not None and more <= plan.epochs and cause is not Cause.VALLEY:
         overshoot = "Each step overshoots, but the swings shrink. " if cause is Cause.OVERSHOOT else ""
@@ -106,103 +145,66 @@ def _slow(fit: Fit, plan: Plan, trial: Trial) -> str:
     if cause is Cause.VALLEY:
         cure = "Standardizing makes the valley a bowl."
         if fit.design.standardized:
-            cure = "Inputs that move together make such valleys."
+            cure = "Inputs that move together make such valleys." if fit.model.inputs > 1 else "It needs more epochs."
         return f"Creeping along a long flat valley: the curve looks flat, yet {_worst_coefficient(fit, trial)}. {cure}"
     if cause is Cause.OVERSHOOT:
         return f"Each step overshoots to the far side, and the swings shrink only slowly: {_how_far(fit, trial)}."
-    pace = f" At this pace it needs some {number(more, 2)} more epochs." if more and more < 1e15 else ""
+    if _rings(plan, Ending(fit, plan, trial.history)):
+        return f"Its speed carries it past the bottom and back, in swings that fade slowly: {_how_far(fit, trial)}."
+    pace = f" At this pace it needs some {number(rounded(more), 2)} more epochs." if more and more < 1e15 else ""
     return f"Still on its way at rate {number(trial.rate)}: {_how_far(fit, trial)}.{pace}"
 
 
 def _worst_coefficient(fit: Fit, trial: Trial) -> str:
     assert fit.optimum
     got, exact = fit.design.own_units(np.array([trial.history.weights[-1], fit.optimum.weights]))
-    with np.errstate(all="ignore"):
-        j = 1 + int(np.nan_to_num(np.abs(got - exact) / fit.leeway)[1:].argmax())
-    name = "the slope" if len(got) == 2 else f"the coefficient of {fit.design.names[j - 1]}"
-    return f"{name} is {number(got[j])}, not {number(exact[j])}"
+    astray = np.nan_to_num(np.abs(got - exact) / fit.leeway)
+    j = 1 + int(astray[1:].argmax()) if astray[1:].max() > 1 else int(astray.argmax())
+    if astray[j] <= 1:
+        return _how_far(fit, trial)
+    return f"{_coefficient(fit, j)} is {number(got[j])}, not {number(exact[j])}"
 
 
 def _source_of_noise(plan: Plan, cause: Cause) -> str:
     if cause is Cause.SHORT_BATCH:
-        return f"The short last batch, of only {count(plan.last_batch, 'row')}, causes a spike in each epoch."
+        return f"The short last batch ({count(plan.last_batch, 'row')}) causes spikes."
     if cause is Cause.KINK:
-        return "This cost has a kink: its slope stays steep right up to the bottom, so the steps never shrink."
-    if plan.stochastic:
-        return "A lower rate, a larger batch or decay shrinks it."
-    return "The steps do not shrink near the bottom; a lower rate or decay makes them."
+        return "The cost has a kink, so the steps never shrink."
+    return "A lower rate, larger batches or decay shrinks it." if plan.stochastic else "A lower rate or decay calms it."
 
 
+def _converged(fit: Fit, trial: Trial) -> str:
+    if not fit.linear:
+        return "The gradient has vanished. A network has many resting points, and this may not be the lowest."
+    history, looked_at = trial.history, _thinned(trial.history)
+    outside = np.flatnonzero(fit.gap(history.weights[looked_at]) > fit.tolerance)
+    arrived = history.updates[looked_at[min(outside[-1] + 1, len(looked_at) - 1)]] if len(outside) else 0
+    place = "within 0.1% of the lowest cost" if fit.tolerance > fit.floor else "at an all but perfect fit"
+    overshoot = " Its steps overshoot the bottom, but by less each time." * (trial.finding.cause is Cause.OVERSHOOT)
+    return f"It has been {place} since {f'update {arrived:,}' if arrived else 'the start'}.{overshoot}"
+
+
+@np.errstate(all="ignore")
 def explain(fit: Fit, contender: Contender, trial: Trial) -> str:
     plan, cause = contender.plan, trial.finding.cause
     match trial.verdict:
         case Verdict.NO_MINIMUM:
             return (
-                "A boundary separates the classes without a mistake, so larger weights always cost less and there"
-                " is no minimum to reach. The rate is not to blame."
+                "A boundary separates the classes, so larger weights always cost less and there is no minimum."
+                " The rate is not to blame."
             )
         case Verdict.DIVERGING:
             culprit = f" {_culprit(fit, plan)}" if fit.linear and fit.objective.cost.squared else ""
             return f"{too_high(contender, trial)}: {turning_point(contender, trial)}.{culprit}"
+        case Verdict.OSCILLATING if cause is Cause.THROWN:
+            return f"{too_high(contender, trial)}. A step threw it far past the bottom, and {_how_far(fit, trial)}."
         case Verdict.OSCILLATING:
             source = f" {_source_of_noise(plan, cause)}" if cause is not Cause.NONE else ""
             return f"{too_high(contender, trial)}. It swings too widely to use: {_wobble(fit, plan, trial)}.{source}"
         case Verdict.NOISY:
             normal = "Normal sampling noise, and usable" if plan.stochastic else "Hovering near the bottom, and usable"
-            return f"{normal}: {_wobble(fit, plan, trial)}. {_source_of_noise(plan, cause)}"
+            cure = f" {_source_of_noise(plan, Cause.NONE)}" if cause is Cause.KINK else ""
+            return f"{normal}: {_wobble(fit, plan, trial)}. {_source_of_noise(plan, cause)}{cure}"
         case Verdict.SLOW:
             return _slow(fit, plan, trial)
-    if not fit.linear:
-        return "The gradient has vanished. A network has many resting points, and this may not be the lowest."
-    outside = np.flatnonzero(fit.gap(trial.history.weights) > fit.tolerance)
-    arrived = trial.history.updates[min(outside[-1] + 1, len(trial.history.updates) - 1)] if len(outside) else 0
-    overshoot = " Each step overshoots the bottom, but by less each time." if cause is Cause.OVERSHOOT else ""
-    return f"It has stayed within 0.1% of the lowest cost since update {arrived:,}.{overshoot}"
-
-
-def even_batch_size(rows: int, near: int) -> int:
-    """A batch size close to `near` that leaves no tiny last batch."""
-    sizes = range(max(2, round(0.75 * near)), max(2, round(1.25 * near)) + 1)
-    return min(
-        rows, min(sizes, key=lambda size: ((-rows % size) * 4 > size, -rows % size * 2 > size, abs(size - near)))
-    )
-
-
-def use_rate(rate: float) -> Remedy:
-    return Remedy(f"Use rate {number(rate)}", {"rate": rate})
-
-
-def suggestions(fit: Fit, contender: Contender, trial: Trial) -> Iterator[Remedy]:
-    plan, verdict = contender.plan, trial.verdict
-
-    def longer(epochs: int, rate: object) -> Iterator[Remedy]:
-        if epochs * plan.rows <= limits.ROW_VISITS and contender.effort() * epochs / plan.epochs < 20:
-            retuned = " at its own rate" if rate == "auto" else ""
-            yield Remedy(f"Run {epochs:,} epochs{retuned}", {"epochs": epochs, "rate": rate})
-
-    if verdict is Verdict.CONVERGED:
-        return
-    if verdict is Verdict.NO_MINIMUM:
-        yield Remedy("Add an L2 penalty", {"l2": 0.01, "rate": "auto"})
-        return
-    if trial.updates < plan.updates and trial.history.blew_up_at is None:
-        yield Remedy("Do not stop early", {"step_tolerance": 0.0, "cost_tolerance": 0.0})
-    standardize = Remedy("Standardize", {"standardize": True, "rate": "auto", "start": None})
-    if trial.finding.cause is Cause.VALLEY and not fit.design.standardized:
-        yield standardize
-    if trial.finding.cause is Cause.SHORT_BATCH:
-        size = even_batch_size(plan.rows, plan.batch_size)
-        yield Remedy(f"Use batches of {size}", {"batch_size": size})
-    more = epochs_to_go(fit, plan, trial) if verdict is Verdict.SLOW else None
-    if more is not None and more <= plan.epochs:
-        yield from longer(plan.epochs + math.ceil(1.1 * more), trial.rate)
-    # Finding `auto` takes a run, which is worth it only for a failure or a small job.
-    own = contender.auto_rate if verdict.failed or contender.effort() < 0.2 else float(f"{contender.derived_rate:.2g}")
-    if not 0.8 < own / trial.rate < 1.25:
-        yield use_rate(own)
-    if verdict in (Verdict.NOISY, Verdict.OSCILLATING) and plan.schedule == "constant":
-        yield Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": min(0.01, own / trial.rate / 5)})
-    if not fit.design.standardized and trial.finding.cause is not Cause.VALLEY:
-        yield standardize
-    for times in (4, 20, 100):
-        yield from longer(plan.epochs * times, "auto")
+    return _converged(fit, trial)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gdviz.analysis.verdict import Trial
+from gdviz.analysis.verdict import Trial, Verdict
 from gdviz.engine.compiling import Array
 from gdviz.engine.descent import LANES, descend, lanes_for, prepare
 from gdviz.engine.history import History
@@ -16,6 +16,7 @@ from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.text import rounded
 
+QUICK_SECONDS = 0.02  # runs that take this long in all can be made on every update of the page
 SWEEP_SECONDS = 1.0  # a limit takes some four passes, and must come within a few seconds
 
 
@@ -94,23 +95,34 @@ class Contender(ABC):
     def sweepable(self) -> bool:
         return self.effort(LANES) <= SWEEP_SECONDS
 
+    @property
+    def untried_rate(self) -> float:
+        """The derived rate in two digits, and within the range that a setting can hold."""
+        return rounded(float(np.clip(np.nan_to_num(self.derived_rate, nan=1.0), 1e-180, 1e180)))
+
     @lazy
     def auto_rate(self) -> float:
         """The derived rate, lowered in the rare case that the run fails at it."""
-        rate = rounded(self.derived_rate)
-        for _ in range(20):
+        rate = self.untried_rate
+        for attempt in range(1, 15):
             if not self.timed(rate)[0].verdict.failed:
                 break
-            rate = rounded(rate / 3)
+            rate = max(rounded(rate / 3**attempt), 1e-200)
         return rate
 
     @lazy
     def best_rate(self) -> float:
-        """The rate, of a sweep round `auto`, whose last few epochs lie lowest."""
-        auto = self.auto_rate
-        top = min(300 * auto, 0.99 * (self.exact_limit or np.inf))
-        rates = [auto, *(rounded(rate, 3) for rate in np.geomspace(auto / 30, max(top, auto), LANES - 1))]
-        return min(self.trials(rates), key=lambda trial: (trial.verdict.failed, trial.finding.gap)).rate
+        """The rate whose last few epochs lie lowest, of a sweep round `auto`. It never ends worse than `auto`."""
+        auto = self.timed(self.auto_rate)[0]
+        top = max(min(300 * auto.rate, 0.99 * (self.exact_limit or np.inf)), auto.rate)
+        trials = [auto, *self.trials([rounded(rate, 3) for rate in np.geomspace(auto.rate / 30, top, LANES)])]
+        ends = self.cost(np.array([trial.history.weights[-1] for trial in trials]))
+        no_worse = [
+            trial
+            for trial, end in zip(trials, ends, strict=True)
+            if trial is auto or (end <= ends[0] and trial.verdict.rank >= auto.verdict.rank)
+        ]
+        return min(no_worse, key=lambda trial: (trial.verdict is not Verdict.CONVERGED, trial.finding.gap)).rate
 
     @lazy
     def limit(self) -> float | None:
@@ -121,7 +133,8 @@ class Contender(ABC):
         for _ in range(2):
             rates = np.geomspace(low, 1e4 * low, LANES)
             if (first := self._first_failure(rates)) is not None:
-                finer = np.geomspace(rates[first] / (rates[1] / rates[0]) ** 2, rates[first], LANES)
+                below = rates[max(first - 2, 0)] if first else low / 100
+                finer = np.geomspace(below, rates[first], LANES)
                 again = self._first_failure(finer)
                 return float(rates[first] if again is None else finer[again])
             low = rates[-1]

@@ -69,8 +69,10 @@ class Fit:
     def baseline(self) -> float:
         """The cost of predicting the best constant."""
         cost, y = self.objective.cost, self.objective.table[:, -1]
+        if not np.ptp(y):
+            return 0.0
         if cost.squared:
-            return float(self.surface.scale * cost.bend * y.var() / 2) if np.ptp(y) else 0.0
+            return float(self.surface.scale * cost.bend * y.var() / 2)
         if cost.classifies:
             share = float(y.mean())
             losses = [cost.loss(z, np.array([0.0, 1.0]), 0.0) for z in (np.log(share / (1 - share)), -1.0, 1.0)]
@@ -80,9 +82,12 @@ class Fit:
     @lazy
     def floor(self) -> float:
         """A gap too small to matter even where the fit is perfect and the lowest cost is 0."""
-        cost, y = self.objective.cost, self.objective.table[0, -1]
-        size = self.baseline or self.surface.scale * float(cost.loss(0.0, y or 1.0, self.objective.delta))
-        return size * (1e-9 if cost.bend else 1e-5)
+        return (self.baseline or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.bend else 1e-5)
+
+    def _cost_of_missing(self, share: float) -> float:
+        """The cost of missing a constant target by this share of its size."""
+        miss = share * (self.objective.table[0, -1] or 1.0)
+        return self.surface.scale * float(self.objective.cost.loss(0.0, miss, self.objective.delta))
 
     @property
     def tolerance(self) -> float:
@@ -94,7 +99,10 @@ class Fit:
         """Up to this gap a run keeps most of the exact fit's advantage, or is as good as the data can tell."""
         assert self.optimum
         sampling = self.surface.scale * self.optimum.noise * self.optimum.root.shape[1] / (2 * self.rows)
-        return max(0.5 * (self.baseline - self.lowest), sampling, self.tolerance)
+        advantage = self.baseline - self.lowest
+        if not self.baseline:  # a constant target leaves no advantage to keep: allow a miss of 5% of it
+            advantage = 2 * self._cost_of_missing(0.05)
+        return max(0.5 * advantage, sampling, self.tolerance)
 
     @lazy
     def unique(self) -> NDArray[np.bool_]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdviz.analysis import advice, rates
+from gdviz.analysis import advice, rates, remedies
 from gdviz.analysis.contender import Contender
 from gdviz.analysis.fit import Fit
 from gdviz.analysis.judge import judge
@@ -29,11 +29,11 @@ class FitContender(Contender):
         return self.fit.cost(weights)
 
     @lazy
-    def derived_rate(self) -> float:  # type: ignore[override]
+    def derived_rate(self) -> float:
         return rates.derived_rate(self.fit, self.plan)
 
     @lazy
-    def exact_limit(self) -> float | None:  # type: ignore[override]
+    def exact_limit(self) -> float | None:
         known = self.can_explode and not self.plan.stochastic and self.plan.schedule == "constant"
         return rates.batch_limit(self.fit, self.plan) if known else None
 
@@ -43,7 +43,7 @@ class FitContender(Contender):
 
     @property
     def safe_rate(self) -> float:
-        return (self.can_explode and self._stable_below) or self.derived_rate / 10
+        return (self.can_explode and self._stable_below) or self.untried_rate / 10
 
     def beyond_limit(self, trial: Trial) -> bool:
         return trial.verdict is Verdict.DIVERGING if self.can_explode else trial.verdict.failed
@@ -52,7 +52,7 @@ class FitContender(Contender):
         return advice.explain(self.fit, self, trial)
 
     def suggestions(self, trial: Trial) -> Iterator[Remedy]:
-        return advice.suggestions(self.fit, self, trial)
+        return remedies.suggestions(self.fit, self, trial)
 
     def judged(self, rates: Sequence[float], histories: Iterator[History]) -> Iterator[Trial]:
         trials = (Trial(rate, run, self._judge(rate, run)) for rate, run in zip(rates, histories, strict=True))

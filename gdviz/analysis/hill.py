@@ -1,5 +1,7 @@
 """A typed function within a window: everything that can be known about it before any descent."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from gdviz.analysis.terrain import Terrain, View, settle, survey
@@ -12,6 +14,7 @@ from gdviz.lazy import lazy
 from gdviz.text import number
 
 _ADDS_ITS_ROWS = COSTS["half-sse"]  # a formula has no loss, but its partial derivatives must be added, not averaged
+_settled = lru_cache(maxsize=256)(settle)  # every run of a race, and every remedy, asks about the same start
 
 
 class Hill:
@@ -57,12 +60,51 @@ class Hill:
         """As a share of the window."""
         return np.asarray(np.abs((points - place) / self.width).max(axis=-1))
 
-    def bottom_near(self, point: Array) -> Array | None:
-        """The local minimum that a point is heading for. None if the way down has no end."""
+    def pit_at(self, point: Array) -> Array | None:
+        """The surveyed minimum that a point lies in or right beside."""
         pits = self.terrain.minima[~self.terrain.is_floor]
         if len(pits) and (away := self.distance(pits, point)).min() < 0.005:
             return np.asarray(pits[away.argmin()])
-        return settle(self.formula, point)
+        return None
+
+    def bottom_near(self, point: Array) -> Array | None:
+        """The local minimum that a point is heading for. None if the way down has no end. This takes a search."""
+        return _settled(self.formula, tuple(point.tolist())) if (pit := self.pit_at(point)) is None else pit
+
+    def newton_step(self, point: Array) -> Array | None:
+        """The way to the level point of the quadratic that fits here, be it a minimum, a maximum or a saddle."""
+        hessian, slope = self.curvature(point[None])[0], self.formula.gradient_at(point)
+        if not (np.isfinite(hessian).all() and np.isfinite(slope).all()) or np.abs(hessian).max() < 1e-290:
+            return None
+        return np.asarray(-np.linalg.lstsq(hessian, slope, rcond=1e-12)[0])
+
+    def level_point_near(self, point: Array) -> Array | None:
+        """A point in view with no slope, found by Newton's method."""
+        for _ in range(60):
+            if (step := self.newton_step(point)) is None or not self.in_view(point := point + step):
+                return None
+            if np.abs(step / self.width).max() < 1e-7:
+                return point if self.steepness(point) < 1e-6 else None
+        return None
+
+    def steepness(self, point: Array) -> float:
+        """The slope, where 1 would cross the view's relief in the view's width."""
+        return float(np.abs(self.formula.gradient_at(point) * self.width).max() / self.relief)
+
+    def in_valley(self, point: Array) -> bool:
+        """Whether the ground curves up far more across the way down than along it."""
+        hessian, slope = self.curvature(point[None])[0], self.formula.gradient_at(point)
+        if len(point) == 1 or not np.isfinite(hessian).all():
+            return False
+        return bool(20 * abs(slope @ hessian @ slope) < np.linalg.eigvalsh(hessian)[-1] * (slope @ slope))
+
+    def falls_for_ever(self, point: Array) -> bool:
+        """Whether the ground keeps falling along the straight line downhill, to far beyond the view."""
+        slope = self.formula.gradient_at(point)
+        size = max(self.width.max(), np.abs(point).max())
+        lengths = size * np.r_[np.linspace(0, 1, 200), np.geomspace(1.1, 1e6, 60)]
+        values = self.formula.value_at(point - lengths[:, None] * slope / np.abs(slope).max())
+        return bool(((values[1:] < values[:-1]) | (values[1:] == -np.inf)).all())
 
     def place(self, point: Array) -> str:
         """A point in words, with what is only rounding shown as 0."""

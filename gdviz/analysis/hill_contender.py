@@ -1,15 +1,19 @@
 """An optimizer on a typed function, and the two foils to set beside it."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
 
 from gdviz import limits
 from gdviz.analysis import hill_judge
-from gdviz.analysis.advice import too_high, turning_point, use_rate
-from gdviz.analysis.contender import Contender
+from gdviz.analysis.advice import too_high, turning_point
+from gdviz.analysis.contender import QUICK_SECONDS, Contender
 from gdviz.analysis.hill import Hill
-from gdviz.analysis.rates import gain
+from gdviz.analysis.rates import first_step, gain
+from gdviz.analysis.remedies import use_rate
 from gdviz.analysis.verdict import Cause, Finding, Trial, Verdict
 from gdviz.engine.compiling import Array
 from gdviz.engine.descent import as_history, in_range, iterates
@@ -19,11 +23,13 @@ from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.text import number, rounded
 
+_STEPS_TO_TELL = 250
+
 
 class HillContender(Contender):
     def __init__(self, hill: Hill, plan: Plan) -> None:
         super().__init__(hill.objective, plan)
-        self.hill = hill
+        self.hill, self._judge = hill, hill_judge.HillJudge(hill, np.array(plan.start))
 
     def cost(self, weights: Array) -> Array:
         return self.hill.formula.value_at(weights)
@@ -43,90 +49,129 @@ class HillContender(Contender):
         return History(np.r_[history.updates, marks[last]], np.r_[history.weights, weights[last]], int(marks[fine]))
 
     @lazy
-    def exact_limit(self) -> float | None:  # type: ignore[override]
+    def exact_limit(self) -> float | None:
         plan, curvature = self.plan, self.hill.bowl_curvature
         if curvature is None or not plan.optimizer.stability or plan.stochastic or plan.schedule != "constant":
             return None
         return plan.optimizer.stability(plan.tuning) / curvature
 
     @lazy
-    def derived_rate(self) -> float:  # type: ignore[override]
-        hill, plan, start = self.hill, self.plan, np.array(self.plan.start)
-        bottom = hill.bottom_near(start)
+    def derived_rate(self) -> float:
+        with np.errstate(all="ignore"):
+            return float(self._derived_rate())
+
+    def _derived_rate(self) -> float:
+        hill, plan, start, bottom = self.hill, self.plan, np.array(self.plan.start), self._judge.bottom
         goal = start if bottom is None else bottom
-        way = float(np.abs(goal - start).max()) or float(hill.width.min()) / 4
+        way = float(np.abs(goal - start).max())
+        way = way if way > 1e-9 * hill.width.min() else float(hill.width.min()) / 4
         reach = plan.optimizer.reach(plan.epochs, plan.tuning)
         if not plan.optimizer.stability:
-            return min(3 * way / reach, way)
+            return min(5 * way / reach, way / first_step(plan))
         # The path is unknown, so take the slopes and curvatures on the straight line to the bottom.
         line = start + np.linspace(0, 0.97, 12)[:, None] * (goal - start)
         slope = float(np.nan_to_num(np.linalg.norm(hill.formula.gradient_at(line), axis=1), posinf=0).max())
         curvature = float(np.abs(np.linalg.eigvalsh(np.nan_to_num(hill.curvature(line), posinf=0, neginf=0))).max())
-        walk = 1.5 * way / (slope * reach) if slope else 0.1
-        if bottom is None or curvature * way <= 1e-3 * slope:
-            return walk
-        round_bowl = len(start) == 1 and gain(plan) == 1
-        return (0.15 if round_bowl else 0.4) * plan.optimizer.stability(plan.tuning) / curvature / gain(plan) ** 0.5
+        walk = float(np.linalg.norm(goal - start) or way) / (slope * reach) if slope else 0.1
+        if bottom is None:
+            return min(1.5 * walk, 1 / curvature if curvature else np.inf)
+        if curvature * way <= 1e-3 * slope or self._judge.kinked:
+            return walk  # it would bounce for ever, so let it only just arrive
+        # In one variable half the limit lands at once, which shows nothing. A valley needs all the rate it can take.
+        share = 0.15 if len(start) == 1 and gain(plan) == 1 else 0.4
+        return share * plan.optimizer.stability(plan.tuning) / curvature / math.sqrt(gain(plan))
 
     @property
     def safe_rate(self) -> float:
         return self.auto_rate / 3
 
     def judged(self, rates: Sequence[float], histories: Iterator[History]) -> Iterator[Trial]:
-        for rate, history in zip(rates, histories, strict=True):
-            excess = rate / self.exact_limit - 1 if self.exact_limit else None
-            yield Trial(rate, history, hill_judge.judge(self.hill, history, excess))
+        limit = self.exact_limit
+        trials = [
+            Trial(rate, history, self._judge.judge(history, rate / limit - 1 if limit else None))
+            for rate, history in zip(rates, histories, strict=True)
+        ]
+        exploding = set() if limit else self._exploding(trials)
+        for trial in trials:
+            yield replace(trial, finding=Finding(Verdict.DIVERGING, trial.finding.gap)) if trial in exploding else trial
 
+    def _exploding(self, trials: list[Trial]) -> set[Trial]:
+        """The swinging runs that grow without bound. A short run cannot show that, so it is run on to see."""
+        doubtful = [trial for trial in trials if trial.verdict is Verdict.OSCILLATING]
+        histories: Iterator[History] = (trial.history for trial in doubtful)
+        if self.plan.epochs < _STEPS_TO_TELL and self.plan.schedule == "constant":
+            longer = type(self)(self.hill, replace(self.plan, epochs=_STEPS_TO_TELL))
+            histories = longer.histories([trial.rate for trial in doubtful])
+        with np.errstate(all="ignore"):
+            pairs = zip(doubtful, histories, strict=True)
+            return {trial for trial, history in pairs if hill_judge.running_away(self.hill, history)}
+
+    @np.errstate(all="ignore")
     def explain(self, trial: Trial) -> str:
         hill, cause, end = self.hill, trial.finding.cause, trial.history.weights[-1]
         here, value = hill.place(end), number(float(self.cost(end)))
         if cause is Cause.DOMAIN:
             left = f"Step {trial.updates:,} lands on {here}, outside the domain: {hill.formula.domain_fault(end)}."
             if trial.verdict is Verdict.NO_MINIMUM:
-                return f"The function falls all the way to the edge of its domain, with no minimum. {left}"
+                return f"It falls to the edge of its domain, with no minimum. {left}"
             return f"{too_high(self, trial)}. {left}"
         match trial.verdict:
+            case Verdict.NO_MINIMUM if cause is Cause.THROWN:
+                return f"Its steps carried it past the minimum, onto ground that falls without end. It is at {here}."
             case Verdict.NO_MINIMUM:
                 return f"This way runs downhill without end, so there is nothing to reach. It has got to {here}."
             case Verdict.DIVERGING:
-                return f"{too_high(self, trial)}: {turning_point(self, trial)}. Each step lands higher than it left."
+                return f"{too_high(self, trial)}: {turning_point(self, trial)}. Each swing is wider than the last."
             case Verdict.OSCILLATING if cause is Cause.KINK:
-                return "The bottom is a kink: the slope stays steep right up to it, so the steps never shrink."
+                step = number(float(np.linalg.norm(np.diff(trial.history.weights[-2:], axis=0))), 2)
+                return f"The bottom is a kink: the slope stays steep right up to it, so it bounces by {step} a step."
             case Verdict.OSCILLATING:
-                return f"{too_high(self, trial)}. It bounces from side to side, and gets no closer."
+                return f"{too_high(self, trial)}. It swings from side to side without settling, and is now at {here}."
+            case Verdict.SADDLE if cause is Cause.PLATEAU and trial.history.weights.std(axis=0).any():
+                return f"A long step threw it onto level ground at {here}. This is no minimum: try a lower rate."
             case Verdict.SADDLE:
-                return f"At rest at {here}, where the ground is level. This is no minimum: a nudge would send it lower."
+                return f"At rest at {here}, where the ground is level. This is no minimum: there is lower ground."
             case Verdict.LOCAL_MINIMUM:
                 lowest = number(hill.terrain.lowest_value)
                 return f"At rest in a pit at {here}, with f = {value}. Elsewhere in view f falls to {lowest}."
+            case Verdict.SLOW if cause is Cause.THROWN:
+                return f"A long step threw it out to {here}, and it is only creeping back. Try a lower rate."
+            case Verdict.SLOW if cause is Cause.VALLEY:
+                return f"Creeping along a narrow valley, at {here}. Its steep walls limit the rate."
             case Verdict.SLOW if cause is Cause.PLATEAU:
                 return f"On a plateau at {here}: the ground is nearly level, so the steps are tiny."
             case Verdict.SLOW if cause is Cause.OVERSHOOT:
                 return f"Each step overshoots to the far side, but the swings are shrinking. It is at {here}."
             case Verdict.SLOW:
                 return f"Still on its way at rate {number(trial.rate)}: it has got to {here}, with f = {value}."
-        overshoot = " Each step overshoots the bottom, but by less each time." if cause is Cause.OVERSHOOT else ""
-        return f"At the lowest point in view: {here}, with f = {value}.{overshoot}"
+        overshoot = " Its steps overshoot the bottom, but by less each time." if cause is Cause.OVERSHOOT else ""
+        where = "At the lowest point in view" if hill.in_view(end) else "At a minimum as low as any in view"
+        return f"{where}: {here}, with f = {value}.{overshoot}"
 
     def suggestions(self, trial: Trial) -> Iterator[Remedy]:
-        verdict, hill = trial.verdict, self.hill
-        if verdict in (Verdict.CONVERGED, Verdict.NO_MINIMUM):
+        verdict, cause, hill = trial.verdict, trial.finding.cause, self.hill
+        if verdict is Verdict.CONVERGED:
             return
-        if verdict in (Verdict.LOCAL_MINIMUM, Verdict.SADDLE):
+        if verdict in (Verdict.LOCAL_MINIMUM, Verdict.SADDLE, Verdict.NO_MINIMUM):
+            if cause in (Cause.THROWN, Cause.PLATEAU):
+                yield use_rate(self.auto_rate)
+            window = tuple(chain(*hill.window))  # the default view would follow the start, and might hold other pits
             for bottom in hill.terrain.minima[:1]:
-                for share in (0.08, -0.08, 0.02):
+                for share, rate in product((0.08, -0.08, 0.02), ({}, {"rate": "auto"})):
                     start = tuple(rounded(value, 3) for value in bottom + share * hill.width)
-                    yield Remedy(f"Start at {hill.place(np.array(start))}", {"start": start})
+                    yield Remedy(f"Start at {hill.place(np.array(start))}", {"start": start, "window": window, **rate})
             return
-        if trial.updates < self.plan.epochs and trial.history.blew_up_at is None:
-            yield Remedy("Do not stop early", {"step_tolerance": 0.0, "cost_tolerance": 0.0})
-        if trial.finding.cause is Cause.KINK:
-            yield Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": 1e-4})
-        if not 0.8 < self.auto_rate / trial.rate < 1.25:
-            yield use_rate(self.auto_rate)
-        for times in (2, 10, 100, 1000):
-            if (steps := self.plan.epochs * times) <= limits.FORMULA_STEPS:
-                yield Remedy(f"Run {steps:,} steps", {"steps": steps, "rate": trial.rate})
+        decay = Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": 1e-5})
+        if cause is Cause.KINK:
+            yield decay
+        own = self.auto_rate if verdict.failed or self.effort() < QUICK_SECONDS else self.untried_rate
+        if verdict.failed or not 0.8 < own / trial.rate < 1.25:
+            yield use_rate(own)
+        for times, choice in product((2, 10, 100, 1000), (trial.rate, "auto")):
+            if (steps := max(self.plan.epochs, 10) * times) <= limits.FORMULA_STEPS:
+                label = f"Run {steps:,} steps{' at its own rate' * (choice == 'auto')}"
+                yield Remedy(label, {"steps": steps, "rate": choice})
+        yield Remedy("Use a higher rate that decays", {**decay.changes, "rate": rounded(30 * own)})
 
 
 class OneAtATime(HillContender):

@@ -1,13 +1,16 @@
-"""The verdict on one run down a typed function."""
+"""The verdicts on runs down a typed function."""
 
 import numpy as np
 
 from gdviz.analysis.hill import Hill
-from gdviz.analysis.judge import overshoots
+from gdviz.analysis.judge import overshoots, turns
 from gdviz.analysis.terrain import kind_of_point
 from gdviz.analysis.verdict import Cause, Finding, Verdict
 from gdviz.engine.compiling import Array
-from gdviz.engine.history import History, closing_windows
+from gdviz.engine.history import History
+from gdviz.lazy import lazy
+
+_NEAR = 1e-3  # of the view's width: closer than this, two points look the same
 
 
 def _close_enough(hill: Hill, height: float) -> float:
@@ -18,76 +21,191 @@ def arrived(hill: Hill, points: Array, bottom: Array) -> bool:
     """Whether all these points are at the bottom, both in height and in place."""
     height = float(hill.formula.value_at(bottom))
     low_enough = (hill.formula.value_at(points) - height).max() <= _close_enough(hill, height)
-    return bool(low_enough and hill.distance(points, bottom).max() <= 1e-3)
+    return bool(low_enough and hill.distance(points, bottom).max() <= _NEAR)
 
 
-def _cut_short(hill: Hill, history: History, values: Array) -> tuple[Verdict, Cause]:
-    """A run that overflowed, or stepped to where the function has no value or no slope."""
-    end = history.weights[-1]
-    if hill.formula.domain_fault(end) is not None:
-        endless = hill.bottom_near(history.weights[max(0, len(values) - 2)]) is None
-        return Verdict.NO_MINIMUM if endless else Verdict.DIVERGING, Cause.DOMAIN
-    if np.isnan(hill.formula.gradient_at(end)).any() and (bottom := hill.bottom_near(end)) is not None:
-        return Verdict.CONVERGED if arrived(hill, end[None], bottom) else Verdict.DIVERGING, Cause.KINK
-    known = values[~np.isnan(values)]
-    falling = len(known) > 1 and known[-1] < known[0] and (known[-3:][1:] <= known[-3:][:-1]).all()
-    return Verdict.NO_MINIMUM if falling else Verdict.DIVERGING, Cause.NONE
-
-
-def _running_away(values: Array, at_start: float) -> bool:
-    """Higher on each swing, and by more each time. A swing that settles into a cycle gains less and less."""
-    if len(values) < 5:
-        return bool(len(values) > 1 and (np.diff(values) > 1e-12 * np.abs(values[1:])).all())
-    gains = values[2:] - values[:-2]
-    return bool(values[-1] > at_start and (gains > 1e-12 * np.abs(values[2:])).all() and gains[-1] >= gains[-3])
-
-
-def _whole_run(hill: Hill, history: History, values: Array, excess: float | None) -> tuple[Verdict, Cause]:
-    end = int(history.updates[-1])
-    late, earlier = (np.searchsorted(history.updates, marks) for marks in closing_windows(end, 1))
-    point = history.weights[-1]
-    recent = history.weights[-max(1, min(3, end // 10)) :]
-    overshoot = Cause.OVERSHOOT if overshoots(history) else Cause.NONE
-    tail = slice(-min(len(values), max(len(late), 5)), None)
-    if excess is None and _running_away(values[tail], values[0]) and (end < 5 or not hill.in_view(point)):
-        return Verdict.DIVERGING, Cause.NONE
-
-    slope, first_slope = np.linalg.norm(hill.formula.gradient_at(np.array([point, history.weights[0]])), axis=1)
-    bottom = hill.bottom_near(point)
-    if bottom is not None and arrived(hill, recent, bottom):
-        height = float(hill.formula.value_at(bottom))
-        lower = hill.terrain.lowest_value < height - _close_enough(hill, height) / 10
-        return Verdict.LOCAL_MINIMUM if lower else Verdict.CONVERGED, overshoot
-    if excess is not None and excess >= -1e-9:
-        return Verdict.DIVERGING if excess > 1e-9 else Verdict.OSCILLATING, Cause.NONE
-
-    flat = slope * hill.width.min() < 1e-3 * hill.relief
-    resting = flat and slope <= 1e-3 * first_slope and hill.distance(recent, point).max() < 1e-4
-    if resting and kind_of_point(hill.formula, point, hill.width) == "saddle":
-        return Verdict.SADDLE, Cause.NONE
-    falling = bool((np.diff(values[tail]) <= 0).all())
-    steps = np.diff(history.weights[tail], axis=0)
-    turning = bool((np.einsum("ij,ij->i", steps[1:], steps[:-1]) < 0).any())
-    if bottom is None and values[-1] <= values[earlier].min() and (values[-1] < values[0] or not turning):
-        return Verdict.NO_MINIMUM, Cause.NONE
-    floor = values.min() if bottom is None else min(values.min(), float(hill.formula.value_at(bottom)))
-    dying_down = values[late].max() - floor < 0.9 * (values[earlier].max() - floor)
-    if excess is not None or dying_down or not turning or (falling and values[-1] < values[tail][0]):
-        plateau = slope * hill.width.min() < 0.05 * hill.relief and (
-            bottom is None or hill.distance(point, bottom) > 0.1
-        )
-        return Verdict.SLOW, Cause.PLATEAU if plateau else overshoot
-    kinks = hill.terrain.kinks
-    at_kink = bottom is not None and len(kinks) and hill.distance(kinks, bottom).min() < 0.02
-    return Verdict.OSCILLATING, Cause.KINK if at_kink else Cause.NONE
-
-
-def judge(hill: Hill, history: History, excess: float | None) -> Finding:
-    """`excess` is the share by which the rate lies above the exact limit, where there is one."""
+def running_away(hill: Hill, history: History) -> bool:
+    """Whether a run overflows uphill, or ends higher on each swing and by more each time, as a cycle never does."""
     values = hill.formula.value_at(history.weights)
-    with np.errstate(all="ignore"):
+    if history.blew_up_at is not None or not np.isfinite(values[-1]):
+        return not _falls_to_the_end(values) and hill.formula.domain_fault(history.weights[-1]) is None
+    last = values[-16:]
+    gains = last[2:] - last[:-2]
+    growing = len(gains) > 2 and (gains > 1e-12 * np.abs(last[2:])).all() and gains[-1] >= gains[-3]
+    swinging = turns(np.diff(history.weights[-16:], axis=0)).any()
+    return bool(growing and swinging and values[-1] > values[0])
+
+
+def _falls_to_the_end(values: Array) -> bool:
+    known = values[~np.isnan(values)]
+    return bool(len(known) > 1 and known[-1] < known[0] and (known[-3:][1:] <= known[-3:][:-1]).all())
+
+
+class HillJudge:
+    """Judges runs from one start. Searches are slow, so they are made from the start, once, wherever that will do."""
+
+    def __init__(self, hill: Hill, start: Array) -> None:
+        self.hill, self.start = hill, start
+
+    @lazy
+    def bottom(self) -> Array | None:
+        """The minimum downhill of the start."""
+        return self.hill.bottom_near(self.start)
+
+    @lazy
+    def _saddle(self) -> Array | None:
+        """A level point near the start that is no minimum."""
+        hill = self.hill
+        level = hill.level_point_near(self.start) if hill.steepness(self.start) else self.start
+        return level if level is not None and kind_of_point(hill.formula, level, hill.width) == "saddle" else None
+
+    @lazy
+    def _floor(self) -> float:
+        """The height of the lowest minimum known. Infinity where there is none."""
+        heights = self.hill.terrain.minima_values[:1].tolist()
+        return float(min([np.inf, *heights, *([] if self.bottom is None else [self._value(self.bottom)])]))
+
+    def _value(self, point: Array) -> float:
+        return float(self.hill.formula.value_at(point))
+
+    def _endless(self, point: Array) -> bool:
+        """Whether the way down from a point has no minimum at its end."""
+        if self._floor == np.inf:
+            return True
+        if self.bottom is not None and self._value(point) >= self._floor and self.hill.in_view(point):
+            return False
+        if self.hill.falls_for_ever(point):
+            return True
+        doubtful = self.bottom is None or self._value(point) < self._floor
+        return doubtful and self.hill.bottom_near(point) is None
+
+    def _no_minimum(self) -> tuple[Verdict, Cause]:
+        return Verdict.NO_MINIMUM, Cause.NONE if self.bottom is None else Cause.THROWN
+
+    def _minimum_at(self, recent: Array) -> Array | None:
+        """The minimum that these points have all arrived at."""
+        hill, point = self.hill, recent[-1]
+        if self._floor == np.inf or hill.distance(recent, point).max() > 2 * _NEAR:
+            return None
+        known = hill.pit_at(point)
+        if known is None and self.bottom is not None and hill.distance(point, self.bottom) < 5 * _NEAR:
+            known = self.bottom
+        if known is not None:
+            return known if arrived(hill, recent, known) else None
+        # A minimum out of view, or a point on a trough or a flat floor.
+        step = hill.newton_step(point)
+        if step is None:
+            lowest = self._value(point) <= self._floor + _close_enough(hill, self._floor) / 10
+            return point if lowest and hill.steepness(point) == 0 else None
+        curvatures = np.linalg.eigvalsh(hill.curvature(point[None])[0])
+        bowl = curvatures[-1] > 0 and curvatures[0] > -1e-3 * curvatures[-1]
+        if not (bowl and arrived(hill, recent, point + step)):
+            return None
+        if curvatures[0] * hill.width.min() ** 2 > hill.relief and hill.steepness(point + step) < 1e-2:
+            return np.asarray(point + step)
+        bottom = hill.bottom_near(point)
+        return bottom if bottom is not None and arrived(hill, recent, bottom) else None
+
+    def _cut_short(self, history: History, values: Array) -> tuple[Verdict, Cause]:
+        """A run that overflowed, or stepped to where the function has no value or no slope."""
+        hill, end = self.hill, history.weights[-1]
+        if hill.formula.domain_fault(end) is not None:
+            before = history.weights[max(0, len(values) - 2)]
+            endless = self.bottom is None and self._endless(before)
+            return Verdict.NO_MINIMUM if endless else Verdict.DIVERGING, Cause.DOMAIN
+        if (pit := hill.pit_at(end)) is not None and np.isnan(hill.formula.gradient_at(end)).any():
+            return self._at_minimum(pit, Cause.KINK)  # right on the tip of a cone
+        unbounded = _falls_to_the_end(values) or (len(values) == 1 and self._floor == np.inf)
+        return self._no_minimum() if unbounded else (Verdict.DIVERGING, Cause.NONE)
+
+    def _at_minimum(self, bottom: Array, cause: Cause) -> tuple[Verdict, Cause]:
+        height = self._value(bottom)
+        lower = self.hill.terrain.lowest_value < height - max(1e-5 * self.hill.relief, 1e-12 * abs(height))
+        return Verdict.LOCAL_MINIMUM if lower else Verdict.CONVERGED, cause
+
+    def _heading_for_saddle(self, point: Array) -> bool:
+        if self._saddle is None:
+            return False
+        way, downhill = self._saddle - point, -self.hill.formula.gradient_at(point)
+        return bool(way @ downhill > (1 - 1e-12) * np.linalg.norm(way) * np.linalg.norm(downhill))
+
+    def _whole_run(self, history: History, values: Array, excess: float | None) -> tuple[Verdict, Cause]:
+        hill, end, point = self.hill, int(history.updates[-1]), history.weights[-1]
+        recent = history.weights[-max(1, min(3, end // 10)) :]
+        overshoot = Cause.OVERSHOOT if overshoots(history) else Cause.NONE
+        if excess is not None and excess > 1e-9 and np.ptp(history.weights, axis=0).any():
+            return Verdict.DIVERGING, Cause.NONE
+        if (bottom := self._minimum_at(recent)) is not None:
+            return self._at_minimum(bottom, overshoot)
+        if excess is not None and excess >= -1e-9:
+            return Verdict.OSCILLATING, Cause.NONE
+
+        second_half = np.flatnonzero(history.updates >= min(end // 2, end - 2))
+        steps = np.diff(history.weights[second_half], axis=0)
+        falling = bool((np.diff(values[second_half]) <= 1e-14 * np.abs(values[-1])).all())
+        # On a straight way down the distance covered equals the distance gained. Swings cover more.
+        swinging = np.linalg.norm(steps, axis=1).sum() > 1.5 * np.linalg.norm(steps.sum(axis=0))
+        if self._saddle is not None and hill.distance(recent, self._saddle).max() <= _NEAR:
+            leaving = hill.distance(point, self._saddle) > hill.distance(history.weights[-2], self._saddle)
+            if not leaving or hill.distance(point, self._saddle) < _NEAR / 100:
+                return Verdict.SADDLE, Cause.NONE
+        lowest_yet = values[-1] <= values[second_half].min() and (values[-1] < values[0] or not swinging)
+        if lowest_yet and self._heading_for_saddle(point):
+            return Verdict.SLOW, overshoot
+        if (lowest_yet and self._endless(point)) or (self._floor == np.inf and not swinging):
+            return self._no_minimum()
+
+        steepness = hill.steepness(point)
+        if not swinging and (steepness == 0 or self._balanced(recent, steepness)):
+            return Verdict.SADDLE, Cause.NONE if steepness else Cause.PLATEAU
+        last_peak = values[history.updates > 3 * end // 4].max()
+        if last_peak > values[0] + _close_enough(hill, values[0]) and (swinging or not falling):
+            return Verdict.OSCILLATING, Cause.KINK if self.kinked else Cause.NONE
+        reversals = (steps[1:] * steps[:-1] < 0).sum(axis=0).max(initial=0)
+        if excess is not None or not swinging or reversals < 3 or self._dying_down(history, values, falling):
+            return Verdict.SLOW, self._cause_of_delay(point, steepness) or overshoot
+        return Verdict.OSCILLATING, Cause.KINK if self.kinked else Cause.NONE
+
+    def _cause_of_delay(self, point: Array, steepness: float) -> Cause | None:
+        hill, level = self.hill, steepness < 0.05
+        worse_off = self._value(point) > self._value(self.start) or (level and not hill.in_view(point))
+        if worse_off and hill.distance(point, self.start) > 0.1:
+            return Cause.THROWN
+        if hill.in_valley(point):
+            return Cause.VALLEY
+        return Cause.PLATEAU if level and (hill.distance(hill.terrain.minima, point) > 0.1).all() else None
+
+    def _balanced(self, recent: Array, steepness: float) -> bool:
+        """Whether a run rests on some other level point than the one near the start, and that is no minimum."""
+        hill, point = self.hill, recent[-1]
+        if steepness > 1e-3 or (step := hill.newton_step(point)) is None:
+            return False
+        resting = hill.distance(recent, point + step).max() < _NEAR / 10
+        return bool(resting and kind_of_point(hill.formula, point, hill.width) == "saddle")
+
+    def _dying_down(self, history: History, values: Array, falling: bool) -> bool:
+        """Whether the swings' peaks are lower in each quarter of the run. Chance alone rarely does that."""
+        end = history.updates[-1]
+        minima, heights = self.hill.terrain.minima, self.hill.terrain.minima_values
+        nearest = heights[self.hill.distance(minima, history.weights[-1]).argmin()] if len(minima) else self._floor
+        floor = min(values[history.updates >= end // 4].min(), nearest)
+        first, second, third = (values[history.updates >= quarter * end // 4].max() - floor for quarter in (1, 2, 3))
+        # A swing that is closing in on a cycle falls too, but by a smaller share in each quarter.
+        steadily = falling and 1 - third / second > 0.5 * (1 - second / first) > 1e-9
+        return bool(steadily or (second < 0.85 * first and third < 0.85 * second))
+
+    @lazy
+    def kinked(self) -> bool:
+        """Whether the minimum downhill of the start has no slope of its own."""
+        kinks = self.hill.terrain.kinks
+        return bool(self.bottom is not None and len(kinks) and self.hill.distance(kinks, self.bottom).min() < 0.02)
+
+    @np.errstate(all="ignore")
+    def judge(self, history: History, excess: float | None) -> Finding:
+        """`excess` is the share by which the rate lies above the exact limit, where there is one."""
+        values = self.hill.formula.value_at(history.weights)
         if history.blew_up_at is not None or not np.isfinite(values[-1]):
-            verdict, cause = _cut_short(hill, history, values)
+            verdict, cause = self._cut_short(history, values)
             return Finding(verdict, 0.0 if verdict is Verdict.CONVERGED else np.inf, cause)
-        verdict, cause = _whole_run(hill, history, values, excess)
-        return Finding(verdict, max(float(values[-3:].mean()) - hill.terrain.lowest_value, 0.0), cause)
+        verdict, cause = self._whole_run(history, values, excess)
+        return Finding(verdict, max(float(values[-3:].mean()) - self.hill.terrain.lowest_value, 0.0), cause)

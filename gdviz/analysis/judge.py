@@ -1,12 +1,14 @@
 """The verdict on one run on a table, from its last few epochs."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz.analysis.fit import Fit
 from gdviz.analysis.verdict import Cause, Finding, Verdict
 from gdviz.engine.compiling import Array
 from gdviz.engine.descent import iterates
 from gdviz.engine.history import History, closing_windows
+from gdviz.engine.models import Network
 from gdviz.engine.plan import Plan
 
 _FLAT = 30  # a direction this many times flatter than the steepest one is a valley
@@ -15,7 +17,12 @@ _FLAT = 30  # a direction this many times flatter than the steepest one is a val
 def overshoots(history: History) -> bool:
     """Whether each of the first steps turns back on the one before."""
     steps = np.diff(history.weights[:5], axis=0)
-    return len(steps) > 1 and bool((np.einsum("ij,ij->i", steps[1:], steps[:-1]) < 0).all())
+    return len(steps) > 1 and bool(turns(steps).all())
+
+
+def turns(steps: Array) -> NDArray[np.bool_]:
+    """For each step but the first, whether it heads back the way that the last one came."""
+    return np.asarray(np.einsum("ij,ij->i", steps[1:], steps[:-1]) < 0)
 
 
 def in_valley(fit: Fit, weights: Array) -> bool:
@@ -34,26 +41,39 @@ def _gradient_vanished(fit: Fit, plan: Plan, weights: Array) -> bool:
     return bool(np.linalg.norm(weights - after) < 1e-4 * fit.surface.scale)
 
 
-class _Ending:
-    """A run's closing window, beside the same window from mid-run."""
+class Ending:
+    """A run's closing window, beside the same window from mid-run and a few glimpses of the rest."""
 
     def __init__(self, fit: Fit, plan: Plan, history: History) -> None:
-        self.end = int(history.updates[-1])
-        self.updates, earlier = closing_windows(self.end, plan.batches)
+        end = int(history.updates[-1])
+        self.updates, self.earlier_updates = closing_windows(end, plan.batches)
         self.weights = history.at(self.updates)
         self.centre = self.weights.mean(axis=0)
-        count = len(self.updates)
-        gaps = fit.gap(np.vstack([self.weights, history.at(earlier), self.centre, history.weights[0]]))
-        self.gaps, self.earlier = gaps[:count], gaps[count:-2]
-        self.offset, self.at_start = float(gaps[-2]), float(gaps[-1])  # `offset` is the gap of the window's centre
-        self.gap = float(self.gaps.mean())
-        self.recent = self.updates > self.end - max(1, min(3 * plan.batches, self.end // 10))
+        glimpses = history.weights[np.geomspace(1, len(history.updates) - 1, 16).astype(int)]
+        parts = [self.weights, history.at(self.earlier_updates), glimpses, self.centre[None], history.weights[:1]]
+        gaps = np.split(fit.gap(np.vstack(parts)), np.cumsum([len(part) for part in parts[:-1]]))
+        self.gaps, self.earlier, self.glimpses = gaps[:3]
+        self.offset, self.at_start = float(gaps[3][0]), float(gaps[4][0])  # `offset` is the gap of the window's centre
+        # The answer is read off at the end of an epoch, so spikes there cannot be averaged away.
+        self.gap = float(max(self.gaps.mean(), self.gaps[self.updates % plan.batches == 0].mean()))
+        self.swing = max(self.gap - self.offset, 0.0)  # what comes from moving about, and not from being far off
+        self.recent = self.updates > end - max(1, min(3 * plan.batches, end // 10))
 
     def shrinking(self, factor: float) -> bool:
-        return bool(self.gaps.max() < factor * self.earlier.max() and self.gap < factor * self.earlier.mean())
+        gaps, earlier = self.gaps, self.earlier
+        return bool(gaps.max() < factor * earlier.max() and gaps.mean() < factor * earlier.mean())
+
+    def still_shrinking(self) -> bool:
+        """Whether the gap halves within the closing window itself."""
+        half = len(self.gaps) // 2
+        return bool(half and self.gaps[half:].max() < 0.5 * self.gaps[:half].mean())
 
     def falling(self) -> bool:
         return bool((np.diff(self.gaps) <= 1e-12 * self.gaps[:-1]).all() and self.gaps[-1] <= self.at_start)
+
+    def thrown(self, worst_sensible: float) -> bool:
+        """Whether a step ever left it far worse off than it began. A rate that is small never does that."""
+        return bool(max(self.glimpses.max(), self.gap) > 2 * max(self.at_start, worst_sensible))
 
 
 def judge(fit: Fit, plan: Plan, history: History, stable: bool = False) -> Finding:
@@ -66,12 +86,12 @@ def judge(fit: Fit, plan: Plan, history: History, stable: bool = False) -> Findi
     if history.blew_up_at is not None:
         return Finding(Verdict.DIVERGING, np.inf)
     with np.errstate(all="ignore"):
-        ending = _Ending(fit, plan, history)
+        ending = Ending(fit, plan, history)
         verdict, cause = _linear(fit, plan, history, ending, stable) if fit.linear else _network(fit, plan, ending)
     return Finding(verdict, ending.gap, cause)
 
 
-def _linear(fit: Fit, plan: Plan, history: History, ending: _Ending, stable: bool) -> tuple[Verdict, Cause]:
+def _linear(fit: Fit, plan: Plan, history: History, ending: Ending, stable: bool) -> tuple[Verdict, Cause]:
     assert fit.optimum
     errors = fit.design.own_units(ending.weights - fit.optimum.weights)
     overshoot = Cause.OVERSHOOT if not plan.stochastic and overshoots(history) else Cause.NONE
@@ -80,44 +100,60 @@ def _linear(fit: Fit, plan: Plan, history: History, ending: _Ending, stable: boo
     if fit.objective.l2 and ending.gap > 1e6 * max(ending.at_start, fit.baseline) and not ending.shrinking(1.0):
         return Verdict.DIVERGING, Cause.NONE  # a penalty is a squared cost, and can blow up under any loss
 
-    slow = Verdict.SLOW, Cause.VALLEY if in_valley(fit, ending.weights[-1]) else overshoot
-    if stable:
-        return slow
-    swing = ending.gap - ending.offset  # the share of the gap that comes from moving about, not from being far off
-    thrown = ending.gap > 2 * max(ending.at_start, fit.baseline - fit.lowest, fit.usable_gap)
-    dying_down = ending.shrinking(0.2 if plan.stochastic else 0.7)
-    if thrown or (swing > fit.usable_gap and not (dying_down or ending.falling())):
-        return Verdict.OSCILLATING, _cause_of_noise(fit, plan, ending)
-    astray = np.abs(errors.mean(axis=0)) > np.maximum(fit.leeway, 3 * errors.std(axis=0))
-    if dying_down or ending.falling() or astray.any() or (ending.offset > 3 * swing and ending.shrinking(1.0)):
-        return slow
-    if ending.gap <= fit.usable_gap:
-        return Verdict.NOISY, _cause_of_noise(fit, plan, ending)
-    if ending.offset > 3 * swing and ending.gap < 1.01 * ending.at_start:
-        return slow
-    return Verdict.OSCILLATING, _cause_of_noise(fit, plan, ending)
+    valley = in_valley(fit, ending.weights[-1])
+    slow = Verdict.SLOW, Cause.VALLEY if valley else overshoot
+    far_off = ending.offset > 3 * ending.swing
+    if plan.stochastic:  # a run that has only just reached its noise has shrunk since mid-run too
+        dying_down = ending.shrinking(0.5) and (ending.offset > ending.swing or ending.still_shrinking())
+    else:
+        dying_down = ending.shrinking(0.7)
+
+    if ending.gap > fit.usable_gap:
+        rushing_in = ending.falling() and not turns(np.diff(ending.weights, axis=0)).any()
+        swinging = ending.swing > fit.usable_gap and not rushing_in
+        if ending.thrown(2 * fit.usable_gap) and (swinging or not valley or ending.gap > ending.at_start):
+            return Verdict.OSCILLATING, Cause.THROWN if far_off else _cause_of_noise(fit, plan)
+        on_its_way = dying_down or (not swinging and (stable or valley or rushing_in or far_off))
+        if on_its_way and ending.gap < 1.01 * ending.at_start:
+            return slow
+        return Verdict.OSCILLATING, _cause_of_noise(fit, plan)
+
+    astray = (np.abs(errors.mean(axis=0)) > np.maximum(fit.leeway, 3 * errors.std(axis=0))).any()
+    creeping = (far_off and (ending.falling() or ending.shrinking(1.0))) or (astray and valley)
+    return slow if stable or dying_down or creeping else (Verdict.NOISY, _cause_of_noise(fit, plan))
 
 
-def _network(fit: Fit, plan: Plan, ending: _Ending) -> tuple[Verdict, Cause]:
+def _network(fit: Fit, plan: Plan, ending: Ending) -> tuple[Verdict, Cause]:
     """With no optimum to measure from, the yardsticks are the start, a constant, and the best cost in sight."""
-    worst_sensible = max(ending.at_start, fit.baseline)
-    if ending.gap > 1e4 * worst_sensible and not ending.shrinking(1.0):
+    assert isinstance(fit.model, Network)
+    unbounded = fit.objective.cost.squared or fit.objective.l2 or fit.model.relu
+    if unbounded and ending.gap > 1e4 * max(ending.at_start, fit.baseline) and not ending.shrinking(1.0):
         return Verdict.DIVERGING, Cause.NONE
-    best = min(ending.gaps.min(), ending.earlier.min(), ending.offset)
-    swing = ending.gap - best
-    if swing < 1e-3 * fit.baseline + fit.floor and _gradient_vanished(fit, plan, ending.weights[-1]):
+    best = min(ending.gaps.min(), ending.earlier.min(), ending.glimpses.min(), ending.offset)
+    lost, slack = ending.gap - best, 0.02 * (fit.baseline or ending.at_start)
+    steady = ending.gap - ending.gaps.min() < 0.05 * slack + fit.floor
+    at_rest = steady and _gradient_vanished(fit, plan, ending.weights[-1])
+    thrown = ending.thrown(fit.baseline)
+    # Units that were flung to where they have no slope leave a network at rest, and no better than a constant.
+    if thrown and ending.gap > fit.baseline + (-0.05 * slack if at_rest else slack):
+        return Verdict.OSCILLATING, Cause.THROWN if steady else _cause_of_noise(fit, plan)
+    if lost > max(0.5 * (fit.baseline - best), slack) and not ending.falling():
+        return Verdict.OSCILLATING, _cause_of_noise(fit, plan)
+    if at_rest:
         return Verdict.CONVERGED, Cause.NONE
-    if ending.falling():
+    wobble = ending.gap - min(ending.gaps.min(), ending.offset)
+    learning = ending.falling() or ending.earlier.mean() - ending.gap > 0.5 * wobble
+    if learning or ending.gap > fit.baseline + slack:
         return Verdict.SLOW, Cause.NONE
-    usable = max(0.5 * (fit.baseline - best), 0.02 * fit.baseline, 1e-3 * ending.at_start)
-    if ending.gap > 1.5 * worst_sensible or (swing > usable and not ending.shrinking(0.5)):
-        return Verdict.OSCILLATING, _cause_of_noise(fit, plan, ending)
-    if ending.earlier.mean() - ending.gap > 0.5 * swing:
-        return Verdict.SLOW, Cause.NONE
-    return Verdict.NOISY, _cause_of_noise(fit, plan, ending)
+    return Verdict.NOISY, _cause_of_noise(fit, plan)
 
 
-def _cause_of_noise(fit: Fit, plan: Plan, ending: _Ending) -> Cause:
-    if 3 * plan.last_batch <= plan.batch_size and not fit.objective.cost.summed:
+def _cause_of_noise(fit: Fit, plan: Plan) -> Cause:
+    if has_short_batch(fit, plan):
         return Cause.SHORT_BATCH
     return Cause.KINK if not plan.stochastic and not fit.objective.cost.bend else Cause.NONE
+
+
+def has_short_batch(fit: Fit, plan: Plan) -> bool:
+    """Whether the last batch is so short that its few rows, averaged, jolt the run once an epoch."""
+    return 3 * plan.last_batch <= plan.batch_size and not fit.objective.cost.summed

@@ -1,10 +1,14 @@
 """Learning rates from theory alone: the exact limit, a rate that is provably stable, and a rate that should work."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gdviz.analysis.fit import Fit
+from gdviz.analysis.optimum import Optimum
 from gdviz.engine.compiling import Array
 from gdviz.engine.models import Network
+from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.engine.schedules import SCHEDULES
 
@@ -27,12 +31,23 @@ def gain(plan: Plan) -> float:
     return a + b * c / (1 - d)
 
 
-def shrinkage(plan: Plan, pull: Array) -> Array:
-    """The share of the distance to the optimum that one update leaves, where rate × curvature is `pull`."""
+def first_step(plan: Plan) -> float:
+    """The length of the first step at rate 1, down a slope of 1."""
+    return _response(plan)[0]
+
+
+def _distance_left(plan: Plan, pull: Array, updates: int) -> Array:
+    """The share of the distance to the optimum left after so many updates, where rate × curvature is `pull`.
+
+    Each update multiplies (distance, v) by the same 2×2 matrix, whose powers follow from its two eigenvalues.
+    """
     a, b, c, d = _response(plan)
-    middle, product = (1 - pull * a + d) / 2, (1 - pull * a) * d + pull * b * c
-    split = np.sqrt((middle**2 - product).astype(complex))
-    return np.asarray(np.maximum(np.abs(middle + split), np.abs(middle - split)))
+    first = 1 - pull * a
+    middle = (first + d) / 2
+    split = np.sqrt((middle**2 - first * d - pull * b * c).astype(complex)) + 1e-9
+    high, low = middle + split, middle - split
+    left = (high**updates * (first - low) - low**updates * (first - high)) / (2 * split)
+    return np.asarray(np.fmin(np.abs(left), 1.0))
 
 
 def batch_limit(fit: Fit, plan: Plan, gram: Array | None = None) -> float:
@@ -69,77 +84,142 @@ def _decay(plan: Plan) -> tuple[float, float]:
     return float(shares.mean()), float(shares[-1])
 
 
-def _on_the_bowl(fit: Fit, plan: Plan, offset: Array, ceiling: float) -> tuple[float, float]:
-    """Treat the cost as the bowl round its optimum, and predict the final gap at each rate in closed form.
+def _reach(plan: Plan) -> float:
+    """How far the whole run travels at rate 1, down a slope of 1."""
+    return plan.optimizer.reach(plan.updates, plan.tuning) * _decay(plan)[0]
 
-    The gap is what is left of the start, which a higher rate shrinks, plus sampling noise, which it swells.
-    Returns the lowest rate that is nearly the best, and the highest whose noise is harmless.
+
+def _round_rates(low: float, high: float) -> Array:
+    """Every rate of two digits from about `low` up to `high`."""
+    decades = np.arange(np.floor(np.log10(low)), np.floor(np.log10(high)) + 1) - 1
+    rates = (10.0 ** decades[:, None] * np.arange(10, 100)).ravel()
+    return np.asarray(rates[rates <= high])
+
+
+def _left_on_the_bowl(optimum: Optimum, plan: Plan, rates: Array) -> Array:
+    """What is left of the start's gap at each rate, if the cost is the bowl round its optimum."""
+    curvatures, directions = optimum.modes
+    gaps = 0.5 * curvatures * ((np.array(plan.start) - optimum.weights) @ directions) ** 2
+    pull = rates[:, None] * curvatures * _decay(plan)[0]
+    # A verdict wants a noisy run to arrive a little before its end. Two updates keep a passing swing from counting.
+    updates = plan.updates - plan.updates // 10 * plan.stochastic
+    squares = [_distance_left(plan, pull, max(updates - back, 1)) ** 2 for back in (0, 1)]
+    return np.asarray(np.mean(squares, axis=0) @ gaps)
+
+
+def _left_on_the_way(fit: Fit, optimum: Optimum, distances: Array, offset: Array) -> Array:
+    """The gap left after walking straight in from `offset`, at the pace that the real cost's slope allows.
+
+    Far from the optimum, a cost that is not squared is much less steep than the bowl. `distances` are rate × reach.
     """
-    assert fit.optimum
-    curvatures, directions = fit.optimum.modes
-    mean_share, last_share = _decay(plan)
-    rates = ceiling * np.logspace(-9, 0, 181)
-    pull = rates[:, None] * curvatures
-    left = np.minimum(shrinkage(plan, pull * mean_share), 1.0) ** (1.8 * plan.updates)
-    remains = left @ (0.5 * curvatures * (offset @ directions) ** 2)
+    shares = np.geomspace(1, 1e-4, 25)
+    gaps = fit.gap(optimum.weights + shares[:, None] * offset) + 1e-300
+    needed = np.diff(shares) ** 2 * (offset @ offset) / np.maximum(-np.diff(gaps), 1e-300)
+    return np.asarray(np.exp(np.interp(distances, np.r_[0, needed.cumsum()], np.log(gaps))))
 
-    noise = np.zeros(len(rates))
-    if plan.stochastic:
-        pull = pull * last_share * gain(plan)
-        per_epoch = pull * plan.batches
-        # Within an epoch the rows' errors cancel, so reshuffling is much quieter than independent draws.
-        spread = pull / (2 * plan.batch_size) * per_epoch / (per_epoch + 3)
-        if not fit.objective.cost.summed:  # a short last batch gives its rows more weight than the rest
-            jolt = (1 - plan.last_batch / plan.batch_size) ** 2 / plan.last_batch
-            spread += jolt * pull**2 / -np.expm1(-2 * per_epoch - 1e-300)
-        noise = 0.5 * fit.optimum.noise * spread.sum(axis=1)
 
-    quiet = max(1, int((noise <= 0.1 * fit.usable_gap / fit.surface.scale).sum()))
-    total = (remains + noise)[:quiet]
-    enough = max(1.05 * total.min(), 1e-4 * fit.floor / fit.surface.scale)
+def _noise(fit: Fit, optimum: Optimum, plan: Plan, rates: Array) -> Array:
+    """The gap that sampling noise keeps up at each rate, on the bowl round the optimum."""
+    if not plan.stochastic:
+        return np.zeros(len(rates))
+    pull = rates[:, None] * optimum.modes[0] * _decay(plan)[1] * gain(plan)
+    per_epoch = pull * plan.batches
+    # Within an epoch the rows' errors cancel, so reshuffling is much quieter than independent draws.
+    spread = pull / (2 * plan.batch_size) * per_epoch / (per_epoch + 3)
+    if not fit.objective.cost.summed:  # a short last batch gives its rows more weight than the rest
+        jolt = (1 - plan.last_batch / plan.batch_size) ** 2 / plan.last_batch
+        spread += jolt * pull**2 / -np.expm1(-2 * per_epoch - 1e-300)
+    return np.asarray(0.5 * optimum.noise * spread.sum(axis=1))
+
+
+def _balanced(fit: Fit, optimum: Optimum, plan: Plan) -> float:
+    """Predict the final gap at each rate in closed form, and take the lowest rate that is nearly the best.
+
+    The gap is what is left of the start, which a higher rate shrinks, plus noise, which it swells.
+    """
+    cost, added, scale = fit.objective.cost, _rows_added(fit, plan), fit.surface.scale
+    curvatures, directions = optimum.modes
+    offset, steepest = np.array(plan.start) - optimum.weights, float(curvatures[-1])
+    if cost.squared or cost.name == "log":
+        top = stable = _ceiling(fit, plan, fit.steepest(), _row_curvature(fit))
+        chatter = np.inf
+    else:  # a bounded slope cannot blow up: past the bowl's limit the run chatters, in proportion to the rate
+        lengths, ridge = float(np.linalg.eigvalsh(fit.gram)[-1]), fit.objective.l2
+        stable = _ceiling(fit, plan, steepest, steepest / lengths * fit.longest_row[1]) / (1 + plan.stochastic)
+        slope = fit.objective.delta if cost.name == "huber" else 1.0
+        chatter = 0.5 * gain(plan) * _decay(plan)[1] * slope**2 * lengths
+        top = max(stable, fit.usable_gap / chatter)
+        top = min(top, _ceiling(fit, plan, ridge, ridge) / 2) if ridge else top
+    rates = _round_rates(1e-8 * min(stable, top) / added, top / added) * added
+    noise = np.where(rates <= stable, _noise(fit, optimum, plan, rates), chatter * rates)
+    left = _left_on_the_bowl(optimum, plan, np.minimum(rates, stable)) * (cost.squared | (rates <= stable))
+    if not cost.squared:
+        parts = offset @ directions
+        for way in (offset, *(parts * directions).T[np.argsort(-curvatures * parts**2)[:3]]):
+            left = np.maximum(left, _left_on_the_way(fit, optimum, rates * _reach(plan) / 1.5, way))
+
+    usable = fit.usable_gap / scale
+    quiet = max(1, int(np.logical_and.accumulate(noise <= np.clip(left, 0.1 * usable, 0.3 * usable)).sum()))
+    total = (left + noise)[:quiet]
+    enough = max(1.05 * total.min(), 1e-4 * fit.floor / scale)
     # A start that is already at the optimum would be content with a rate of nothing.
-    least = min(1 / (plan.updates * gain(plan) * curvatures[-1]), rates[quiet - 1])
-    return max(float(rates[np.argmax(total <= enough)]), float(least)), float(rates[quiet - 1])
+    least = min(0.5 / (plan.updates * gain(plan) * steepest), rates[quiet - 1])
+    return float(max(rates[np.argmax(total <= enough)], least)) / added
 
 
 def _for_network(fit: Fit, plan: Plan) -> float:
     assert isinstance(fit.model, Network)
-    reach = plan.optimizer.reach(plan.updates, plan.tuning) * _decay(plan)[0]
+    reach = _reach(plan)
     inputs = float(np.linalg.eigvalsh(fit.gram)[-1])
     if not plan.optimizer.stability:
-        return min(30 / reach, 0.6 / plan.optimizer.reach(4, plan.tuning)) / np.sqrt(inputs)
+        return min(max(30 / reach, reach**-0.5), 0.6 / plan.optimizer.reach(4, plan.tuning)) / float(np.sqrt(inputs))
     bend = fit.objective.cost.bend or 2.0
     units = fit.model.hidden * (0.4 * inputs if fit.model.relu else 0.4)
     steepest = bend * (1 + units + 2 * inputs) + fit.objective.l2 / fit.surface.scale
     worst = steepest + bend * 2 * fit.longest_row[1]
     ceiling = _ceiling(fit, plan, steepest, 2 * worst) * (1 if plan.stochastic else 0.7)
-    return min(ceiling, 600 / (bend * reach)) / _rows_added(fit, plan)
+    if fit.model.relu and not plan.stochastic:  # momentum piles up speed, and a unit swept past its bend is lost
+        ceiling /= np.sqrt(gain(plan))
+    return float(min(ceiling, 600 / (bend * reach)) / _rows_added(fit, plan))
 
 
+def _adaptive(fit: Fit, optimum: Optimum, plan: Plan) -> float:
+    """Each weight moves by about the rate whatever its gradient, so the rate follows the distance to go."""
+    offset = np.array(plan.start) - optimum.weights
+    unsure = np.sqrt((optimum.noise / fit.rows + fit.floor / fit.surface.scale) / optimum.modes[0][-1])
+    distance = max(float(np.abs(offset).max()), float(unsure))
+    # Halving the distance halves the gap on a steady slope and quarters it in a bowl. A slope that fades needs more.
+    whole, half = fit.gap(optimum.weights + np.array([offset, offset / 2])) + 1e-300
+    spare = np.interp(whole / half, [2, 4], [1.6, 4 if plan.stochastic else 5])
+    rate = min(float(spare * distance / _reach(plan)), distance / first_step(plan))
+
+    noise = 0.0
+    if plan.stochastic:
+        # Once its gradients are mostly noise, the rule is plain descent with its rate divided by their typical size.
+        sizes = np.sqrt(optimum.noise * optimum.hessian.diagonal() / plan.batch_size)
+        plain = replace(plan, optimizer=OPTIMIZERS["plain"])
+        alike = _balanced(fit, optimum, plain) * _rows_added(fit, plan) * _reach(plain) / _reach(plan)
+        rate, noise = max(rate, float(alike * sizes.min())), fit.surface.scale * float(sizes.sum())
+
+    # The steps do not shrink near the bottom. One of the last must do no more harm than stopping short would.
+    rates = rate * np.geomspace(1, 1e-9, 60)[:, None]
+    before, after = (plan.optimizer.reach(plan.updates - back, plan.tuning) for back in (1, 0))
+    steps = rates * (after - before) * _decay(plan)[1]
+    directions = optimum.modes[1]
+    jolt = fit.gap(optimum.weights + (1 + plan.stochastic) * steps * np.sign(directions[:, -1]))
+    parts, travel = offset @ directions, rates * _reach(plan) / spare
+    short = fit.gap(optimum.weights + (parts - np.clip(parts, -travel, travel)) @ directions.T)
+    harmless = np.maximum(jolt, noise * steps[:, 0]) <= np.maximum(fit.usable_gap, short)
+    return float(rates[harmless.argmax() if harmless.any() else -1, 0])
+
+
+@np.errstate(all="ignore")
 def derived_rate(fit: Fit, plan: Plan) -> float:
     """A rate that should get this plan close to the answer without failing, worked out with no trial run."""
     if not fit.linear:
         return _for_network(fit, plan)
-    cost, start = fit.objective.cost, np.array(plan.start)
-    reach = plan.optimizer.reach(plan.updates, plan.tuning) * _decay(plan)[0]
-    if fit.optimum is None:
-        if not plan.optimizer.stability:
-            return 30 / reach / float(np.sqrt(fit.gram.diagonal().max()))
+    if fit.optimum:
+        return (_balanced if plan.optimizer.stability else _adaptive)(fit, fit.optimum, plan)
+    if plan.optimizer.stability:
         return _ceiling(fit, plan, fit.steepest(), _row_curvature(fit)) / 2
-
-    offset = start - fit.optimum.weights
-    if not plan.optimizer.stability:  # each weight moves by about the rate, whatever its gradient
-        unsure = np.sqrt((fit.optimum.noise / fit.rows + fit.floor) / fit.optimum.modes[0][-1])
-        return 3 * max(float(np.abs(offset).max()), float(unsure)) / reach
-    if cost.squared or cost.name == "log":
-        ceiling = _ceiling(fit, plan, fit.steepest(), _row_curvature(fit))
-        return _on_the_bowl(fit, plan, offset, ceiling)[0] / _rows_added(fit, plan)
-
-    # A bounded slope gives a steady walk to the bowl, and only then a slide down it.
-    steepest, lengths = float(fit.optimum.modes[0][-1]), float(np.linalg.eigvalsh(fit.gram)[-1])
-    ceiling = _ceiling(fit, plan, steepest, steepest / lengths * fit.longest_row[1]) / 2
-    slope = fit.objective.delta if cost.name == "huber" else 1.0
-    slide, quiet = _on_the_bowl(fit, plan, offset, ceiling)
-    walk = float(np.linalg.norm(offset)) / (slope * reach)
-    chatter = 0.2 * fit.usable_gap / (gain(plan) * slope**2 * lengths + fit.objective.l2 * fit.usable_gap)
-    return min(1.5 * walk + min(slide, 4 * walk), max(quiet, chatter)) or slide
+    return 30 / _reach(plan) / float(np.sqrt(fit.gram.diagonal().max()))

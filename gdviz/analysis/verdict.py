@@ -36,6 +36,7 @@ class Cause(Enum):
     KINK = auto()
     SHORT_BATCH = auto()
     DOMAIN = auto()
+    THROWN = auto()  # a long step flung it away, and it has not come back
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz import limits, progress
-from gdviz.analysis.advice import even_batch_size
 from gdviz.analysis.fit import Fit
 from gdviz.analysis.fit_contender import FitContender
 from gdviz.analysis.metrics import Metrics, margins_of_error, metrics
+from gdviz.analysis.remedies import even_batch_size
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Linear, Network

@@ -74,7 +74,10 @@ class Exploration(Race[ExploreSettings, HillRun]):
         self.settings, self.formula = settings, parse_formula(settings.formula)
         given = settings.start if isinstance(settings.start, tuple) else tuple(default_start(self.formula))
         start = _chosen_start(self.formula, given)
-        window = _window(self.formula, settings.window, start)
+        same_view = earlier is not None and all(
+            getattr(earlier.settings, name) == getattr(settings, name) for name in ("formula", "start", "window")
+        )
+        window = earlier.hill.window if earlier and same_view else _window(self.formula, settings.window, start)
         reuse = earlier is not None and (earlier.formula, earlier.hill.window) == (self.formula, window)
         self.hill = earlier.hill if earlier and reuse else Hill(self.formula, window)
         if settings.start == "random":

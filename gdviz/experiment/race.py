@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from gdviz import progress
-from gdviz.analysis.contender import Contender
-from gdviz.analysis.verdict import Trial, Verdict
+from gdviz.analysis.contender import QUICK_SECONDS, Contender
+from gdviz.analysis.verdict import Finding, Trial, Verdict
 from gdviz.engine.compiling import Array
+from gdviz.engine.descent import LANES
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Plan
 from gdviz.errors import InputError
@@ -20,7 +21,7 @@ from gdviz.text import count
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
 RunType = TypeVar("RunType", bound="Run")
-_CHECKING_SECONDS = 0.15  # a remedy is tried before it is offered, if that takes less than this
+_NO_STOPPING: dict[str, object] = {"step_tolerance": 0.0, "cost_tolerance": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,48 +112,73 @@ class Run:
 
     @property
     def rate_limit(self) -> float | None:
-        return self.contender.limit
+        limit = self.contender.limit
+        if limit is not None and self.contender.exact_limit is None and self.contender.beyond_limit(self.trial):
+            return min(limit, self.rate)  # this run may lie in a band of failure that the scan stepped over
+        return limit
+
+    @property
+    def _stopped_early(self) -> bool:
+        planned = self.plan.epochs if self.method in ("sequential", "guess") else self.plan.updates
+        return self.history.blew_up_at is None and self.updates < planned
 
     @lazy
     def message(self) -> str:
-        early = self.history.blew_up_at is None and self.updates < self.plan.updates and self.method != "sequential"
-        stop = f" It met the tolerance and stopped after {count(self.updates, 'update')}." if early else ""
+        stop = f" The tolerance stopped it at update {self.updates:,}." if self._stopped_early else ""
         return self.contender.explain(self.trial) + stop
 
     @lazy
     def remedies(self) -> tuple[Remedy, ...]:
-        """Up to two clicks that each give this run a better verdict."""
-        found: dict[frozenset[str], Remedy] = {}
+        """Up to two clicks that each give this run a better verdict, tried first as far as that is quick.
+
+        Failing that, the likeliest one that was too long to try, or that at least halves the gap.
+        """
+        verdict = self.trial.verdict
+        wanted = 2 if verdict in (Verdict.NOISY, Verdict.OSCILLATING) else 1
+        seconds = QUICK_SECONDS * (5 if verdict.failed else 1)
+        proven: dict[str, Remedy] = {}
+        likely: dict[str, Remedy] = {}
         for remedy in self._addressed():
-            if (
-                (key := frozenset(remedy.changes)) not in found
-                and not (found and "epochs" in key)
-                and self._helps(remedy)
-            ):
-                found[key] = remedy
-                if len(found) == (2 if self.trial.verdict in (Verdict.NOISY, Verdict.OSCILLATING) else 1):
-                    break
-        return tuple(found.values())
+            kind = next(iter(remedy.changes))
+            if kind in proven or (proven and "epochs" in remedy.changes):
+                continue
+            if (effort := self._effort(remedy)) > seconds:
+                likely.setdefault(kind, remedy)
+            elif outcome := self._outcome(remedy):
+                seconds -= effort
+                if outcome.verdict.rank > verdict.rank:
+                    proven[kind] = remedy
+                elif outcome.verdict is verdict and outcome.gap < 0.5 * self.trial.finding.gap:
+                    likely.setdefault(kind, remedy)
+            if len(proven) == wanted:
+                break
+        return tuple((proven or likely).values())[:wanted]
 
     def _addressed(self) -> Iterator[Remedy]:
         """The suggestions, with a new rate going to this run alone, so that the others are no worse for it."""
+        can_stop = bool(self.plan.step_tolerance or self.plan.cost_tolerance) and not self.trial.verdict.failed
+        if self._stopped_early and self.trial.verdict is Verdict.SLOW:
+            yield Remedy("Do not stop early", dict(_NO_STOPPING))
         for remedy in self.contender.suggestions(self.trial):
-            changes = dict(remedy.changes)
+            changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
             if "rate" in changes and not changes.keys() & {"standardize", "l2"}:
                 rates: list[object] = list(self._race.rate_choices)
                 rates[self._index] = changes["rate"]
                 changes["rate"] = tuple(rates)
-            yield Remedy(remedy.label, changes)
+            yield Remedy(remedy.label + ", with no early stop" * can_stop, changes)
 
-    def _helps(self, remedy: Remedy) -> bool:
+    def _effort(self, remedy: Remedy) -> float:
+        length = remedy.changes.get("epochs", remedy.changes.get("steps", self.plan.epochs))
+        assert isinstance(length, int)
+        tuned = self._race.rate_choices[self._index] == "best" and "rate" not in remedy.changes
+        return self.contender.effort(LANES if tuned else 1) * length / self.plan.epochs
+
+    def _outcome(self, remedy: Remedy) -> Finding | None:
         try:
-            race = self._race.changed(**remedy.changes)
-            if race.entries[self._index].contender.effort() > _CHECKING_SECONDS:
-                # Too long to try. What theory picks for a failed run is safe to offer untried; more epochs may not be.
-                return self.contender.effort() > _CHECKING_SECONDS / 4
-            return bool(race.run(self._index).trial.verdict.rank > self.trial.verdict.rank)
+            finding: Finding = self._race.changed(**remedy.changes).run(self._index).trial.finding
         except InputError:
-            return False
+            return None
+        return finding
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,6 +3,8 @@
 import math
 import textwrap
 
+import numpy as np
+
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.text import number
@@ -26,7 +28,8 @@ def meaning(race: Comparison) -> str:
     usable = [j for j in range(len(dataset.names)) if fit.unique[1 + j]]
     if not usable:
         return "Many sets of coefficients fit equally well, so none can be read on its own."
-    certainty = abs(fit.design.own_units(race.optimum.weights)) / fit.errors
+    with np.errstate(all="ignore"):
+        certainty = np.nan_to_num(abs(fit.design.own_units(race.optimum.weights)) / fit.errors)
     j = max(usable, key=lambda j: certainty[1 + j])
     name, value = dataset.names[j], race.optimum.coefficients[dataset.names[j]]
     if dataset.indicator[j]:

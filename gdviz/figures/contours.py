@@ -62,11 +62,11 @@ def contour_trace(
     }
 
 
-def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, str, str], above: list[Trace]) -> Panel:
+def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, ...], above: list[Trace]) -> Panel:
     low, high = height_span(heights)
     scene: dict[str, Any] = {"camera": {"eye": {"x": 1.25, "y": -1.5, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.2}}}
     scene |= {"aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.65}}
-    for name, label, span in zip("xyz", labels, (x[[0, -1]], y[[0, -1]], (low, high)), strict=True):
+    for name, label, span in zip("xyz", labels, ([x[0], x[-1]], [y[0], y[-1]], [low, high]), strict=True):
         scene[f"{name}axis"] = {"title": {"text": plain(label, 24)}, "range": list(map(float, span)), "nticks": 5}
         scene[f"{name}axis"] |= {"gridcolor": "@ring", "showspikes": False, "zeroline": False, "tickfont": {"size": 11}}
     surface = {"type": "surface", "x": x, "y": y, "z": np.where(np.isfinite(heights), heights, np.nan), "opacity": 0.8}
@@ -83,7 +83,8 @@ def height_span(heights: Array, room: float = 0.02) -> tuple[float, float]:
     return low - room * (high - low), high if high > low else low + max(1.0, abs(low))
 
 
-def surface_star(x: float, y: float, z: float) -> Trace:
+def surface_star(place: Array, z: float) -> Trace:
+    x, y = place.tolist()
     marker = {"symbol": "diamond", "size": 5, "color": "@star", "line": {"color": "@ink", "width": 1}}
     return {"type": "scatter3d", "mode": "markers", "x": [x], "y": [y], "z": [z], "marker": marker, "name": "Lowest"}
 

@@ -152,9 +152,10 @@ class Boundary(DataPicture):
     def _dots(self, places: Array, target: Array, name: str = "", open_: str = "") -> list[Trace]:
         assert self.dataset.classes
         looks = ({"color": "@dots", "symbol": f"circle{open_}"}, {"color": "@ink", "symbol": f"triangle-up{open_}"})
+        classes = places[target == 0].T, places[target == 1].T
         return [
-            scatter(*places[target == k].T, f"{plain(label, 24)} {name}", marker=look | {"size": 6}, hoverinfo="x+y")
-            for k, (label, look) in enumerate(zip(self.dataset.classes, looks, strict=True))
+            scatter(x, y, f"{plain(label, 24)} {name}", marker=look | {"size": 6}, hoverinfo="x+y")
+            for (x, y), label, look in zip(classes, self.dataset.classes, looks, strict=True)
         ]
 
     def shapes(self, weights: Array) -> Array:

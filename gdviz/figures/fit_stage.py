@@ -181,7 +181,7 @@ class FitStage(Stage):
     def surface(self) -> tuple[Panel, list[Track]]:
         """The same ground in three dimensions, with the paths lying on it."""
         fit, (x, y, heights) = self.fit, self.ground()
-        above = [contours.surface_star(*self.plane.place(fit.optimum.weights), fit.lowest)] if fit.optimum else []
+        above = [contours.surface_star(self.plane.place(fit.optimum.weights), fit.lowest)] if fit.optimum else []
         panel = contours.surface_panel(x, y, heights, (*self.plane.labels, "cost"), above)
         tracks = []
         for run, style in zip(self.runs, self.styles, strict=True):

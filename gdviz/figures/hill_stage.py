@@ -94,7 +94,8 @@ class HillStage(Stage):
                 "size": 9 if len(terrain.kinks) < 9 else 3,
                 "line": {"color": "@ink", "width": 1.5},
             }
-            traces.append(scatter(*self._placed(terrain.kinks).T, "No slope", marker=marker, hoverinfo="name"))
+            x, y = self._placed(terrain.kinks).T
+            traces.append(scatter(x, y, "No slope", marker=marker, hoverinfo="name"))
         if not lowest.all():
             marker = {"symbol": "triangle-down", "size": 9, "color": "@star", "line": {"color": "#1d2330", "width": 1}}
             hover = [f"<b>Local minimum</b><br>{text}" for text in hovers[~lowest]]
@@ -162,8 +163,8 @@ class HillStage(Stage):
     def _third_panel(self) -> Panel:
         terrain, names = self.hill.terrain, self.formula.variables
         if not self.flat:
-            above = [contours.surface_star(*terrain.minima[0], terrain.minima_values[0])] if len(terrain.minima) else []
-            return contours.surface_panel(terrain.axes[0], terrain.axes[1], terrain.values, (*names[:2], "f"), above)  # type: ignore[arg-type]
+            above = [contours.surface_star(terrain.minima[0], terrain.minima_values[0])] if len(terrain.minima) else []
+            return contours.surface_panel(terrain.axes[0], terrain.axes[1], terrain.values, (*names, "f"), above)
         slopes, span = self._slopes
         y = within_reach(self._broken_at_poles(slopes), span)
         level = axis(plain(f"f′({names[0]})"), span, zeroline=True, zerolinecolor="@ring", zerolinewidth=2)

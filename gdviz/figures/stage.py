@@ -80,7 +80,8 @@ class Stage(ABC):
     def clock(self, run: Run, updates: Indices) -> Array:
         if self.clock_unit == "rows":
             return rows_seen(run.plan, updates).astype(float)
-        return updates * (run.seconds / max(run.updates, 1) if self.clock_unit == "seconds" else 1.0)
+        each = run.seconds / max(run.updates, 1) if self.clock_unit == "seconds" else 1.0
+        return np.asarray(updates * each, float)
 
     def planned(self, run: Run) -> int:
         return run.plan.updates

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz import progress
 from gdviz.analysis.verdict import Trial
@@ -30,17 +31,14 @@ def _panel(panel: Panel) -> Scene:
     return figure | named | {name: hashlib.sha1(pack(part)).hexdigest() for name, part in keys.items()}
 
 
-def _compact(values: Array) -> Array:
+def _compact(values: Array) -> NDArray[np.floating]:
     """In half the bytes, unless the digits that would be lost could show."""
-    known = values[np.isfinite(values)]
-    if not len(known):
-        return values.astype(np.float32).ravel()
     first = values.reshape(-1, values.shape[-1])
     with np.errstate(all="ignore"):
         low, high = np.fmin.reduce(first), np.fmax.reduce(first)
         size = np.fmax(np.abs(low), np.abs(high))
-        safe = ((size < 1e30) & ((size > 1e-25) | (size == 0)) & ((high - low > 1e-3 * size) | (high == low))).all()
-    return (values.astype(np.float32) if safe else values).ravel()
+        unsafe = ((size > 1e30) | ((size < 1e-25) & (size > 0)) | ((high - low < 1e-3 * size) & (high > low))).any()
+    return (values if unsafe else values.astype(np.float32)).ravel()
 
 
 def _mark(mark: Mark, whole: bool) -> Scene:
@@ -108,7 +106,8 @@ def ladder(race: Race[Any, Any], stage: Stage, shapes: int = 1) -> Scene:
 
     One is enough in the dashboard, where releasing the dial brings the whole run.
     """
-    rates, rungs = dial.ladder_rates(race), []
+    rates = dial.ladder_rates(race)
+    rungs: list[list[Scene]] = []
     for index, entry in enumerate(race.entries):
         rungs.append([])
         for trial in entry.contender.trials(rates):

@@ -96,8 +96,11 @@ class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
         if not (wanted and self.shown):
             self.kept = ()
             return
-        races = [kept.race for kept in self.kept if kept.race.settings != self.shown.race.settings]
-        self.kept = tuple(Kept("", race) for race in [*races, self.shown.race][-MOST_KEPT:])
+        races: list[Race[Any, Any]] = [
+            kept.race for kept in self.kept if kept.race.settings != self.shown.race.settings
+        ]
+        races.append(self.shown.race)
+        self.kept = tuple(Kept("", race) for race in races[-MOST_KEPT:])
 
     def _labelled(self, race: RaceType) -> tuple[Kept, ...]:
         """Each kept run is named by how it differs from the one on screen."""

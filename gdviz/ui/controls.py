@@ -24,7 +24,7 @@ def control(
     bench: AnyBench,
     name: str,
     options: Sequence[str] | None = None,
-    default: object = None,
+    default: Any = None,
     on_change: Callable[[Any], None] | None = None,
 ) -> None:
     """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic."""

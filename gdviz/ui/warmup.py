@@ -1,23 +1,24 @@
 """Load the engine while the browser starts, and then the loops that a visitor is likely to want next."""
 
+import importlib
 import threading
 
 first_picture = threading.Event()
 
 
 def _warm() -> None:
-    import gdviz
+    from gdviz.api import compare, explore
     from gdviz.inputs.samples import sample_path
 
     study = sample_path("study")
-    gdviz.compare(study)
-    import gdviz.ui.compare_page
+    compare(study)
+    importlib.import_module("gdviz.ui.compare_page")
 
     first_picture.wait()
     threading.Event().wait(3)  # the first ladder comes before anything that may never be asked for
-    gdviz.explore("x^2").sweep(range(1, 9))
-    gdviz.explore("x^2 + y^2").sweep(range(1, 9))
-    gdviz.compare(study, x=["hours", "sleep"]).sweep(range(1, 9))
+    explore("x^2").sweep(range(1, 9))
+    explore("x^2 + y^2").sweep(range(1, 9))
+    compare(study, x=["hours", "sleep"]).sweep(range(1, 9))
 
 
 def start() -> None:

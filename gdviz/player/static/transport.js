@@ -67,16 +67,16 @@ export class Transport {
   toggle() {
     this.playing = !this.playing;
     if (this.playing && this.share >= 1) this.clock = 0;
-    this.then = performance.now();
+    this.since = performance.now();
     this.player.moved();
   }
 
   advance(now) {
     // Where motion is unwelcome, playback shows a still picture each second instead.
     const pause = matchMedia("(prefers-reduced-motion: reduce)").matches ? 1000 : 0;
-    if (!this.playing || now - this.then < pause) return;
-    const elapsed = Math.min(Math.max(now - this.then, 0), pause + 100) / 1000;
-    this.then = now;
+    if (!this.playing || now - this.since < pause) return;
+    const elapsed = Math.min(Math.max(now - this.since, 0), pause + 100) / 1000;
+    this.since = now;
     this.clock = this.clockAt(this.share + (elapsed * this.speed.value) / SECONDS);
     this.playing = this.clock < Infinity;
   }

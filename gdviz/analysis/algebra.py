@@ -1,5 +1,6 @@
 """The linear algebra of a table: one QR factorisation, and what follows from it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,10 @@ from gdviz import progress
 from gdviz.engine.compiling import Array
 
 _RANK_TOLERANCE = 2e-12  # exact twins fall near 1e-16; NIST's degree-10 Filip problem, which is solvable, near 1e-10
+
+
+def _upper(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def triangle(table: Array) -> Array:
@@ -22,10 +27,9 @@ def triangle(table: Array) -> Array:
         progress.report("Finding the exact fit", first / rows)
         block = np.ones((min(step, rows - first), width), order="F")
         block[:, 1:] = table[first : first + step]
-        parts.append(np.linalg.qr(block, mode="r"))
+        parts.append(_upper(block))
     # The zeros go last: they only make the result square when there are few rows.
-    root: Array = np.linalg.qr(np.concatenate(parts[::-1]), mode="r") / np.sqrt(rows)
-    return root
+    return _upper(np.concatenate(parts[::-1])) / math.sqrt(rows)
 
 
 @dataclass(frozen=True, eq=False)

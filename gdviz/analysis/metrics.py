@@ -1,5 +1,7 @@
 """How good a fit is, on every row, and how far its coefficients can be trusted."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from gdviz.analysis.fit import Fit
@@ -7,39 +9,58 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.costs import log_loss
 
 Metrics = dict[str, float | None]
+Blocks = Iterator[tuple[Array, Array]]
+
+_BLOCK_ROWS = 1 << 15
 
 
-def _regression(z: Array, y: Array) -> Metrics:
-    misses = z - y
-    mse = float(np.mean(misses**2))
-    defined = min(z.min(), y.min()) >= 0
+def _blocks(fit: Fit, weights: Array, table: Array) -> Blocks:
+    """Predictions beside their targets, a few rows at a time, so that a large table needs no more memory."""
+    for first in range(0, len(table), _BLOCK_ROWS):
+        block = table[first : first + _BLOCK_ROWS]
+        yield fit.predict(weights, block[:, :-1]), fit.design.in_target_units(block[:, -1])
+
+
+def _regression(blocks: Blocks, rows: int, centre: float) -> Metrics:
+    sums, defined = np.zeros(4), True
+    for z, y in blocks:
+        defined &= bool(z.min() >= 0 and y.min() >= 0)
+        logs = np.log1p(z) - np.log1p(y) if defined else np.zeros(0)
+        sums += [np.sum((z - y) ** 2), np.abs(z - y).sum(), np.sum((y - centre) ** 2), np.sum(logs**2)]
+    mse, mae, variance, msle = (sums / rows).tolist()
     return {
         "mse": mse,
         "rmse": mse**0.5,
-        "mae": float(np.abs(misses).mean()),
-        "r2": float(1 - mse / y.var()) if np.ptp(y) else None,
-        "rmsle": float(np.sqrt(np.mean((np.log1p(z) - np.log1p(y)) ** 2))) if defined else None,
+        "mae": mae,
+        "r2": 1 - mse / variance if variance else None,
+        "rmsle": msle**0.5 if defined else None,
     }
 
 
-def _classification(z: Array, y: Array, logits: bool) -> Metrics:
-    true_negative, false_positive, false_negative, true_positive = np.bincount(2 * (y > 0) + (z > 0), minlength=4)
+def _classification(blocks: Blocks, rows: int, logits: bool) -> Metrics:
+    cells, loss = np.zeros(4, np.int64), 0.0
+    for z, y in blocks:
+        cells += np.bincount(2 * (y > 0) + (z > 0), minlength=4)
+        loss += float(log_loss(z, y, 0.0).sum()) if logits else 0.0
+    true_negative, false_positive, false_negative, true_positive = cells.tolist()
     return {
-        "accuracy": float(true_positive + true_negative) / len(y),
-        "log_loss": float(log_loss(z, y, 0.0).mean()) if logits else None,
-        "true_positive": int(true_positive),
-        "false_positive": int(false_positive),
-        "false_negative": int(false_negative),
-        "true_negative": int(true_negative),
+        "accuracy": (true_positive + true_negative) / rows,
+        "log_loss": loss / rows if logits else None,
+        "true_positive": true_positive,
+        "false_positive": false_positive,
+        "false_negative": false_negative,
+        "true_negative": true_negative,
     }
 
 
 def metrics(fit: Fit, weights: Array, table: Array) -> Metrics:
     """In the target's own units. One that is not defined here is None."""
-    z, y = fit.predict(weights, table[:, :-1]), fit.design.in_target_units(table[:, -1])
-    cost = fit.objective.cost
+    blocks, cost, y = _blocks(fit, weights, table), fit.objective.cost, table[:, -1]
     with np.errstate(all="ignore"):
-        return _classification(z, y, cost.name == "log") if cost.classifies else _regression(z, y)
+        if cost.classifies:
+            return _classification(blocks, len(table), cost.name == "log")
+        centre = y.mean(keepdims=True) if np.ptp(y) else y[:1]  # a constant's mean can be off by a rounding
+        return _regression(blocks, len(table), float(fit.design.in_target_units(centre)[0]))
 
 
 def margins_of_error(fit: Fit) -> Array | None:

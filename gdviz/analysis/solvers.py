@@ -3,10 +3,13 @@
 Both solvers minimise mean(loss(z)) + ½·uᵀ·ridge·u, where z = u @ basis and the rows of `basis` are about orthonormal.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz import progress
-from gdviz.engine.compiling import Array
+from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import log_loss, probability
 
 
@@ -47,36 +50,110 @@ def logistic(basis: Array, y: Array, ridge: Array, start: Array) -> tuple[Array,
     return (u, hessian) if ridge.any() else None
 
 
+class _Rows(NamedTuple):
+    """Rows whose loss is the max of a·(z − aim) − softness·a²/2, over slopes a from `low` to `high`."""
+
+    basis: Array
+    aim: Array
+    low: Array
+    high: Array
+    softness: Array
+
+    def some(self, rows: Indices) -> "_Rows":
+        return _Rows(*(values[..., rows] for values in self))
+
+
 def bounded_slope(basis: Array, aim: Array, bounds: tuple[Array, Array], softness: float, ridge: Array) -> Array:
     """The optimum for a loss whose slope is bounded: loss = max of a·(z − aim) − softness·a²/2, over a within bounds.
 
-    MAE, Huber and hinge all have this form. The method is a primal-dual interior point with Mehrotra's corrector,
-    whose work grows in step with the rows; a general linear programme's grows much faster.
+    MAE, Huber and hinge all have this form.
     """
-    rows, (low, high) = len(aim), bounds
-    u = _solve(basis @ basis.T / rows + ridge, basis @ aim / rows)
+    rows = _Rows(basis, aim, *bounds, np.broadcast_to(softness, len(aim)))
+    sample = round(1.5 * (len(aim) ** 2 * len(basis)) ** (1 / 3))
+    found = _from_a_sample(rows, ridge, sample) if 8 * sample < len(aim) else None
+    return _interior_point(rows, ridge) if found is None else found
+
+
+def _from_a_sample(rows: _Rows, ridge: Array, sample: int) -> Array | None:
+    """Solve a large table through its few rows that lie near a corner of the loss, after Portnoy and Koenker.
+
+    A sample's optimum shows which piece of the loss each other row is on, so those rows can be merged. If they are all
+    still on their pieces at the merged problem's optimum, that is the whole table's too. None if they will not stay.
+    """
+    basis, aim, low, high, softness = rows
+    chosen = np.random.default_rng(0).choice(len(aim), sample, replace=False)
+    miss = _interior_point(rows.some(chosen), ridge) @ basis - aim
+    piece = (miss > softness * high).view(np.int8) - (miss < softness * low).view(np.int8)
+    slack = 1e-10 * np.abs(miss).mean() + 1e-13 * np.abs(aim).mean()
+
+    def depth(miss: Array) -> Array:
+        """How far inside its piece each row lies."""
+        beyond = np.maximum(miss - softness * high, softness * low - miss)
+        return np.where(piece == 0, -beyond, np.where(piece * miss > 0, beyond, -np.abs(miss)))
+
+    # A row far from the others is the least certain of its piece.
+    certainty = depth(miss) / np.sqrt(np.einsum("ij,ij->j", basis, basis))
+    doubtful = np.zeros(len(aim), bool)
+    for count in (3 * sample, 4 * sample, 6 * sample, 8 * sample):
+        doubtful[np.argpartition(certainty, count)[:count]] = True
+        u = _interior_point(*_merged(rows, ridge, piece, doubtful))
+        strayed = (depth(u @ basis - aim) < -slack) & ~doubtful
+        if not strayed.any():
+            return u
+        if strayed.sum() < count:
+            doubtful |= strayed
+    return None
+
+
+def _merged(
+    rows: _Rows, ridge: Array, piece: NDArray[np.int8], doubtful: NDArray[np.bool_]
+) -> tuple[_Rows, Array, Array]:
+    """The doubtful rows, one heavy row for the others on each straight piece, and one bowl for those between."""
+    basis, aim, low, _, softness = rows
+    parts = [rows.some(np.flatnonzero(doubtful))]
+    for side in (-1, 1):
+        for lowest in np.unique([low.min(), low.max()]):  # the hinge's two classes have different bounds
+            group = (piece == side) & (low == lowest) & ~doubtful
+            if count := group.sum():
+                one, share = rows.some(group.argmax(keepdims=True)), group[:, None] / count
+                parts.append(_Rows(basis @ share, aim @ share, count * one.low, count * one.high, one.softness / count))
+    kept = _Rows(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
+    curved = ((piece == 0) & ~doubtful) / softness[0] if softness[0] else np.zeros(len(aim))
+    scale = len(aim) / len(kept.aim)
+    return kept, scale * (ridge + _weighted_gram(basis, curved)), basis @ (curved * aim) / len(kept.aim)
+
+
+def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> Array:
+    """A primal-dual interior point with Mehrotra's corrector. `lean` takes lean·u off the cost.
+
+    Each step's work grows in step with the rows; a general linear programme's grows much faster.
+    """
+    basis, aim, low, high, softness = problem
+    rows = len(aim)
+    u = _solve(basis @ basis.T / rows + ridge, basis @ aim / rows + lean)
     miss = u @ basis - aim
     size = float(np.abs(miss).mean())
     if size <= 1e-13 * np.abs(aim).mean():
         return u
     a = (low + high) / 2
     room = np.array([high - a, a - low])  # how far each slope is from its two bounds
-    price = np.array([np.maximum(miss, 0), np.maximum(-miss, 0)]) + 0.1 * size
+    # Prices fall quickly and rise slowly, so start high: a narrow margin needs weights of about the number of rows.
+    price = np.array([np.maximum(miss, 0), np.maximum(-miss, 0)]) + rows * size
     sides = np.array([[-1.0], [1.0]])
-    first_gap = float((room * price).mean())
+    typical = float(room.mean()) * size
 
-    for _ in range(100):
+    for _ in range(300):
         gap = float((room * price).mean())
-        if gap < 1e-11 * first_gap:
+        if gap < 1e-11 * typical:
             break
-        progress.report("Finding the exact fit", max(0.0, np.log10(first_gap / gap) / 11))
+        progress.report("Finding the exact fit", max(0.0, np.log10(typical / gap) / 11))
         ease = 1 / (softness + (price / room).sum(axis=0))
         matrix = _weighted_gram(basis, ease) + ridge
         wanted = np.zeros((2, 1))
         for correcting in (False, True):
             pull = wanted / room
             push = (miss - softness * a - pull[0] + pull[1]) * ease
-            du = -_solve(matrix, basis @ (a + push) / rows + ridge @ u)
+            du = -_solve(matrix, basis @ (a + push) / rows + ridge @ u - lean)
             moves = du @ basis
             da = moves * ease + push
             d_room = sides * da

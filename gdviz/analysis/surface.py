@@ -76,7 +76,8 @@ class Surface:
         with np.errstate(all="ignore"):
             z = predictions(self.model, weights, table[:, :-1])
             losses = self.objective.cost.loss(z, table[:, -1], self.objective.delta)
-            return float(self.scale * losses.mean() + self._penalty(weights))
+            total = float(self.scale * losses.mean() + self._penalty(weights))
+        return np.inf if np.isnan(total) else total
 
     def sample_gradient(self, weights: Array) -> Array:
         """A linear model's gradient on the sample."""

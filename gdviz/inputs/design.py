@@ -149,6 +149,8 @@ def make_design(
     for name, (source, power) in zip(_names(dataset, sources, powers), terms, strict=True):
         with np.errstate(over="ignore"):
             values = dataset.inputs[train, source] ** power if power > 1 else dataset.inputs[train, source]
+        if power > 1 and not values.any() and dataset.inputs[train, source].any():
+            raise InputError(f"The numbers in “{name}” are too small to hold. Lower the degree.", "degree")
         advice = (
             "Lower the degree." if power > 1 else "Change its units" + ("." if standardize else ", or standardize.")
         )

@@ -69,18 +69,18 @@ class FitContender(Contender):
 
     def _with_twins(self, trials: list[Trial]) -> Iterator[Trial]:
         """Tell divergence from spikes: run again from another start on the same shuffles, and see if the two part."""
-        doubtful = [
-            trial
-            for trial in trials
-            if trial.history.blew_up_at is None
-            and trial.finding.gap > self.fit.usable_gap
-            and trial.rate >= self._stable_below
-        ]
+        doubtful = [trial for trial in trials if self._in_doubt(trial)]
         parted: set[Trial] = set()
         for end in {trial.updates for trial in doubtful}:
             parted.update(self._parting([trial for trial in doubtful if trial.updates == end], end))
         for trial in trials:
             yield replace(trial, finding=Finding(Verdict.DIVERGING, trial.finding.gap)) if trial in parted else trial
+
+    def _in_doubt(self, trial: Trial) -> bool:
+        """Whether theory leaves room for divergence. Where it gives no safe rate, only an unusable run is suspect."""
+        if trial.verdict in (Verdict.DIVERGING, Verdict.CONVERGED):
+            return False
+        return trial.rate >= self._stable_below if self._stable_below else trial.finding.gap > self.fit.usable_gap
 
     def _parting(self, trials: list[Trial], end: int) -> Iterator[Trial]:
         assert self.fit.optimum

@@ -85,9 +85,10 @@ def _logistic(basis: Array, y: Array, ridge: Array, inverse: Inverse, stacked: A
 def _kinked(objective: Objective, basis: Array, y: Array, ridge: Array, inverse: Inverse, stacked: Array) -> Optimum:
     cost, delta = objective.cost, objective.delta
     aim = 2 * y - 1 if cost.classifies else y
-    far = np.full(len(y), np.inf)
-    bounds = cost.slope(-far, y, delta), cost.slope(far, y, delta)
-    u = solvers.bounded_slope(basis, aim, bounds, cost.bend, ridge)
+    # Only a classifier's bounds differ from row to row.
+    targets = y if cost.classifies else y[:1]
+    low, high = (np.broadcast_to(cost.slope(far, targets, delta), len(y)) for far in (-np.inf, np.inf))
+    u = solvers.bounded_slope(basis, aim, (low, high), cost.bend, ridge)
     z, flat = u @ basis, inverse.flat
     if cost.classifies and not ridge.any() and (margin := (aim * z).min()) > 1 - 1e-6:
         # Separable classes: any wide enough margin costs nothing, so no coefficient is unique.
@@ -97,4 +98,4 @@ def _kinked(objective: Objective, basis: Array, y: Array, ridge: Array, inverse:
     bend = float(np.mean(cost.slope(z + reach, y, delta) - cost.slope(z - reach, y, delta))) / (2 * reach)
     bend = max(bend, 1e-12 / reach)
     noise = float(np.mean(cost.slope(z, y, delta) ** 2)) / bend
-    return _around(u, bend * basis @ basis.T / len(y) + ridge, noise, inverse, stacked, flat)
+    return _around(u, bend * (basis @ basis.T) / len(y) + ridge, noise, inverse, stacked, flat)

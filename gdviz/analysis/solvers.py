@@ -12,9 +12,16 @@ from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import log_loss, probability
 
+_BLOCK_ROWS = 8192
+
 
 def _weighted_gram(basis: Array, weights: Array) -> Array:
-    return (basis * weights) @ basis.T / len(weights)
+    """In blocks, which stay in the processor's cache and need no second copy of the basis."""
+    total = np.zeros((len(basis), len(basis)))
+    for first in range(0, len(weights), _BLOCK_ROWS):
+        block = basis[:, first : first + _BLOCK_ROWS]
+        total += (block * weights[first : first + _BLOCK_ROWS]) @ block.T
+    return total / len(weights)
 
 
 def _solve(matrix: Array, target: Array) -> Array:

@@ -8,6 +8,8 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
+from gdviz.figures.style import THEMES
+
 _STATIC = Path(__file__).parent.parent / "player" / "static"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
@@ -34,7 +36,8 @@ def script() -> str:
 
 
 def style() -> str:
-    return "".join(map(_read, ("player.css", "page-results.css", "report.css")))
+    colours = [f"--{name}-{part}:{theme[part]};" for name, theme in THEMES.items() for part in ("paper", "ink")]
+    return f":root{{{''.join(colours)}}}\n" + "".join(map(_read, ("player.css", "page-results.css", "report.css")))
 
 
 def squeezed(data: bytes) -> str:

@@ -5,7 +5,7 @@ import shlex
 from gdviz.settings import CompareSettings, ExploreSettings
 from gdviz.settings.kinds import Flag
 
-_WIDTH = 72
+_WIDTH = 50
 
 
 def _parts(settings: CompareSettings | ExploreSettings, file: str) -> tuple[str, str, dict[str, object]]:
@@ -15,7 +15,7 @@ def _parts(settings: CompareSettings | ExploreSettings, file: str) -> tuple[str,
         chosen.pop("formula", None)
         return "explore", settings.formula, chosen
     columns = {name: chosen[name] for name in ("x", "y") if name in chosen}
-    return "compare", f"./{file}" if file.startswith(("-", "~")) else file, columns | chosen
+    return "compare", f"./{file}" if file.startswith(("-", "~", "=")) else file, columns | chosen
 
 
 def command(settings: CompareSettings | ExploreSettings, file: str = "") -> str:
@@ -41,6 +41,8 @@ def python_call(settings: CompareSettings | ExploreSettings, file: str = "") -> 
     verb, subject, chosen = _parts(settings, file)
     arguments = [repr(subject)]
     arguments += [f"{name}={list(value) if isinstance(value, tuple) else value!r}" for name, value in chosen.items()]
+    if len(call := f"result = gdviz.{verb}({', '.join(arguments)})") <= _WIDTH:
+        return f"import gdviz\n\n{call}\nprint(result)"
     lines = ["   "]
     for argument in arguments:
         if len(lines[-1]) + len(argument) > _WIDTH and lines[-1].strip():

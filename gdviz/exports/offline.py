@@ -14,7 +14,6 @@ from gdviz.player.scene import Scene, ladder, scene
 from gdviz.settings import View
 
 _PATIENCE_SECONDS = 10.0
-_SHAPE_BYTES = 3_000_000  # for the fitted curves and boundaries of the whole ladder, before compression
 _FEWEST_SHAPES, _MOST_SHAPES = 4, 48
 
 
@@ -29,18 +28,19 @@ def has_dial(race: Race[Any, Any]) -> bool:
     return affordable or dial.has_ladder(race)
 
 
-def _shapes(race: Race[Any, Any], stage: Stage) -> int:
+def _shapes(race: Race[Any, Any], stage: Stage, budget: int) -> int:
     """How many frames of each fitted curve the ladder has room for."""
     values = sum(mark.points[0].size for track in stage.tracks for mark in track.marks if mark.kind == "shape")
-    room = _SHAPE_BYTES // max(1, 4 * values * len(dial.ladder_rates(race)))
+    room = budget // max(1, 4 * values * len(dial.ladder_rates(race)))
     return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
 
 
-def offline_scene(race: Race[Any, Any], stage: Stage, with_dial: bool) -> Scene:
+def offline_scene(race: Race[Any, Any], stage: Stage, with_dial: bool, budget: int) -> Scene:
+    """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
     made = scene(race, stage, editable=False)
     # Moving the start would need a new run.
     panels = [
         panel | {"click": "", "note": panel["note"].replace("click to move the start", "")} for panel in made["panels"]
     ]
-    rungs = ladder(race, stage, _shapes(race, stage)) if with_dial else None
+    rungs = ladder(race, stage, _shapes(race, stage, budget)) if with_dial else None
     return made | {"subject": 0, "panels": panels, "ladder": rungs, "hideDial": not with_dial}

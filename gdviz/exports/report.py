@@ -17,6 +17,7 @@ from gdviz.text import count, listed
 
 NO_DIAL = "This job is too large to run at every rate in advance, so the page plays these runs and has no dial."
 _ALWAYS_LISTED = ("rate", "epochs", "steps", "batch_size", "standardize", "cost", "optimizer", "seed")
+_FILE_BUDGET, _FRAME_BUDGET = 4_500_000, 1_500_000  # a notebook may hold many players
 _FRAME_HEIGHT = 700  # pixels, until the page inside has measured itself
 
 # Images are allowed only from memory, which Plotly needs in order to save a panel.
@@ -35,7 +36,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 <header><h1>{title}</h1><p>{subtitle}</p></header>
 <main id="player"><p id="waiting">The player needs JavaScript, and a browser from 2023 or later.</p></main>
 {notices}
-<details{open}><summary>Results</summary>{results}</details>
+<details{open}><summary>Results <small>of the runs as saved</small></summary>{results}</details>
 <details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>
 <footer>{footer}</footer>
 <script type="text/plain" id="plotly">{plotly}</script>
@@ -75,6 +76,7 @@ def _page(race: Comparison | Exploration, stage: Stage, with_dial: bool, framed:
     notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
         not with_dial
     )
+    scene = offline_scene(race, stage, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
     page = _PAGE.format(
         kind=" gd-framed" * framed,
         scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
@@ -87,7 +89,7 @@ def _page(race: Comparison | Exploration, stage: Stage, with_dial: bool, framed:
         settings=_settings(race),
         footer=escape(f"Made with gdviz. This page works offline and sends nothing. {contents(race)} {credit}".strip()),
         plotly=plotly,
-        scene=bundle.squeezed(pack(offline_scene(race, stage, with_dial))),
+        scene=bundle.squeezed(pack(scene)),
         script=script,
     )
     return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text

@@ -46,7 +46,7 @@ def _short(number: float) -> str:
 def _items(value: Any) -> list[Any]:
     if isinstance(value, str):
         return [item.strip() for item in value.strip("()[] ").split(",")]
-    return list(value) if isinstance(value, Iterable) else [value]
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, bytes) else [value]
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Several(Kind):
         return f"one or more of {self.item.wanted}" if isinstance(self.item, Choice) else "text, or a list of texts"
 
     def parse(self, value: Any) -> tuple[Any, ...]:
-        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        items = value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
         parsed = tuple(dict.fromkeys(map(self.item.parse, items)))
         if len(parsed) < self.at_least:
             raise ValueError

@@ -11,6 +11,14 @@ from gdviz.notices import Notice
 from gdviz.settings.kinds import Kind
 
 
+def _shown(value: Any) -> str:
+    try:
+        text = str(value)
+    except ValueError:  # Python refuses to write an integer of thousands of digits
+        return "a huge number"
+    return text if len(text) <= 60 else f"{text[:60]}…"
+
+
 @dataclass(frozen=True)
 class Spec:
     name: str
@@ -25,8 +33,7 @@ class Spec:
         try:
             return self.kind.parse(value)
         except (ValueError, TypeError, IndexError, OverflowError):
-            shown = str(value) if len(str(value)) <= 60 else f"{str(value)[:60]}…"
-            raise InputError(f"{self.name} must be {self.kind.wanted}, not “{shown}”.", self.name) from None
+            raise InputError(f"{self.name} must be {self.kind.wanted}, not “{_shown(value)}”.", self.name) from None
 
     def texts(self, value: Any) -> list[str]:
         return [str(item) for item in value] if self.kind.repeats else [self.kind.write(value)]

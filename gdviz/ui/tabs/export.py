@@ -44,14 +44,43 @@ export default function ({ parentElement, data }) {
   ]));
 }
 """
+# Browsers offer `navigator.clipboard`, which is all that `st.code` tries, only on https and on this machine.
+_COPY_BUTTON = """
+export default function ({ parentElement, data }) {
+  const button = parentElement.querySelector(".gd-copy");
+  const bySelecting = () => {
+    const box = Object.assign(document.createElement("textarea"), { value: data.text, className: "gd-unseen" });
+    button.after(box);
+    box.select();
+    const copied = document.execCommand("copy");
+    box.remove();
+    button.focus();
+    return copied;
+  };
+  button.textContent = data.label;
+  button.onclick = async () => {
+    const copied = await (navigator.clipboard?.writeText(data.text).then(() => true, bySelecting) ?? bySelecting());
+    button.textContent = copied ? "✓ Copied" : "Select it by hand";
+    setTimeout(() => { button.textContent = data.label; }, 2000);
+  };
+}
+"""
 
 
 def _heading(text: str) -> None:
     st.html(f'<div class="gd-export-heading" role="heading" aria-level="3">{escape(text)}</div>')
 
 
-def _download(label: str, build: Callable[[], bytes | str], name: str, mime: str, about: str | None = None) -> None:
-    st.download_button(label, build, name, mime, help=about, on_click="ignore", icon=_SAVE)
+def _download(label: str, build: Callable[[], bytes], name: str, mime: str) -> None:
+    st.download_button(label, build, name, mime, on_click="ignore", icon=_SAVE)
+
+
+def _copyable(what: str, text: str, language: str | None = None) -> None:
+    markup = '<button type="button" class="gd-copy" aria-live="polite"></button>'
+    button = st.components.v2.component("gdviz_copy", html=markup, js=_COPY_BUTTON, isolate_styles=False)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        st.code(text, language=language, wrap_lines=True)
+        button(key=f"copy-{what}", data={"label": f"Copy {what}", "text": text}, width="content")
 
 
 def _page(race: Comparison | Exploration, stage: Stage, source: Source | None) -> None:
@@ -74,21 +103,22 @@ def _page(race: Comparison | Exploration, stage: Stage, source: Source | None) -
 
 def _tables(race: Comparison | Exploration) -> None:
     def offer(label: str, table: Callable[[], pd.DataFrame], about: str) -> None:
-        _download(label, lambda: to_csv(table()), f"gdviz-{label.lower()}.csv", "text/csv", about)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            _download(label, lambda: to_csv(table()), f"gdviz-{label.lower()}.csv", "text/csv")
+            say(about, "note")
 
-    _heading("Tables")
-    say("As CSV, with every digit.", "note")
-    with st.container(horizontal=True, gap="xsmall"):
-        offer("Results", lambda: tables.results(race), "One row a run: its verdict and where it ended.")
-        offer("History", lambda: tables.history(race), "Where each run stood after every early update, and some later.")
-        if isinstance(race, Comparison):
-            about = "Every row used, in the chosen columns only, with each run's prediction and residual."
-            offer("Predictions", lambda: tables.predictions(race), about)
+    _heading("Tables, as CSV")
+    fits = isinstance(race, Comparison)
+    answer = "Each run's coefficients and metrics" if fits else "Each run's verdict and end point"
+    offer("Results", lambda: tables.results(race), answer)
+    offer("History", lambda: tables.history(race), "Where each run stood along the way")
+    if isinstance(race, Comparison):
+        offer("Predictions", lambda: tables.predictions(race), "Every row used, with its residuals")
 
 
 def _images(stage: Stage) -> None:
     _heading("Images for slides")
-    say("Each panel as it stands now: pause or zoom first.", "note")
+    say("Each panel as it stands, paused or zoomed.", "note")
     buttons = st.components.v2.component(
         "gdviz_images", html='<div class="gd-images"></div>', js=_IMAGE_BUTTONS, isolate_styles=False
     )
@@ -121,7 +151,8 @@ def _link(bench: AnyBench, source: Source | None) -> None:
         select_all=False,
     )
     show = [name for name in chosen if name != "none"] if chosen else None
-    box.code(link(address, visitor.query(), show), language=None, wrap_lines=True)
+    with box:
+        _copyable("link", link(address, visitor.query(), show))
     if source and source.sample == OWN:
         say("The link names the chosen columns and holds none of their values. It asks for the table.", "note")
     if source and source.edited:
@@ -134,7 +165,7 @@ def _link(bench: AnyBench, source: Source | None) -> None:
         )
 
 
-def _table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, Callable[[], bytes] | None, str]:
+def table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, Callable[[], bytes] | None, str]:
     """The settings and the file that the code needs, how to make the file if the visitor lacks it, and what to say."""
     settings, data = race.settings, source.data
     if edited := source.edited:
@@ -156,13 +187,13 @@ def _table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str,
 def _code(race: Comparison | Exploration, source: Source | None) -> None:
     _heading("The same numbers from code")
     if isinstance(race, Comparison) and source:
-        settings, file, build, advice = _table_file(race, source)
+        settings, file, build, advice = table_file(race, source)
         texts = command(settings, file), python_call(settings, file)
     else:
         texts, build, advice = (command(race.settings), python_call(race.settings)), None, ""
-    st.code(texts[0], language="bash", wrap_lines=True)
-    st.code(texts[1], language="python", wrap_lines=True)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    _copyable("command", texts[0], "bash")
+    _copyable("Python", texts[1], "python")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if build:
             _download(file, build, file, "application/octet-stream")
         say(f"{advice} The command is quoted for bash or zsh.".strip(), "note")
@@ -172,14 +203,14 @@ def export_tab(bench: AnyBench) -> None:
     assert bench.shown
     race, stage = bench.shown.race, bench.shown.stage
     source = bench.source if isinstance(bench, TableBench) else None
-    page, table, image = st.columns([1.15, 1.15, 0.9], border=True)
+    page, table, image = st.columns([1.15, 1.1, 0.95], border=True)
     with page, st.container(key="export-page"):
         _page(race, stage, source)
     with table, st.container(key="export-tables"):
         _tables(race)
     with image, st.container(key="export-images"):
         _images(stage)
-    left, right = st.columns(2, border=True)
+    left, right = st.columns([1.15, 1.5], border=True)
     with left, st.container(key="export-link"):
         _link(bench, source)
     with right, st.container(key="export-code"):

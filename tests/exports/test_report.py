@@ -1,0 +1,99 @@
+"""What the exported page holds. tests/browser/test_export.py plays it."""
+
+import base64
+import gzip
+import json
+import re
+import struct
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gdviz
+from gdviz.exports import bundle, offline
+from gdviz.exports.disclosure import contents
+from gdviz.exports.report import NO_DIAL
+from gdviz.inputs.samples import sample_path
+from gdviz.lessons.presets import SAMPLES
+
+
+def payload(page):
+    return gzip.decompress(base64.b64decode(re.search(r'id="scene">([^<]*)<', page)[1]))
+
+
+def scene_of(page):
+    packed = payload(page)
+    return json.loads(packed[4 : 4 + struct.unpack("<I", packed[:4])[0]])
+
+
+def readable(page):
+    """The page without its base64, in which any short word can turn up by chance."""
+    return re.sub(r'<script type="text/plain"[^<]*', "", page)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_sample_has_a_live_dial_in_under_8_mb(name):
+    result = gdviz.compare(sample_path(name), **SAMPLES[name].settings.chosen())
+    page = result.to_html()
+    scene = scene_of(page)
+    assert len(page.encode()) < 8e6
+    assert [run["verdict"] for run in scene["runs"]] == [run.verdict for run in result.runs]
+    assert [len(rungs) for rungs in scene["ladder"]["rungs"]] == [len(scene["ladder"]["rates"])] * 3
+    assert not scene["editable"] and not any(panel["click"] for panel in scene["panels"])
+
+
+def test_the_page_holds_nothing_from_other_columns_titles_or_the_file_name(tmp_path):
+    rng = np.random.default_rng(0)
+    hours, grades = rng.integers(1, 10, 30), rng.integers(40, 99, 30)
+    rows = [f"SECRET pupil {i},{hours[i]},{grades[i]},{7654321.25 + i}" for i in range(30)]
+    rows.insert(10, "SECRET late,3,SECRET was ill,1")
+    lines = ["Marks of SECRET class", "", "SECRET name,hours,grade,SECRET fee", *rows]
+    path = tmp_path / "SECRET.csv"
+    path.write_text("\n".join([*lines, f"SECRET total,{hours.sum() + 3},{grades.sum()},", "Source: SECRET school"]))
+    result = gdviz.compare(path, x="hours", y="grade")
+    assert sum("SECRET" in notice for notice in result.notices) >= 2
+
+    page = result.to_html()
+    assert "secret" not in readable(page).lower() and tmp_path.name not in page
+    packed = payload(page)
+    assert b"secret" not in packed.lower()
+    assert struct.pack("<d", 7654321.25) not in packed and b"7654321" not in packed
+    assert re.search(r"Dropped 1 row where .grade. cannot be read as a number\.<", unescape(page))
+    assert contents(result.race) in unescape(page)
+
+
+def test_the_page_does_not_name_the_sheet(tmp_path):
+    pd.read_csv(sample_path("study")).to_excel(tmp_path / "marks.xlsx", sheet_name="SECRET", index=False)
+    assert "SECRET" not in readable(gdviz.compare(tmp_path / "marks.xlsx", sheet="SECRET").to_html())
+
+
+def test_the_account_of_the_contents_names_the_columns_and_the_rows():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=["a", "b", "c"])
+    small, large = (contents(gdviz.compare(frame[:rows], x="a", y="c", epochs=1).race) for rows in (40, 3000))
+    assert "the values of “c” and “a” in the 40 rows used." in small
+    assert "in a sample of the 3,000 rows used." in large
+
+
+def test_a_job_too_large_for_a_dial_says_so(monkeypatch):
+    monkeypatch.setattr(offline, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(offline.dial, "has_ladder", lambda race: False)
+    page = gdviz.explore("x^2").to_html()
+    assert NO_DIAL in page
+    assert scene_of(page)["ladder"] is None and scene_of(page)["hideDial"]
+
+
+def test_the_page_lists_the_settings_in_effect():
+    page = gdviz.compare(sample_path("study"), rate=0.05, l2=0.5, shuffle=False).to_html(split=True)
+    listed = dict(re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", page))
+    expected = {"Learning rate": "0.05", "L2 penalty λ": "0.5", "Shuffle": "no", "Cost": "half-mse", "Epochs": "50"}
+    assert listed.items() >= expected.items()
+    assert [panel["id"] for panel in scene_of(page)["panels"]] == ["paths0", "paths1", "paths2", "loss", "data"]
+
+
+def test_the_players_modules_can_share_one_scope():
+    script = bundle.script()
+    names = re.findall(r"^(?:async )?(?:const|let|function|class) (\w+)", script, re.MULTILINE)
+    assert "Player" in names and len(set(names)) == len(names)
+    assert not re.search(r"^(import|export)\b|<!--", script, re.MULTILINE)

@@ -19,8 +19,8 @@ from gdviz.text import rounded
 Sweep = list[Finding]  # one for each of the map's rates
 _RATES, _RATES_ONE_BY_ONE = 48, 24
 _MOST_SIZES = 9
-_PASSES_FOR_A_LIMIT = 3
-_POINTS_JUDGED = 120  # about how often a verdict measures the cost
+_PASSES_FOR_A_LIMIT = 2
+_POINTS_JUDGED = 50  # about how often a verdict measures the cost
 
 
 def _neutral(race: Race[Any, Any]) -> dict[str, Any]:

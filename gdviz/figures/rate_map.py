@@ -108,7 +108,7 @@ def gap_panel(stage: FitStage | HillStage, rates: Sequence[float], sweeps: Seque
     if ticks is None:
         ticks = np.log10([float(f"{value:.2g}") for value in np.logspace(low, high, 5)])
     y = axis(what, (bottom, top), log=True, tickvals=[*(10**ticks).tolist(), float(10 ** lanes.mean())])
-    y |= {"tickmode": "array", "ticktext": [*(number(10**tick, 2) for tick in ticks), "fails"]}
+    y |= {"automargin": True, "ticktext": [*(number(10**tick, 2) for tick in ticks), "fails"]}
     frame = _frame([*rates, *used, *(run.rate_limit for run in runs if run.rate_limit)], y, True)
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": edge, "y1": top, "layer": "below"}
     frame["shapes"] = [band | {"fillcolor": _FAILED_CELL, "opacity": 0.45, "line": {"width": 0}}]

@@ -18,6 +18,7 @@ from gdviz.figures.style import Style
 Height = Callable[[Array], Array]
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LEGEND = {"x": 1.01, "y": 1, "xanchor": "left", "font": {"color": "@ink", "size": 12}}
+_LONGEST_LABEL = 32
 _FARTHEST = 1e120  # beyond this, lengths overflow when they are squared
 
 
@@ -54,13 +55,13 @@ class _Arrow:
         return scatter(x, y, self.name, line=line, marker=tip, mode="lines+markers", hoverinfo="name")
 
 
-def _arrows(step: Step, style: Style, axes: Array, names: list[str], otherwise: float) -> list[_Arrow]:
+def _arrows(step: Step, style: Style, axes: Array, otherwise: float) -> list[_Arrow]:
     """The step and its parts, to scale. A gradient has other units, so it is drawn only as a direction."""
     zero, move, momentum = np.zeros(2), axes @ step.move, axes @ step.momentum
     arrows = [_Arrow("step", zero, move, style.colour, 3.6)]
     if step.guess is not None:
         arrows.append(_Arrow("guess", zero, axes @ (step.guess - step.before), "@ink", 1.6, "dot"))
-    elif step.in_turn and len(names) > 1:
+    elif step.in_turn and len(step.before) > 1:
         corner = move * [1, 0]
         arrows.append(_Arrow("first move", zero, corner, "@run3"))
         arrows.append(_Arrow("second move", corner, move, "@run4", dash="dot"))
@@ -93,6 +94,15 @@ def _holding(frame: Frame, points: Array) -> Frame:
     return Frame((left, bottom), (right, top), frame.equal)
 
 
+def _axes(frame: Frame, labels: tuple[str, str]) -> dict[str, Any]:
+    """With few and short tick labels, since a step can be of any size."""
+    made = frame.axes(labels)
+    for name, half in zip(("xaxis", "yaxis"), frame.half, strict=True):
+        ticks = 4 if name == "xaxis" and not 0.03 < half < 1e4 else 6
+        made[name] |= {"tickangle": 0, "exponentformat": "e", "minexponent": 3, "nticks": ticks, "automargin": True}
+    return made
+
+
 def _here(place: Array) -> Trace:
     marker = {"size": 10, "color": "@paper", "line": {"color": "@ink", "width": 2.5}}
     return scatter(place[:1], place[1:], marker=marker, hovertext="before the step", hoverinfo="text")
@@ -122,7 +132,7 @@ class _Ground:
         else:
             self.axes, self.labels, self.place = np.eye(2), (symbol(stage, 0), symbol(stage, 1)), step.before
             self.height, self.cells, self.stretch = stage.formula.value_at, 121, np.array([3.6, 1.2])
-        self.arrows = _arrows(step, style, self.axes, list(self.labels), float(stage.frame.half.min()) / 10)
+        self.arrows = _arrows(step, style, self.axes, float(stage.frame.half.min()) / 10)
 
     def _contours(self, frame: Frame, origin: Array, even: bool) -> list[Trace]:
         """`origin` is where the step starts on the frame's axes."""
@@ -160,30 +170,29 @@ class _Ground:
         if isinstance(stage, HillStage):
             above = [trace for trace in stage.ground_panel().above if trace["name"] != "Start"]
         elif stage.fit.optimum and len(step.before) == 2:
-            x, y = stage.plane.place(stage.fit.optimum.weights)
-            above = [star([x], [y], "Optimum", "The optimum for all the rows")]
+            goal = stage.plane.place(stage.fit.optimum.weights)
+            above = [star(goal[:1], goal[1:], "Optimum", "The optimum for all the rows")]
         moves = _visible_moves(self.arrows, frame, self.place)
         traces = [*self._contours(frame, self.place, False), *above, *moves, _here(self.place)]
         title, note = ("The batch's contours", "over those of all rows") if step.sampled else ("Where it is", "")
         if len(step.before) > 2:
             note = "a slice through this step"
-        return Panel("where", title, traces, frame.axes(self.labels), note, width=0.92)
+        x, y = (label if len(label) <= _LONGEST_LABEL else self._short_label(i) for i, label in enumerate(self.labels))
+        return Panel("where", title, traces, _axes(frame, (x, y)), note, width=0.92)
+
+    def _short_label(self, i: int) -> str:
+        moved = np.flatnonzero(self.axes[i])
+        return symbol(self.stage, int(moved[0])) if len(moved) == 1 else f"main direction {i + 1}"
 
     def close_up(self) -> Panel:
         points = np.array([np.zeros(2), *(arrow.head for arrow in self.arrows)])
         frame = _round(points, float(self.stage.frame.half.min()) / 10, 1.25)
-        along = [np.flatnonzero(row) for row in self.axes]
-        x, y = (
-            f"change in {symbol(self.stage, int(only[0]))}" if len(only) == 1 else f"along the {label}"
-            for only, label in zip(along, self.labels, strict=True)
-        )
-        return _close_up(self.step, self._contours(frame, np.zeros(2), True), self.arrows, frame.axes((x, y)))
+        x, y = (f"change in {self._short_label(i)}" for i in (0, 1))
+        return _close_up(self.step, self._contours(frame, np.zeros(2), True), self.arrows, _axes(frame, (x, y)))
 
 
 def _close_up(step: Step, ground: list[Trace], arrows: list[_Arrow], frame: dict[str, Any]) -> Panel:
     """Its axes count from the step's start, so that even a tiny step has room and short labels."""
-    for name in ("xaxis", "yaxis"):
-        frame[name] |= {"tickangle": 0, "exponentformat": "e", "minexponent": 3, "nticks": 6, "automargin": True}
     note = "gradients show direction only" if step.move.any() else "it does not move"
     if step.guess is not None:
         note = "the guess is kept" if step.move.any() else "the guess is no lower, so it stays"
@@ -195,7 +204,7 @@ def _close_up(step: Step, ground: list[Trace], arrows: list[_Arrow], frame: dict
 
 def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
     name, value, slope, (before, after) = symbol(stage, 0), stage.formula.value_at, step.gradient[0], step.costs
-    arrows = _arrows(step, style, np.array([[1.0], [0.0]]), [name], float(stage.frame.half[0]) / 10)
+    arrows = _arrows(step, style, np.array([[1.0], [0.0]]), float(stage.frame.half[0]) / 10)
     place, move = np.array([step.before[0], before]), float(step.move[0])
     dashes = {"color": style.colour, "width": 1.8, "dash": "dash"}
 
@@ -219,7 +228,7 @@ def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
         frame = Frame((x[0], y[0]), (x[1], y[1]), False)
     moves = _visible_moves(arrows, frame, place)
     where = Panel(
-        "where", "Where it is", [*curve(frame, place), *moves, _here(place)], frame.axes((name, f"f({name})"))
+        "where", "Where it is", [*curve(frame, place), *moves, _here(place)], _axes(frame, (name, f"f({name})"))
     )
 
     heads = [0.0, *(arrow.head[0] for arrow in arrows)]
@@ -233,7 +242,7 @@ def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
         arrows[i] = replace(arrow, tail=arrow.tail + lift, head=arrow.head + lift)
     near = Frame((left, low), (right, high), False)
     labels = f"change in {name}", "change in f"
-    return [where, _close_up(step, curve(near, np.zeros(2)), arrows, near.axes(labels))]
+    return [where, _close_up(step, curve(near, np.zeros(2)), arrows, _axes(near, labels))]
 
 
 @np.errstate(all="ignore")

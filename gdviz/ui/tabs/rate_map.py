@@ -17,7 +17,7 @@ from gdviz.ui.controls import bound
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
-_UNASKED_SECONDS = 4.0
+_UNASKED_SECONDS = 6.0
 
 
 def _load(bench: AnyBench, event: component.Event) -> None:

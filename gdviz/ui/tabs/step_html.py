@@ -37,7 +37,7 @@ def _heading(stage: AnyStage, step: Step, j: int, slope: str) -> str:
         meaning = f"the weight of {'standardized ' * fit.design.standardized}{weight_names(fit)[j][:40]}"
     else:
         meaning = f"the weight of unit {j}" if j <= fit.model.hidden else "the bias of unit 1"
-    return f"{name} is {meaning}. Its gradient is g = {slope}"
+    return f"{name}, {meaning}: gradient g = {slope}"
 
 
 def _guess(stage: AnyStage, step: Step) -> str:

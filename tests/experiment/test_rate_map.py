@@ -1,0 +1,127 @@
+"""The rate map against arithmetic and against single runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gdviz
+from gdviz.analysis.verdict import Verdict
+from gdviz.experiment.rate_map import RateMap, batch_sizes, by_batch_size, loading, map_key
+from gdviz.figures.fit_stage import FitStage
+from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.rate_map import gap_panel, heat_panel
+from gdviz.player.packing import pack
+from gdviz.player.scene import charts
+from gdviz.progress import Cancelled, Job
+from gdviz.settings import View
+
+RANDOM = np.random.default_rng(2)
+X = RANDOM.normal(size=40)
+TABLE = pd.DataFrame({"x": X, "y": 3 + 2 * X + RANDOM.normal(size=40), "sign": (X > 0).astype(int), "same": 2 * X})
+
+
+def race_of(**settings):
+    return gdviz.compare(TABLE, **{"x": "x", "y": "y", "rate": 0.1, "epochs": 20} | settings).race
+
+
+def runners(race):
+    return [entry.contender for entry in race.entries]
+
+
+def panels_of(race):
+    rate_map = RateMap(race)
+    stage = (FitStage if hasattr(race, "fit") else HillStage)(race, View())
+    panels = [gap_panel(stage, rate_map.rates, rate_map.sweeps(runners(race)))]
+    if isinstance(stage, FitStage):
+        optimizer = race.settings.optimizer[0]
+        sweeps = rate_map.sweeps(by_batch_size(race, optimizer))
+        panels.append(heat_panel(stage, optimizer, rate_map.rates, batch_sizes(race.fit.rows), sweeps))
+    return np.array(rate_map.rates), panels
+
+
+def test_the_curve_of_a_parabola_is_its_closed_form():
+    race = gdviz.explore("x^2 + 5", start=[6], rate=0.1, steps=20).race
+    rates, (panel,) = panels_of(race)
+    curve, crosses, _, limit = panel.traces
+    expected = np.mean([36 * (1 - 2 * rates) ** (2 * step) for step in (18, 19, 20)], axis=0)
+    clear = (rates < 1) & (expected > 1e-6)
+    assert clear.sum() > 30
+    np.testing.assert_allclose(curve["y"][clear], expected[clear], rtol=1e-6)
+    assert np.isfinite(crosses["y"]).tolist() == (rates > 1).tolist()
+    assert (curve["name"], limit["x"].tolist()) == ("Gradient descent: limit 1", [1, 1])
+    assert panel.above[0]["x"].tolist() == [0.1]
+
+
+def test_the_heat_map_crosses_out_full_batches_past_the_exact_limit():
+    rates, (_, heat) = panels_of(race_of())
+    crosses = heat.above[0]
+    assert crosses["name"] == "diverging"
+    assert crosses["x"][crosses["y"] == len(batch_sizes(40)) - 1].tolist() == rates[rates > 2].tolist() != []
+    assert heat.above[-1]["x"].tolist() == [0.1] * 3
+
+
+def test_a_cell_is_the_run_that_a_click_on_it_loads():
+    race = race_of(method="batch")
+    rates, (_, heat) = panels_of(race)
+    cells = heat.traces[0]
+    for row, column in [(0, 10), (2, 25), (5, 30)]:
+        rate, size = cells["customdata"][row][column]
+        assert (rate, size) == (rates[column], 2**row)
+        run = race.changed(**loading(race, rate, size)).runs[-1]
+        assert (run.method, run.plan.batch_size) == ("minibatch", size)
+        assert 10 ** cells["z"][row, column] == pytest.approx(run.trial.finding.gap)
+
+
+def test_a_click_leaves_nothing_to_compute():
+    race = race_of()
+    rate_map = RateMap(race)
+    assert rate_map.effort(runners(race), by_batch_size(race, "plain")) > 0
+    rate_map.sweeps([*runners(race), *by_batch_size(race, "plain")])
+    clicked = race.changed(**loading(race, 0.5, 4))
+    assert map_key(clicked) == map_key(race) != map_key(race.changed(seed=1))
+    assert RateMap(clicked).rates == rate_map.rates
+    assert rate_map.effort(runners(clicked), by_batch_size(clicked, "plain")) == 0
+
+
+def test_cancelled_work_leaves_no_half_sweep():
+    race = race_of(method="batch")
+    rate_map = RateMap(race)
+    with pytest.raises(Cancelled):
+        Job(cancelled=True).run(lambda: rate_map.sweeps(runners(race)))
+    (sweep,) = rate_map.sweeps(runners(race))
+    assert len(sweep) == len(rate_map.rates)
+    assert (sweep[0].verdict, sweep[-1].verdict) == (Verdict.SLOW, Verdict.DIVERGING)
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes"),
+    [
+        (1, [1]),
+        (2, [1, 2]),
+        (32, [1, 2, 4, 8, 16, 32]),
+        (10**6, [1, 8, 64, 512, 4096, 32768, 262144, 10**6]),
+    ],
+)
+def test_batch_sizes_run_from_one_row_to_all(rows, sizes):
+    assert batch_sizes(rows) == sizes
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"y": "sign"},
+        {"y": "same", "rate": 1e200},
+        {"cost": "mae", "optimizer": ["adagrad", "adam"], "method": "sgd", "step_tolerance": 1e-3},
+        {"formula": "x", "start": [0], "rate": 1e-200},
+        {"formula": "x^2", "start": [0], "guess": True},
+        {"formula": "x^2 - y^2", "start": [1, 1], "steps": 5000, "sequential": True},
+    ],
+    ids=str,
+)
+def test_every_rate_has_a_place_in_the_picture(settings):
+    race = gdviz.explore(**settings).race if "formula" in settings else race_of(**settings)
+    rates, panels = panels_of(race)
+    assert pack(charts(panels))
+    heights = np.array([trace["y"] for trace in panels[0].traces if "customdata" in trace])
+    low, high = 10.0 ** np.array(panels[0].layout["yaxis"]["range"])
+    assert ((low < heights) & (heights < high)).sum(axis=0).tolist() == [len(race.runs)] * len(rates)

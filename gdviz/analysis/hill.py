@@ -96,7 +96,9 @@ class Hill:
         hessian, slope = self.curvature(point[None])[0], self.formula.gradient_at(point)
         if len(point) == 1 or not np.isfinite(hessian).all():
             return False
-        return bool(20 * abs(slope @ hessian @ slope) < np.linalg.eigvalsh(hessian)[-1] * (slope @ slope))
+        across = np.linalg.eigvalsh(hessian)[-1]
+        narrow = np.linalg.norm(slope) < 0.02 * across * self.width.min()  # a cone curves only across, but is wide
+        return bool(narrow and 20 * abs(slope @ hessian @ slope) < across * (slope @ slope))
 
     def falls_for_ever(self, point: Array) -> bool:
         """Whether the ground keeps falling along the straight line downhill, to far beyond the view."""

@@ -68,6 +68,7 @@ def test_verdicts_as_the_rate_rises(formula, start, verdicts):
         ("x + abs(x)", [1], 0.3, 100, "converged", "f = 0"),
         ("x - ln(x)", [3], 6, 100, "diverging", "Step 1 lands on x = −1, outside the domain"),
         ("ln(x)", [1], 2, 100, "no-minimum", "edge of its domain"),
+        ("sqrt(x^2 + y^2)", [2, 1.5], 0.003, 100, "slow", "Still on its way"),
         (ROSENBROCK, [-1.2, 1], 0.001, 1000, "slow", "narrow valley"),
         (ROSENBROCK, [-1.2, 1], 0.001, 10**5, "converged", "x = 1, y = 1"),
     ],

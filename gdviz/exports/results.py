@@ -65,11 +65,12 @@ def _seconds(seconds: float) -> str:
 
 
 def _comparison(race: Comparison) -> list[Markup]:
-    details = [_coefficients(race)] if race.fit.linear else []
+    # A network has no equations and no coefficients, which leaves room for its metrics beside its runs.
+    wide, details = ([_runs(race)], [_coefficients(race)]) if race.fit.linear else ([], [_runs(race)])
     parts = (False,) if race.fit.design.held_out is None else (False, True)
     details += [_metrics(race, held_out) for held_out in parts]
     matrices = [_confusions(race, held_out) for held_out in parts if race.fit.objective.cost.classifies]
-    return [_headline(race), _runs(race), tag("div", *details, kind="gd-pair"), *matrices]
+    return [_headline(race), *wide, tag("div", *details, kind="gd-pair"), *matrices]
 
 
 def equation_html(equation: str) -> Markup:

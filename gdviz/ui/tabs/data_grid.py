@@ -5,9 +5,10 @@ from typing import Any
 import streamlit as st
 
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison
+from gdviz.experiment.compare import Comparison, read_options
 from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
+from gdviz.inputs.reader import read_table
 from gdviz.inputs.table import Table
 from gdviz.notices import Notice
 from gdviz.ui.benches import TableBench
@@ -38,8 +39,9 @@ def _on_edit(bench: TableBench, sheet: Sheet) -> None:
     bench.change()
     try:
         if bench.source and bench.table() is sheet.table:
-            bench.source.edit(sheet.edited(st.session_state[_grid_key(bench, sheet)]))
-            sheet.table = bench.table()
+            frame = sheet.edited(st.session_state[_grid_key(bench, sheet)])
+            # Read under the visitor's overrides, or a row that they chose to keep would be set aside again.
+            sheet.table = bench.source.edited = read_table(frame, read_options(bench.settings), bench.source.name)
     except InputError as error:
         bench.notices.append(Notice(f"That edit was undone. {error}", warning=True))
         st.session_state.pop(f"{bench.key}-cells", None)
@@ -51,7 +53,7 @@ def show_grid(bench: TableBench, current: Table, original: Table) -> None:
     for column, name in sheet.names.items():
         width = 180 if len(name) > 24 else None
         if sheet.grid[column].dtype.kind == "f":
-            columns[column] = st.column_config.NumberColumn(name, width=width, format="plain")
+            columns[column] = st.column_config.NumberColumn(name, width=width, format="%.15g")
         else:
             columns[column] = st.column_config.TextColumn(name, width=width)
     looks: dict[str, Any] = {"column_config": columns, "column_order": sheet.order, "hide_index": True}

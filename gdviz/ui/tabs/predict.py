@@ -91,7 +91,7 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         cells = [[written(target, value) if target.kind == "date" else number(value, 5)] for value in values]
     rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]
     # 1,500 can mean two things, so say what was understood.
-    understood = [f"{f.name} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]
+    understood = [f"{quote(f.name, 24)} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]
     echo = f"At {', '.join(understood)}." if 0 < len(understood) <= _IN_THE_OPEN else ""
     body = table(["Run", *(tag("span", head, kind="gd-label") for head in heads)], rows, "gd-predictions")
     return tag("div", tag("section", body, remark(echo)), kind="gd-results")

@@ -21,5 +21,8 @@ def plotly_figures(stage: Stage) -> dict[str, Figure]:
         title = {"text": plain(panel.title, 200), "subtitle": {"text": plain(note, 200)}, "x": 0.06}
         figure.update_layout(template="none", title=title, margin={"l": 70, "r": 20, "t": 80, "b": 55}, showlegend=True)
         figure.layout.legend = {}
+        if figure.layout.yaxis.scaleanchor or figure.layout.xaxis.scaleanchor:
+            # Keep equal scales by narrowing the plot, since the contours end not far outside the frame.
+            figure.update_layout(xaxis_constrain="domain", yaxis_constrain="domain")
         figures[panel.id] = figure
     return figures

@@ -86,7 +86,8 @@ class Contender(ABC):
         if isinstance(model, Typed):
             curved = sum(len(tape.code) for tape in (model.value, *model.gradient)) // 8
         share = 1.0 if lanes == 1 else 0.15
-        per_row = (3 + model.parameters) * share + 7 * curved
+        in_lanes = lanes > 1 and not isinstance(model, Typed)
+        per_row = (3 + model.parameters) * share + (1.5 if in_lanes else 5) * curved
         per_update = model.parameters * (1 if plan.optimizer.stability else 6) * share
         nanoseconds = plan.epochs * plan.rows * per_row + plan.updates * per_update
         return 1e-9 * nanoseconds * -(-rates // lanes) * lanes * (2 if stops else 1)

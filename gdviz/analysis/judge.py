@@ -95,7 +95,10 @@ def _linear(fit: Fit, plan: Plan, history: History, ending: Ending, stable: bool
     assert fit.optimum
     errors = fit.design.own_units(ending.weights - fit.optimum.weights)
     overshoot = Cause.OVERSHOOT if not plan.stochastic and overshoots(history) else Cause.NONE
-    if ending.gaps[ending.recent].max() <= fit.tolerance and not (np.abs(errors[ending.recent]) > fit.leeway).any():
+    recent_gap = ending.gaps[ending.recent].max()
+    # A cost with kinks can have a flat floor, anywhere on which is as good as the optimum that was found.
+    on_floor = not fit.objective.cost.bend and recent_gap <= fit.floor
+    if on_floor or (recent_gap <= fit.tolerance and not (np.abs(errors[ending.recent]) > fit.leeway).any()):
         return Verdict.CONVERGED, overshoot
     if fit.objective.l2 and ending.gap > 1e6 * max(ending.at_start, fit.baseline) and not ending.shrinking(1.0):
         return Verdict.DIVERGING, Cause.NONE  # a penalty is a squared cost, and can blow up under any loss

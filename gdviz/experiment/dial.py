@@ -13,7 +13,6 @@ from gdviz.text import rounded
 
 PRESETS = ("Good", "Too slow", "Zigzag", "Explodes")
 _NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
-_LADDER_SECONDS = 2.5
 
 
 def _contenders(race: Race[Any, Any]) -> list[Contender]:
@@ -37,9 +36,9 @@ def span(race: Race[Any, Any]) -> tuple[float, float]:
     return rounded(min(low, high / 3e3), 1), rounded(high, 1)
 
 
-def has_ladder(race: Race[Any, Any]) -> bool:
+def has_ladder(race: Race[Any, Any], seconds: float = 2.5) -> bool:
     contenders = _contenders(race)
-    return all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < _LADDER_SECONDS
+    return all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < seconds
 
 
 def ladder_rates(race: Race[Any, Any]) -> list[float]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from gdviz.engine.descent import LANES
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
@@ -23,9 +22,7 @@ def stage_for(race: Comparison | Exploration, view: View) -> Stage:
 
 def has_dial(race: Race[Any, Any]) -> bool:
     """A file is made once and opened often, so it waits longer for its dial than the dashboard does."""
-    contenders = [entry.contender for entry in race.entries if entry.method != "guess"]
-    affordable = all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < _PATIENCE_SECONDS
-    return affordable or dial.has_ladder(race)
+    return dial.has_ladder(race, _PATIENCE_SECONDS)
 
 
 def _shapes(race: Race[Any, Any], stage: Stage, budget: int) -> int:
@@ -37,10 +34,5 @@ def _shapes(race: Race[Any, Any], stage: Stage, budget: int) -> int:
 
 def offline_scene(race: Race[Any, Any], stage: Stage, with_dial: bool, budget: int) -> Scene:
     """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
-    made = scene(race, stage, editable=False)
-    # Moving the start would need a new run.
-    panels = [
-        panel | {"click": "", "note": panel["note"].replace("click to move the start", "")} for panel in made["panels"]
-    ]
     rungs = ladder(race, stage, _shapes(race, stage, budget)) if with_dial else None
-    return made | {"subject": 0, "panels": panels, "ladder": rungs, "hideDial": not with_dial}
+    return scene(race, stage, editable=False) | {"ladder": rungs, "hideDial": not with_dial}

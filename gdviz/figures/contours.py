@@ -74,7 +74,7 @@ def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, ...], a
     surface |= {"contours": {"z": {"show": True, "color": "@ring", "highlight": False}}, "hoverinfo": "x+y+z"}
     frame = layout({}, {}, scene=scene, margin={"l": 0, "r": 0, "t": 0, "b": 0})
     del frame["xaxis"], frame["yaxis"]
-    return Panel("surface", "Surface", [surface], frame, "drag to turn", above)
+    return Panel("surface", "Surface", [surface], frame, "", above)
 
 
 def height_span(heights: Array, room: float = 0.02) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from gdviz.analysis.fit import Fit
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import probability
-from gdviz.figures.panel import Panel, Trace, axis, layout, padded, scatter, within_reach
+from gdviz.figures.panel import Panel, Trace, across, axis, layout, padded, scatter, within_reach
 from gdviz.figures.style import Style, plain
 
 _TOP_LEFT = {"x": 0.01, "y": 1, "bgcolor": "@veil", "font": {"color": "@ink", "size": 12}}
@@ -110,7 +110,7 @@ class OneInput(DataPicture):
         self.y_span = (-0.08, 1.2) if self.classifies else padded(self.target, 0.16)
         self.labels = self.input_label(0), self.output_label
         self.heavy = self.classifies or fit.model.parameters > 2
-        self.x = np.linspace(*self.x_span, 70 if self.heavy else 2)
+        self.x = across(self.x_span, 70 if self.heavy else 2)
         if self.heavy:
             self.title = "Data and fitted curves"
 
@@ -143,7 +143,7 @@ class Boundary(DataPicture):
         self.labels = self.input_label(0), self.input_label(1)
         self.heavy = fit.model.parameters > 3
         # A straight boundary is found exactly from the four corners.
-        self.x, self.y = (np.linspace(*span, self._CELLS if self.heavy else 2) for span in (self.x_span, self.y_span))
+        self.x, self.y = (across(span, self._CELLS if self.heavy else 2) for span in (self.x_span, self.y_span))
         self.grid = self.design.transform(np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2))
 
     def places(self, inputs: Array, target: Array) -> Array:

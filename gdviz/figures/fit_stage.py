@@ -71,9 +71,7 @@ class FitStage(Stage):
             x, y = self.plane.place(fit.optimum.weights)
             hover = f"{self._described('Optimum', fit.optimum.weights)}<br>cost {number(fit.lowest, 5)}"
             above.append(star([x], [y], "Optimum", hover))
-        note = self.plane.note or self._sample_note or "click to move the start"
-        if self.plane.note and self._sample_note:
-            note += f"; {self._sample_note}"
+        note = "; ".join(filter(None, [self.plane.note, self._sample_note]))
         traces = [self.remember(self._ground_key, trace)]
         return Panel("paths", "Paths on the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
 
@@ -189,4 +187,4 @@ class FitStage(Stage):
             z = fit.cost(self.plane.weights(places))
             mark = contours.surface_mark(run.label, style, self.frame, contours.height_span(heights), places, z)
             tracks.append(Track(self.clock(run, run.history.updates), run.history.updates, [mark]))
-        return replace(panel, width=3, note="; ".join(filter(None, [self.plane.note, panel.note]))), tracks
+        return replace(panel, width=3, note=self.plane.note), tracks

@@ -123,7 +123,7 @@ class HillStage(Stage):
             heights = self.formula.value_at(places).reshape(len(y), len(x))
             traces = [contours.contour_trace(x, y, heights, "f", levels_from=terrain.values)]
             frame = self.frame.axes((names[0], names[1]))
-        note = "click to move the start"
+        note = ""
         if self.view.basins:
             if not self.flat:  # filled contours would cover the map
                 traces[0]["contours"]["coloring"] = "none"

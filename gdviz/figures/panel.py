@@ -112,7 +112,12 @@ def padded(values: ArrayLike, share: float = 0.06) -> tuple[float, float]:
     """A span that holds these values with a little room."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     room = (share * high - share * low) or abs(high) * 0.1 or 1.0
-    return low - room, high + room
+    return max(low - room, -1.7e308), min(high + room, 1.7e308)
+
+
+def across(span: Sequence[float], points: int) -> Array:
+    """Evenly spaced points, also where the span's width is too large for a float."""
+    return 2 * np.linspace(span[0] / 2, span[1] / 2, points)
 
 
 def within_reach(values: Array, span: Sequence[float]) -> Array:

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gdviz.inputs.cells import Integers, Mask, count, fold, quote, shape, trim
+from gdviz.inputs.cells import Integers, Mask, fold, quote, shape, trim
 from gdviz.inputs.column import Column
 from gdviz.inputs.layout import Pattern, Row, filled
 from gdviz.inputs.summaries import find_summaries
 from gdviz.inputs.table import LeftOut, Table
 from gdviz.notices import Notice, Remedy
+from gdviz.text import count
 
 _NOTE = re.compile(
     r"(?i)[#*`©(\[=_-]|(sources?|notes?|data from|last updated|generated|exported|printed|page|end of)[ :]"

@@ -102,13 +102,9 @@ def distinct(text: Text) -> tuple[Text, Integers]:
 def quote(text: str, length: int = 40) -> str:
     """A cell or name as messages show it."""
     text = tidy(text)
-    return f"'{text if len(text) <= length else text[: length - 1] + '…'}'"
+    return f"“{text if len(text) <= length else text[: length - 1] + '…'}”"
 
 
 def listing(names: tuple[str, ...] | list[str], most: int = 40) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(quote(name, 80) for name in names[:most]) + more
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

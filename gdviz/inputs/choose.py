@@ -21,6 +21,7 @@ _TARGETS = (
     "exam",
     "scores?|marks?",
     "price|sales|salary",
+    "pass(ed)?|survived|label|class",
 )
 _INPUTS = ("^x$", r"(hours?|hrs).*stud\w*|stud\w*.*(hours?|hrs)", r"hours?|hrs|\w*stunden|studytime", "x1")
 
@@ -37,7 +38,7 @@ def guess_columns(table: Table, x: tuple[str, ...] = (), y: str | None = None) -
         targets = {name: rank for name, rank in free.items() if name != hours and _can_be_target(table, name)}
         if not targets:
             raise InputError(f"No column looks like a target. Choose y from {listing(table.columns)}.", "y")
-        y = _named(targets, _TARGETS, last=True) or min(reversed(targets), key=targets.__getitem__)
+        y = _named(targets, _TARGETS, last=True, worst=4) or min(reversed(targets), key=targets.__getitem__)
         del free[y]
     if not x:
         if not free:
@@ -76,8 +77,8 @@ def _can_be_target(table: Table, name: str) -> bool:
     return column.kind == "number" or (column.kind == "category" and len(column.levels) == 2)
 
 
-def _named(ranks: dict[str, int], patterns: tuple[str, ...], last: bool = False) -> str | None:
-    names = [name for name, rank in ranks.items() if rank <= 2]
+def _named(ranks: dict[str, int], patterns: tuple[str, ...], last: bool = False, worst: int = 2) -> str | None:
+    names = [name for name, rank in ranks.items() if rank <= worst]
     for pattern in patterns:
         if found := [name for name in names if re.search(rf"\b(?:{pattern})\b", _words(name))]:
             return found[-1 if last else 0]

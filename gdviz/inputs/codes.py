@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from gdviz.inputs.cells import Floats, count, fold, quote
+from gdviz.inputs.cells import Floats, fold, quote
 from gdviz.notices import Notice, Remedy
+from gdviz.text import count
 
 _CODE = re.compile(r"-(?:1|200|100+|9+(?:\.9+)?|9+[78]|888+|777+|999\.25|32768)|99+(?:\.9+)?|99+[78]|888+|32767|65535")
 

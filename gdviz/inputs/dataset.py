@@ -8,13 +8,14 @@ import pandas as pd
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.inputs.cells import Floats, Integers, count, fold, level_key, listing, quote
+from gdviz.inputs.cells import Floats, Integers, fold, level_key, listing, quote
 from gdviz.inputs.codes import likely_codes, split_markers
 from gdviz.inputs.column import Column
 from gdviz.inputs.dates import DAY
 from gdviz.inputs.features import Feature
 from gdviz.inputs.table import LeftOut, Table
 from gdviz.notices import Notice
+from gdviz.text import count
 
 
 @dataclass(frozen=True, eq=False)

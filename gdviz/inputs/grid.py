@@ -10,10 +10,11 @@ import pyarrow as pa
 from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.inputs.asides import set_aside
-from gdviz.inputs.cells import Integers, Text, count, matches
+from gdviz.inputs.cells import Integers, Text, matches
 from gdviz.inputs.layout import Layout, Row, filled, unique_names
 from gdviz.inputs.table import LeftOut, ReadOptions, Table
 from gdviz.notices import Notice
+from gdviz.text import count
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,12 @@ import pandas as pd
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.inputs.cells import count, quote
+from gdviz.inputs.cells import quote
 from gdviz.inputs.delimited import read_delimited
 from gdviz.inputs.frames import read_frame, read_parquet
 from gdviz.inputs.grid import check_size
 from gdviz.inputs.table import ReadOptions, Table
+from gdviz.text import count
 
 _DEFAULTS = ReadOptions()
 

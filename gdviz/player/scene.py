@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,8 @@ def scene(race: Race[Any, Any], stage: Stage, editable: bool) -> Scene:
     ]
     first, last = stage.clock_span
     epoch = stage.clock(race.runs[0], np.array([race.runs[0].plan.batches]))[0]
-    return charts(stage.panels, stage.tracks) | {
+    panels = stage.panels if editable else [replace(panel, click="") for panel in stage.panels]
+    return charts(panels, stage.tracks) | {
         "runs": runs,
         "clock": {
             "first": first,

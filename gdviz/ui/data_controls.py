@@ -8,7 +8,7 @@ from gdviz.inputs.table import Table
 from gdviz.lessons.presets import SAMPLES
 from gdviz.ui.benches import READING, TableBench
 from gdviz.ui.controls import bound, control
-from gdviz.ui.source import OWN
+from gdviz.ui.source import OWN, PASTED
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
@@ -31,7 +31,7 @@ def source_controls(bench: TableBench) -> None:
 
     def pasted() -> None:
         if text := st.session_state["paste"].strip("\r\n"):
-            bench.offer("Pasted table", text.encode(errors="replace"))
+            bench.offer(PASTED, text.encode(errors="replace"))
 
     with st.container(horizontal=True, key="own-table", gap="xsmall", wrap=False):
         st.file_uploader("Upload a table", key="upload", on_change=uploaded, label_visibility="collapsed")

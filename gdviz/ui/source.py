@@ -11,6 +11,7 @@ from gdviz.inputs.samples import sample_path
 from gdviz.inputs.table import ReadOptions, Table
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
+PASTED = "Pasted table"  # the name of a table that came from no file
 
 
 @dataclass(eq=False)
@@ -45,4 +46,5 @@ class Source:
         return self.edited or original
 
     def edit(self, frame: pd.DataFrame | None) -> None:
-        self.edited = None if frame is None else read_table(frame, name=self.name)
+        """It is read under the visitor's overrides, or a row that they chose to keep would be set aside again."""
+        self.edited = None if frame is None or self._read is None else read_table(frame, self._read[0], self.name)

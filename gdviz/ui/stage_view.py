@@ -61,12 +61,7 @@ def _on_event(bench: AnyBench, event: component.Event) -> None:
 def _restricted(scene: dict[str, Any], live: Collection[str]) -> dict[str, Any]:
     """The scene with only these settings left for the visitor to change."""
     runs = [run | {"remedies": []} for run in scene["runs"]]
-    panels = [
-        panel | {"click": "", "note": panel["note"].replace("click to move the start", "")}
-        if "start" not in live
-        else panel
-        for panel in scene["panels"]
-    ]
+    panels = [panel if "start" in live else panel | {"click": ""} for panel in scene["panels"]]
     dial = scene["dial"] | {"presets": [name for name in scene["dial"]["presets"] if name != "Zigzag"]}
     hidden = {} if "rate" in live else {"hideDial": True, "ladder": None}
     return scene | {"runs": runs, "panels": panels, "dial": dial} | hidden
@@ -96,9 +91,8 @@ def show_stage(
     scene = bench.shown.scene | bench.extras()
     if isinstance(bench, TableBench) and bench.shown and bench.shown.race.optimum:
         scene["zoomed"] = bench.view.zoom
-    scene["saving"] = tab == "Export"
     scene["reportPause"] = bench.paused if tab == "This step" else None
-    scene["serial"] = f"{scene['serial']} {tab in ('Export', 'This step') and tab}"
+    scene["serial"] = f"{scene['serial']} {tab == 'This step'}"
     component.show("player", pack(scene if live is None else _restricted(scene, live)), lambda e: _on_event(bench, e))
     warmup.first_picture.set()
     with st.container(key="below"):

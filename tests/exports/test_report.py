@@ -78,7 +78,6 @@ def test_the_account_of_the_contents_names_the_columns_and_the_rows():
 
 def test_a_job_too_large_for_a_dial_says_so(monkeypatch):
     monkeypatch.setattr(offline, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(offline.dial, "has_ladder", lambda race: False)
     page = gdviz.explore("x^2").to_html()
     assert NO_DIAL in page
     assert scene_of(page)["ladder"] is None and scene_of(page)["hideDial"]

@@ -61,7 +61,7 @@ def test_missing_values_are_dropped_without_alarm(gap):
 def test_an_unreadable_cell_is_dropped_with_a_warning(cell):
     dataset = fit(["1.5", "2", cell, "3"])
     assert dataset.inputs[:, 0].tolist() == [1.5, 2, 3]
-    assert dataset.notices[0].warning and f"'{cell}' on line 4" in dataset.notices[0].text
+    assert dataset.notices[0].warning and f"“{cell}” on line 4" in dataset.notices[0].text
 
 
 def test_thousands_or_decimals_is_asked_only_where_it_matters():

@@ -41,10 +41,10 @@ def test_new_rows_are_encoded_like_the_training_rows():
     assert dataset.encode(new.assign(day=pd.Timestamp("2024-01-04"), hours=1))[0].tolist() == [1, 0, 1, 3]
     assert dataset.encode(new[:0]).shape == (0, 4)
     for frame, words in [
-        (new.assign(band="other"), "'low', 'mid', 'top'"),
+        (new.assign(band="other"), "“low”, “mid”, “top”"),
         (new.assign(hours="90 min"), "a number"),
         (new.assign(DAY="01/02/2024"), "a date"),
-        (new.drop(columns="hours"), "no column 'hours'"),
+        (new.drop(columns="hours"), "no column “hours”"),
     ]:
         with pytest.raises(InputError, match=words):
             dataset.encode(frame)
@@ -53,11 +53,11 @@ def test_new_rows_are_encoded_like_the_training_rows():
 @pytest.mark.parametrize(
     ("x", "y", "words"),
     [
-        ("credits", "grade", "'credits' is '10' in every row"),
-        ("grade", "Grade", "'grade' is the target"),
-        ("name", "grade", "'name' holds identifiers"),
-        ("huors", "grade", "no column 'huors'.*'hours'"),
-        ("hours", "band", "'low', 'mid', 'top'"),
+        ("credits", "grade", "“credits” is “10” in every row"),
+        ("grade", "Grade", "“grade” is the target"),
+        ("name", "grade", "“name” holds identifiers"),
+        ("huors", "grade", "no column “huors”.*“hours”"),
+        ("hours", "band", "“low”, “mid”, “top”"),
     ],
 )
 def test_refusals_name_the_column(x, y, words):
@@ -73,7 +73,7 @@ def test_too_few_rows():
 @pytest.mark.parametrize(("limit", "value"), [("MODEL_INPUTS", 2), ("MODEL_VALUES", 11)])
 def test_limits(monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(InputError, match=r"limit.*'band' makes 2"):
+    with pytest.raises(InputError, match=r"limit.*“band” makes 2"):
         make_dataset(TABLE, ("hours", "band"), "grade")
 
 
@@ -97,7 +97,7 @@ def test_classes(values, positive, expected):
 
 
 def test_an_unknown_class_lists_the_real_ones():
-    with pytest.raises(InputError, match="'a', 'b'") as error:
+    with pytest.raises(InputError, match="“a”, “b”") as error:
         target_of(["a", "b", "a"], "c")
     assert error.value.setting == "positive"
 
@@ -129,6 +129,10 @@ def test_guesses():
     assert guess_columns(TABLE) == (("hours",), "grade")
     assert guess_columns(TABLE, y="HOURS") == (("grade",), "hours")
     assert guess_columns(TABLE, x=("Grade",)) == (("grade",), "age")
+    assert guess_columns(read_table(b"hours,nap,passed\n1,6,no\n5,8,yes\n2,7,no\n9,5,yes")) == (
+        ("hours",),
+        "passed",
+    )
     plain = read_table(b",PupilID,term,a,b,fee\n0,71,1,3,4,5\n1,35,1,5,2,5\n2,90,1,4,9,5\n")
     assert guess_columns(plain) == (("a",), "b")
     with pytest.raises(InputError, match="looks like an input"):

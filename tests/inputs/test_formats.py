@@ -66,7 +66,7 @@ def test_a_workbook_as_people_keep_them():
     dataset = make_dataset(table, ("day", "2025", "2026"), "passed")
     assert dataset.inputs.tolist() == [[n / 2, n * n, 1.125 + n] for n in range(5)]
     assert dataset.left_out(9)["line"].tolist() == [2, 10, 11]
-    for sheet, words in [("empty", "is empty"), ("Other", "'Notes', 'Empty', 'Marks'")]:
+    for sheet, words in [("empty", "is empty"), ("Other", "“Notes”, “Empty”, “Marks”")]:
         with pytest.raises(InputError, match=words) as error:
             read_table(data, ReadOptions(sheet=sheet))
         assert error.value.setting == "sheet"

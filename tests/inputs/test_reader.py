@@ -209,8 +209,8 @@ def test_every_row_left_out_has_its_line(times):
         [1, "above the table"],
         [end + 3, "empty row"],
         [end + 4, "more cells than the table has columns"],
-        [end + 5, "'grade' is missing"],
-        [end + 6, "'hours' is missing"],
+        [end + 5, "“grade” is missing"],
+        [end + 6, "“hours” is missing"],
         [end + 7, "the header again"],
     ]
     assert dataset.lines[-3:].tolist() == [end, end + 1, end + 8]
@@ -275,6 +275,6 @@ def test_limits(monkeypatch, limit, value):
 
 
 def test_bad_options_name_their_setting():
-    with pytest.raises(InputError, match="'point', 'comma'") as error:
+    with pytest.raises(InputError, match="“point”, “comma”") as error:
         ReadOptions(decimal="dot")
     assert error.value.setting == "decimal"

@@ -33,7 +33,8 @@ export class Panel {
     this.node.dataset.panel = spec.id;
     this.node.style.setProperty("--share", spec.width);
     setText(this.title, spec.title);
-    setText(this.note, spec.note);
+    const hint = spec.layout.scene ? "drag to turn" : spec.click === "place" ? "click to move the start" : "";
+    setText(this.note, spec.note || hint);
     this.note.title = spec.note;
   }
 
@@ -147,19 +148,20 @@ export class Panel {
 
   // The panel as it is now, zoom included, with a title and a legend, at the size of a slide.
   async save(format) {
-    const look = { colours: this.host.look.colours, scale: 1.8 };
+    const look = { colours: this.host.look.colours, scale: this.spec.layout.scene ? 1.2 : 1.8 };
     const { data, layout } = this.figure(look, 1000, 600);
     if (layout.scene) layout.scene.camera = this.plot.layout.scene.camera;
+    else if (layout.yaxis.scaleanchor) layout.xaxis.constrain = "domain"; // the contours do not reach a slide's width
     const named = new Set();
     for (const trace of data.filter((trace) => trace.name && trace.uid?.startsWith("run")).sort(boldestFirst)) {
       trace.showlegend = !named.has(trace.name);
       named.add(trace.name);
     }
     const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-    const subtitle = { text: asText(this.spec.note.replace(/^(click|drag) to .*/, "")) };
+    const subtitle = { text: asText(this.spec.note) };
     Object.assign(layout, {
       title: { text: asText(this.spec.title), subtitle, x: 0.06, font: { color: look.colours.ink } },
-      margin: { l: 110, r: 40, t: 110, b: 90 },
+      margin: layout.scene ? { l: 0, r: 0, t: 60, b: 0 } : { l: 110, r: 40, t: 110, b: 90 },
       showlegend: true,
       legend: { font: { color: look.colours.ink } },
     });

@@ -50,7 +50,7 @@ export class Player extends Charts {
   async update(scene) {
     const earlier = this.scene;
     if (scene.subject !== earlier?.subject) this.hidden.clear();
-    if (scene.subject !== earlier?.subject || scene.clock.unit !== earlier.clock.unit) {
+    if (!earlier || scene.subject !== earlier.subject || scene.clock.unit !== earlier.clock.unit) {
       Object.assign(this.transport, { clock: scene.clock.open ?? Infinity, playing: false });
     }
     this.arrange(scene);
@@ -102,9 +102,8 @@ export class Player extends Charts {
   }
 
   showTools() {
-    const { editable, kept, zoomed, saving } = this.scene;
+    const { editable, kept, zoomed } = this.scene;
     const key = [editable, kept, zoomed, ...this.panels.keys()].join();
-    this.node.classList.toggle("gd-saving", Boolean(saving));
     if (key === this.toolsKey) return;
     this.toolsKey = key;
     const tools = [

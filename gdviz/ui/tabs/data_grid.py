@@ -5,10 +5,9 @@ from typing import Any
 import streamlit as st
 
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison, read_options
+from gdviz.experiment.compare import Comparison
 from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
-from gdviz.inputs.reader import read_table
 from gdviz.inputs.table import Table
 from gdviz.notices import Notice
 from gdviz.ui.benches import TableBench
@@ -40,8 +39,8 @@ def _on_edit(bench: TableBench, sheet: Sheet) -> None:
     try:
         if bench.source and bench.table() is sheet.table:
             frame = sheet.edited(st.session_state[_grid_key(bench, sheet)])
-            # Read under the visitor's overrides, or a row that they chose to keep would be set aside again.
-            sheet.table = bench.source.edited = read_table(frame, read_options(bench.settings), bench.source.name)
+            bench.source.edit(frame)
+            sheet.table = bench.table()
     except InputError as error:
         bench.notices.append(Notice(f"That edit was undone. {error}", warning=True))
         st.session_state.pop(f"{bench.key}-cells", None)

@@ -21,10 +21,9 @@ from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, View
 from gdviz.ui import session
 from gdviz.ui.benches import READING, AnyBench, TableBench
-from gdviz.ui.source import OWN, Source
+from gdviz.ui.source import OWN, PASTED, Source
 from gdviz.ui.texts import say
 
-_PASTED = "Pasted table"
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
 _ONLY_FOR_TABLES, _ONLY_FOR_FUNCTIONS = ("axis", "zoom", "residuals", "spread", "plane"), ("basins",)
 _SAVE = ":material/download:"
@@ -179,7 +178,7 @@ def table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, 
     if data is None:
         path = sample_path(source.name)
         return settings, path.name, path.read_bytes, "Save the sample, and run the code in the same folder."
-    if source.name == _PASTED:
+    if source.name == PASTED:
         return settings, "pasted.txt", lambda: data, "The table was pasted, so the code reads this copy of it."
     return settings, source.name, None, "Run the code in the folder that holds your file."
 

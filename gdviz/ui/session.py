@@ -18,6 +18,7 @@ class Session:
         self.compare, self.functions = TableBench("compare"), FunctionBench("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
+        self._written: Query | None = None
         self.open_link(query)
 
     @property
@@ -34,7 +35,7 @@ class Session:
     def open_link(self, query: Query) -> None:
         implied = "lessons" if "lesson" in query else "functions" if "formula" in query else "compare"
         page = query.get("page", [implied])[-1]
-        self.page = page if page in PAGES else "compare"
+        self.page, self._written = page if page in PAGES else "compare", None
         self._linked.open_link(query)
         if page not in PAGES:
             self.bench.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
@@ -50,8 +51,10 @@ class Session:
         return self.shown_controls is None or control in self.shown_controls
 
     def write_link(self) -> None:
-        if (query := self.query()) != _page_query():
+        """Only on a change: Back reruns the page before `went_back` is called, and a write then would undo it."""
+        if (query := self.query()) not in (self._written, _page_query()):
             st.query_params.from_dict(query)
+        self._written = query
 
 
 def _page_query() -> dict[str, list[str]]:

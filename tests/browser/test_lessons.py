@@ -48,17 +48,6 @@ def test_a_clicker_walks_through_every_slide(page, server):
     assert player.evaluate("(node) => node.isConnected")
 
 
-def test_the_run_and_its_verdict_wait_for_the_answer(page, server):
-    open_slide(page, server, "lesson=rate&slide=4")
-    readout, verdict = page.locator(".gd-transport output"), page.locator(".gd-verdict")
-    expect(readout).to_have_text("step 0")
-    expect(verdict).to_be_hidden()
-    page.keyboard.press("a")
-    expect(verdict).to_be_visible()
-    expect(verdict).to_contain_text("diverging")
-    expect(readout).not_to_have_text("step 0")
-
-
 def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, server):
     open_slide(page, server, "lesson=4&slide=3")
     page.fill(".gd-typed", "0.5")
@@ -71,9 +60,12 @@ def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, ser
     press_for_a_new_scene(page, "PageUp")
     expect(title(page)).to_have_text("About right")
     expect(page.locator(".gd-typed")).to_have_value("0.2")
+    page.go_back()
+    expect(title(page)).to_have_text("Overshooting")
+    assert "slide=3" in page.url
 
 
-def test_presenting_hides_the_sidebar_and_keeps_the_controls(page, server):
+def test_presenting_hides_the_sidebar_and_the_run_waits_for_the_answer(page, server):
     open_slide(page, server, "lesson=scaling&slide=3")
     sidebar, question = page.get_by_test_id("stSidebar"), page.locator(".gd-question")
     size = "(node) => parseFloat(getComputedStyle(node).fontSize)"
@@ -83,6 +75,12 @@ def test_presenting_hides_the_sidebar_and_keeps_the_controls(page, server):
     expect(sidebar).to_be_hidden()
     assert question.evaluate(size) > 1.25 * usual
     page.get_by_text("Standardize", exact=True).first.click()
-    expect(page.locator(".gd-card")).to_have_attribute("data-verdict", "diverging")
+    readout, verdict = page.locator(".gd-transport output"), page.locator(".gd-verdict")
+    expect(verdict).to_contain_text("diverging", timeout=PATIENCE)
+    expect(verdict).to_be_hidden()
+    expect(readout).to_have_text("update 0")
+    page.keyboard.press("a")
+    expect(verdict).to_be_visible()
+    expect(readout).not_to_have_text("update 0")
     page.keyboard.press("f")
     expect(sidebar).to_be_visible()

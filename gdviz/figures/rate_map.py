@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.analysis.verdict import Finding, Verdict
 from gdviz.engine.compiling import Array
+from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.experiment.race import Run
 from gdviz.experiment.rate_map import Sweep
 from gdviz.figures.fit_stage import FitStage
@@ -61,11 +62,18 @@ def _frame(rates: Sequence[float], y: dict[str, Any], grid: bool) -> dict[str, A
     return layout(x, y, showlegend=True, legend=_LEGEND, margin={"l": 58, "r": 8, "t": 32, "b": 42})
 
 
-def _curve(run: Run, style: Style, rates: Sequence[float], sweep: Sweep, y: Array, what: str) -> list[Trace]:
+def _limit(run: Run, rates: Sequence[float], sweep: Sweep) -> tuple[str, float | None]:
+    """The run's name in the legend, and where to mark it. With no limit measured, that is the map's first failure."""
+    if run.rate_limit is not None:
+        return f"{run.label}: limit {number(run.rate_limit)}", run.rate_limit
+    first = next((rate for rate, finding in zip(rates, sweep, strict=True) if finding.verdict.failed), None)
+    return run.label if first is None else f"{run.label}: fails at {number(first)}", first
+
+
+def _curve(run: Run, style: Style, name: str, rates: Sequence[float], sweep: Sweep, y: Array, what: str) -> list[Trace]:
     """`y` has the failing rates in the run's own lane."""
     failed = np.array([finding.verdict.failed for finding in sweep])
     hovers = [_hover(run.label, rate, finding, what) for rate, finding in zip(rates, sweep, strict=True)]
-    name = run.label if run.rate_limit is None else f"{run.label}: limit {number(run.rate_limit)}"
     line = {"color": style.colour, "width": 2.2, "dash": "dash" if run.method == "guess" else "solid"}
     about: Trace = {
         "hovertext": hovers,
@@ -96,8 +104,9 @@ def gap_panel(stage: FitStage | HillStage, rates: Sequence[float], sweeps: Seque
 
     traces = []
     for run, style, sweep, level, own in zip(runs, stage.styles, sweeps, levels, lanes, strict=True):
-        traces += _curve(run, style, rates, sweep, 10 ** np.where(np.isnan(level), own, level), what)
-        if limit := run.rate_limit:
+        name, limit = _limit(run, rates, sweep)
+        traces += _curve(run, style, name, rates, sweep, 10 ** np.where(np.isnan(level), own, level), what)
+        if limit:
             line = {"color": style.colour, "width": 1.5, "dash": "dash"}
             traces.append(scatter([limit] * 2, [bottom, top], line=line, hoverinfo="skip"))
     rated = [index for index, run in enumerate(runs) if run.method != "guess"]
@@ -165,8 +174,7 @@ def heat_panel(
     names = [f"{size:,}" for size in sizes]
     y = axis("batch size", (-0.5, len(sizes) - 0.5), showgrid=False, tickvals=list(range(len(sizes))), automargin=True)
     y["ticktext"] = ["1 (SGD)", *names[1:-1], f"all {names[-1]}"][-len(sizes) :]
+    title = "Rate by batch size" + f", for {OPTIMIZERS[optimizer].label}" * (len(stage.race.settings.optimizer) > 1)
     frame = _frame(rates, y, False)
     frame["xaxis"]["range"] = np.log10(edges[[0, -1]]).tolist()
-    return Panel(
-        "heat", "Rate by batch size", [heat], frame, "click a cell to give it to mini-batch", above, "point", 1.5
-    )
+    return Panel("heat", title, [heat], frame, "click a cell to give it to mini-batch", above, "point", 1.5)

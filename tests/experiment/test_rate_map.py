@@ -52,6 +52,15 @@ def test_the_curve_of_a_parabola_is_its_closed_form():
     assert panel.above[0]["x"].tolist() == [0.1]
 
 
+def test_the_first_failure_is_marked_where_no_limit_was_measured(monkeypatch):
+    race = race_of(method="sgd")
+    monkeypatch.setattr(race.entries[0].contender, "limit", None)
+    rates, (panel, _) = panels_of(race)
+    curve, *_, mark = panel.traces
+    first = rates[np.isnan(curve["y"])][0]
+    assert (curve["name"], mark["x"].tolist()) == (f"SGD: fails at {first:g}", [first, first])
+
+
 def test_the_heat_map_crosses_out_full_batches_past_the_exact_limit():
     rates, (_, heat) = panels_of(race_of())
     crosses = heat.above[0]

@@ -122,5 +122,6 @@ def first_steps_table(stage: AnyStage, sides: Sequence[Sequence[Step]], current:
             for j in _shown(first)
         )
         groups.append(f'<tbody aria-current="{"step" if number == current else "false"}">{"".join(rows)}</tbody>')
-    head = f'<tr><th colspan="2"></th>{top}</tr><tr><th colspan="2">{stage.unit}</th>{columns * len(sides)}</tr>'
+    counter = "no." if stage.unit == "step" else stage.unit  # another column is called "step"
+    head = f'<tr><th colspan="2"></th>{top}</tr><tr><th colspan="2">{counter}</th>{columns * len(sides)}</tr>'
     return f'<div class="gd-scrolls gd-steps" tabindex="0"><table><thead>{head}</thead>{"".join(groups)}</table></div>'

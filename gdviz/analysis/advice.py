@@ -24,16 +24,16 @@ def too_high(contender: Contender, trial: Trial) -> str:
     return f"The rate {number(trial.rate, digits)} is {place} the limit of {number(limit, digits)}"
 
 
-def turning_point(contender: Contender, trial: Trial) -> str:
+def turning_point(contender: Contender, trial: Trial, cost: str = "the cost", update: str = "update") -> str:
     """When a diverging run went wrong."""
     history = trial.history
     looked_at = _thinned(history)
     best = int(looked_at[np.nanargmin(contender.cost(history.weights[looked_at]))])
     if best + 1 < len(history.updates):
-        return f"the cost has been growing since update {history.updates[best] + 1:,}"
+        return f"{cost} has been growing since {update} {history.updates[best] + 1:,}"
     if history.blew_up_at:
-        return f"the numbers overflowed at update {history.blew_up_at:,}"
-    return "a swing has been growing unseen since update 1"
+        return f"the numbers overflowed at {update} {history.blew_up_at:,}"
+    return f"a swing has been growing unseen since {update} 1"
 
 
 def _thinned(history: History) -> Indices:
@@ -203,6 +203,8 @@ def explain(fit: Fit, contender: Contender, trial: Trial) -> str:
             return f"{too_high(contender, trial)}. It swings too widely to use: {_wobble(fit, plan, trial)}.{source}"
         case Verdict.NOISY:
             normal = "Normal sampling noise, and usable" if plan.stochastic else "Hovering near the bottom, and usable"
+            if plan.stochastic and not plan.shuffle:
+                normal = "Usable, but pulled about by the fixed order of the rows"
             cure = f" {_source_of_noise(plan, Cause.NONE)}" if cause is Cause.KINK else ""
             return f"{normal}: {_wobble(fit, plan, trial)}. {_source_of_noise(plan, cause)}{cure}"
         case Verdict.SLOW:

@@ -121,7 +121,8 @@ class HillContender(Contender):
             case Verdict.NO_MINIMUM:
                 return f"This way runs downhill without end, so there is nothing to reach. It has got to {here}."
             case Verdict.DIVERGING:
-                return f"{too_high(self, trial)}: {turning_point(self, trial)}. Each swing is wider than the last."
+                turn = turning_point(self, trial, "f", "step")
+                return f"{too_high(self, trial)}: {turn}. Each swing is wider than the last."
             case Verdict.OSCILLATING if cause is Cause.KINK:
                 step = number(float(np.linalg.norm(np.diff(trial.history.weights[-2:], axis=0))), 2)
                 return f"The bottom is a kink: the slope stays steep right up to it, so it bounces by {step} a step."

@@ -10,6 +10,7 @@ from gdviz.figures.panel import Mark, Panel, Trace, axis, layout
 from gdviz.figures.style import Style, plain
 
 _LEVELS = 13
+_BEYOND = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,14 @@ class Frame:
     def half(self) -> Array:
         return np.subtract(self.high, self.low) / 2
 
-    def grid(self, cells: int, beyond: float = 1.0) -> tuple[Array, Array, Array]:
-        """Its x values, its y values, and all its points in the order [y, x]."""
-        x, y = (self.centre + np.linspace(-beyond, beyond, cells)[:, None] * self.half).T
+    def grid(self, cells: int, beyond: bool = False) -> tuple[Array, Array, Array]:
+        """Its x values, its y values, and all its points in the order [y, x].
+
+        Equal scales stretch one axis to fill the panel. For that, the grid can thin out `beyond` the frame.
+        """
+        even = np.linspace(-1, 1, cells)
+        stretched = 1.2 * even + (_BEYOND - 1.2) * even**7 if beyond and self.equal else even
+        x, y = (self.centre + stretched[:, None] * self.half).T
         return x, y, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
     def axes(self, labels: tuple[str, str]) -> dict[str, Any]:

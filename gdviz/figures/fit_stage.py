@@ -51,7 +51,7 @@ class FitStage(Stage):
             rounded(new, digits) if new != old else old for new, old in zip(moved, self.start.tolist(), strict=True)
         )
 
-    def ground(self, beyond: float = 1.0) -> tuple[Array, Array, Array]:
+    def ground(self, beyond: bool = False) -> tuple[Array, Array, Array]:
         """The cost over the frame: x values, y values, and heights[y, x]."""
         cells = 81 if self.fit.surface.quadratic else 57 if self.fit.linear else 41
         x, y, places = self.frame.grid(cells, beyond)
@@ -62,8 +62,9 @@ class FitStage(Stage):
 
     def contour_panel(self) -> Panel:
         def trace() -> Trace:
-            # Equal scales stretch one axis to fill the panel, so there the ground reaches past the frame.
-            return contours.contour_trace(*self.ground(1.7 if self.frame.equal else 1.0), "cost", not self.frame.equal)
+            x, y, heights = self.ground(beyond=True)
+            near = [np.abs(line - self.frame.centre[i]) <= 1.4 * self.frame.half[i] for i, line in enumerate((x, y))]
+            return contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
 
         fit, (x, y) = self.fit, self.plane.place(self.start)
         above = [start_marker(x, y, self._described("Start", self.start))]

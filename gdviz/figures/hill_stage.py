@@ -34,6 +34,19 @@ from gdviz.text import number, rounded
 _BASIN_COLOURS = ("@run3", "@run1", "@run4", "@run2", "@run0", "@run5")
 
 
+def _apart(regions: Indices, colours: int) -> Indices:
+    """A colour for each cell of a map, so that neighbouring regions differ wherever there are colours enough."""
+    borders = np.hstack(
+        [[regions[1:].ravel(), regions[:-1].ravel()], [regions[:, 1:].ravel(), regions[:, :-1].ravel()]]
+    )
+    chosen = np.full(regions.max() + 2, -1)  # the last place is for region −1, which has no colour
+    for region in range(regions.max() + 1):
+        taken = set(chosen[borders[:, (borders == region).any(axis=0)]].ravel())
+        choices = (np.arange(colours) + region) % colours
+        chosen[region] = next((colour for colour in choices if colour not in taken), choices[0])
+    return np.asarray(chosen[regions])
+
+
 def _robust_span(values: Array, must_hold: Sequence[float]) -> tuple[float, float]:
     """A span for most of the values: a pole or a steep wall must not flatten the rest."""
     known = values[np.isfinite(values)]
@@ -119,7 +132,7 @@ class HillStage(Stage):
             traces = [scatter(terrain.axes[0], y, line={"color": "@muted", "width": 3}, hoverinfo="x+y")]
             frame = self.frame.axes((names[0], f"f({names[0]})"))
         else:
-            x, y, places = self.frame.grid(101, 1.7 if self.frame.equal else 1.0)
+            x, y, places = self.frame.grid(101, beyond=True)
             heights = self.formula.value_at(places).reshape(len(y), len(x))
             traces = [contours.contour_trace(x, y, heights, "f", levels_from=terrain.values)]
             frame = self.frame.axes((names[0], names[1]))
@@ -138,7 +151,7 @@ class HillStage(Stage):
         count = len(_BASIN_COLOURS)
         scale = [[(i + edge) / count, colour] for i, colour in enumerate(_BASIN_COLOURS) for edge in (0, 1)]
         y = np.array([self.frame.low[1], self.frame.high[1]]) if self.flat else axes[1]
-        z = np.atleast_2d(np.where(ends < 0, np.nan, ends % count + 0.5))
+        z = np.atleast_2d(np.where(ends < 0, np.nan, _apart(np.atleast_2d(ends), count) + 0.5))
         looks = {
             "colorscale": scale,
             "zmin": 0,

@@ -59,6 +59,8 @@ def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: A
     if span is not None:
         low, high = np.log10(span) if log else np.asarray(span, float)
         made["range"] = [float(low), float(high)]
+        if log and low < -3:
+            made |= {"exponentformat": "power", "minexponent": 2}
         if log and high - low > 0.7:
             made |= {"dtick": "D2" if high - low < 2.6 else 1 + int(high - low) // 7, "minorloglabels": "complete"}
     return made | more
@@ -99,7 +101,7 @@ def star(x: ArrayLike, y: ArrayLike, name: str, hover: str | Sequence[str]) -> T
 
 
 def start_marker(x: float, y: float, hover: str) -> Trace:
-    marker = {"symbol": "circle", "size": 11, "color": "@paper", "line": {"color": "@ink", "width": 2.5}}
+    marker = {"symbol": "circle", "size": 15, "color": "rgba(0,0,0,0)", "line": {"color": "@ink", "width": 2}}
     return scatter([x], [y], "Start", marker=marker, hovertext=hover, hoverinfo="text")
 
 

@@ -9,6 +9,7 @@ first_picture = threading.Event()
 def _warm() -> None:
     from gdviz.api import compare, explore
     from gdviz.inputs.samples import sample_path
+    from gdviz.lessons.presets import SAMPLES
 
     study = sample_path("study")
     compare(study)
@@ -19,6 +20,8 @@ def _warm() -> None:
     explore("x^2").sweep(range(1, 9))
     explore("x^2 + y^2").sweep(range(1, 9))
     compare(study, x=["hours", "sleep"]).sweep(range(1, 9))
+    for name in ("curve", "moons"):
+        compare(sample_path(name), **SAMPLES[name].settings.chosen() | {"epochs": 1}).sweep(range(1, 9))
 
 
 def start() -> None:

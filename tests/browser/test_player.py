@@ -79,7 +79,7 @@ def test_the_star_lies_on_the_lowest_point_of_the_contours(page, server):
     drawn = traces(page, "paths")
     ground, star = drawn[0], next(trace for trace in drawn if trace["symbol"] == "star")
     row, column = np.unravel_index(np.argmin(ground["z"]), np.shape(ground["z"]))
-    cell = ground["x"][1] - ground["x"][0]
+    cell = ground["x"][column + 1] - ground["x"][column]
     slope, intercept = np.polyfit(frame.x, frame.y, 1)
     assert (star["x"][0], star["y"][0]) == pytest.approx((intercept, slope))
     assert (ground["x"][column], ground["y"][row]) == pytest.approx((intercept, slope), abs=1.5 * cell)

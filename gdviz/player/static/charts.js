@@ -29,7 +29,7 @@ export class Charts {
     const presenting = document.documentElement.classList.contains("gd-presenting");
     const colours = { ...this.scene.themes[red > 128 ? "dark" : "light"] };
     colours.paper = getComputedStyle(this.node).getPropertyValue("--st-background-color").trim() || colours.paper;
-    this.look = { colours, scale: presenting ? 1.45 : 1 };
+    this.look = { colours, scale: presenting ? Math.max(1.35, window.innerWidth / 1050) : 1 };
     for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
   }
 

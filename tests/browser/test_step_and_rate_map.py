@@ -50,8 +50,14 @@ def test_pausing_drives_the_step_and_a_typed_step_holds_until_then(page, server)
     expect(line).to_have_text("x ← 4.8 − 0.1 × 9.6 = 3.84")
     expect(page.locator(".gd-steps [aria-current=step] th").first).to_have_text("2")
 
-    number.fill("3")
+    number.fill("999")
     number.press("Enter")
+    expect(number).to_have_value("50")
+    number.fill("1")
+    number.press("Enter")
+    expect(line).to_have_text("x ← 6 − 0.1 × 12 = 4.8")
+    for _ in range(2):
+        number.press("ArrowUp")
     expect(line).to_have_text("x ← 3.84 − 0.1 × 7.68 = 3.072")
 
     second = page.get_by_role("textbox", name="Second rate")

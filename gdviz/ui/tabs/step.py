@@ -50,6 +50,23 @@ def _choose_run(bench: AnyBench, runs: tuple[Run, ...]) -> int:
     return labels.index(label)
 
 
+def _number_box(name: str, label: str, number: int, on_change: Callable[[int | None], None]) -> None:
+    """A number that was not typed gets a new box.
+
+    The player reports its pause unasked, and the old value may come along with the report. It must not pass for typing.
+    """
+    serial = st.session_state.get(name, 0)
+    if st.session_state.get(f"{name}-{serial}") != number:
+        serial = st.session_state[name] = serial + 1
+    key = f"{name}-{serial}"
+
+    def changed() -> None:
+        if (typed := st.session_state.get(key, number)) != number:
+            on_change(typed)
+
+    st.number_input(label, value=number, step=1, key=key, on_change=changed, label_visibility="collapsed", width=150)
+
+
 def _choose_number(bench: AnyBench, stage: AnyStage, index: int) -> int:
     """The step at which the player stands. A typed one holds until the player moves."""
     key, runs, last = f"{bench.key}-step-typed", stage.runs, last_step(stage.runs[index])
@@ -66,8 +83,7 @@ def _choose_number(bench: AnyBench, stage: AnyStage, index: int) -> int:
 
     unit, run = stage.unit.capitalize(), runs[index]
     st.html(f"<b>{unit}</b>", width="content")
-    wiring = bound(f"{bench.key}-step-number", number, go)
-    st.number_input(unit, step=1, label_visibility="collapsed", width=150, **wiring)
+    _number_box(f"{bench.key}-step-number", unit, number, go)
     epoch = f", in epoch {(number - 1) // run.plan.batches + 1:,}" if isinstance(stage, FitStage) else ""
     ending = "" if run.history.blew_up_at is None else "; the run then blows up"
     st.html(f'<span class="gd-place">of {last:,}{ending or epoch}</span>', width="content")

@@ -41,4 +41,4 @@ def print_rows(rows: Iterable[Row]) -> None:
     for row in rows:
         times = f"{1000 * row.ours:,.0f} ms | {1000 * row.theirs:,.0f} ms"
         ratio = f"{row.ratio:.1f}x" + ("" if row.ratio >= row.target else " (short)")
-        print(f"| {row.work} | {row.against} | {row.target:g}x | {times} | {ratio} |", flush=True)
+        print(f"| {row.work} | {row.against} | {row.target:.2g}x | {times} | {ratio} |", flush=True)

@@ -23,8 +23,8 @@ def click_at(page, panel, x, y):
         const { xaxis, yaxis } = plot._fullLayout, { left, top } = plot.getBoundingClientRect();
         return [left + xaxis._offset + xaxis.c2p(x), top + yaxis._offset + yaxis.c2p(y)];
     }"""
-    page.mouse.move(*plot.evaluate(place, [x, y]), steps=3)
-    expect(plot.locator(".hovertext")).to_be_visible()
+    page.mouse.move(*plot.evaluate(place, [x, y]))
+    expect(plot.locator(".hovertext")).to_contain_text(f"rate {x:g}")  # Plotly clicks whatever it last hovered over
     page.mouse.down()
     page.mouse.up()
 
@@ -79,7 +79,8 @@ def test_a_click_on_the_map_loads_its_setting(page, server):
     assert (size, float(parse_qs(urlsplit(page.url).query)["rate"][0])) == (16, rate)
 
     expect(page.get_by_role("spinbutton", name="Batch size")).to_have_value("16")
-    page.wait_for_selector(".gd-player[data-resting]")
+    in_use = "(rate) => document.querySelector('[data-panel=gaps] .gd-plot').data.at(-1).x[0] === rate"
+    page.wait_for_function(in_use, arg=rate)
     batch = first_trace(page, "gaps")
     (rate,) = batch["customdata"][26]
     click_at(page, "gaps", rate, batch["y"][26])

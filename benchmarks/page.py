@@ -24,7 +24,7 @@ CHANGES = 10
 # Each gives a value that changes when new runs have been drawn, or nothing while they are being drawn.
 OURS_DRAWN = "() => document.querySelector('.gd-player')?.dataset.ready"
 PLAIN_DRAWN = """() => {
-  const plots = [...document.querySelectorAll('.js-plotly-plot')].filter((plot) => plot.querySelector('.trace.scatter'));
+  const plots = [...document.querySelectorAll('.js-plotly-plot:has(.trace.scatter)')];
   const stamps = new Set(plots.map((plot) => plot._fullLayout.meta));
   return plots.length === 3 && stamps.size === 1 && [...stamps][0];
 }"""

@@ -62,6 +62,7 @@ export class Dial {
     this.ticks.replaceChildren(...ticks);
     const rated = scene.runs.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
     this.node.style.setProperty("--bands", rated.length);
+    this.node.dataset.bands = rated.length;
     this.names.replaceChildren(...rated.map(({ run }) => element("span", { style: `color:var(--${run.colour})` }, run.label)));
     this.bands.replaceChildren(...rated.map(({ run, index }) => this.band(run, index, ladder)));
     this.node.dataset.live = Boolean(ladder);

@@ -1,0 +1,45 @@
+"""Record the README's moving picture from the real page: `python -m devtools.film`."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from devtools import chromium, driving
+from devtools.server import ROOT, running
+
+FILM = ROOT / "docs" / "dashboard.gif"
+
+
+def record() -> list[tuple[Image.Image, int]]:
+    """Pictures of a playback and then of a sweep of the dial, each with the milliseconds to show it for."""
+    with running() as server, chromium.launched() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 680})
+
+        def still(milliseconds: int) -> tuple[Image.Image, int]:
+            page.wait_for_timeout(60)
+            return Image.open(io.BytesIO(page.screenshot())).convert("RGB"), milliseconds
+
+        driving.visit(page, server.url)
+        driving.wait_for_ladder(page)
+        stills = [still(1500)]
+        for position in range(0, 10_001, 250):
+            page.get_by_label("Position in the run").fill(str(position))
+            stills.append(still(110))
+        page.mouse.move(*driving.dial_point(page, 0.4))
+        page.mouse.down()
+        for share in np.linspace(0.4, 0.93, 30):
+            page.mouse.move(*driving.dial_point(page, share))
+            stills.append(still(170))
+        with driving.new_scene(page):
+            page.mouse.up()
+        return [*stills, still(3000)]
+
+
+if __name__ == "__main__":
+    pictures, durations = zip(*record(), strict=True)
+    both_ends = Image.fromarray(np.vstack([pictures[0], pictures[-1]]))
+    palette = both_ends.quantize(255, Image.Quantize.FASTOCTREE)
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    first.save(FILM, save_all=True, append_images=rest, duration=durations, loop=0)
+    print(f"{FILM.name}: {FILM.stat().st_size / 1e6:.1f} MB")

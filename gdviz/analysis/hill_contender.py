@@ -15,7 +15,7 @@ from gdviz.analysis.hill import Hill
 from gdviz.analysis.rates import first_step, gain
 from gdviz.analysis.remedies import use_rate
 from gdviz.analysis.verdict import Cause, Finding, Trial, Verdict
-from gdviz.engine.compiling import Array
+from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import as_history, in_range, iterates
 from gdviz.engine.history import History, marks_for
 from gdviz.engine.plan import Plan
@@ -189,14 +189,19 @@ class Guessing(HillContender):
     """Try one random point in view for each step, and keep the lowest so far. The rate plays no part."""
 
     @lazy
-    def _history(self) -> History:
+    def tries(self) -> tuple[Array, Indices]:
+        """The start and then each guess, and after each of them the place of the best so far."""
         hill, steps = self.hill, self.plan.epochs
         guesses = np.random.default_rng(self.plan.seed).uniform(hill.low, hill.high, (steps, len(hill.low)))
         points = np.r_[[self.plan.start], guesses]
         values = np.nan_to_num(self.cost(points), nan=np.inf)
-        record = np.where(values == np.minimum.accumulate(values), np.arange(steps + 1), 0)
-        marks = marks_for(steps, 1)
-        return History(marks, points[np.maximum.accumulate(record)[marks]])
+        records = np.where(values == np.minimum.accumulate(values), np.arange(steps + 1), 0)
+        return points, np.maximum.accumulate(records)
+
+    @lazy
+    def _history(self) -> History:
+        (points, best), marks = self.tries, marks_for(self.plan.epochs, 1)
+        return History(marks, points[best[marks]])
 
     def histories(self, rates: Sequence[float]) -> Iterator[History]:
         return (self._history for _ in rates)

@@ -52,7 +52,7 @@ class _Pass:
     def __init__(self, objective: Objective, plan: Plan, rates: Sequence[float]) -> None:
         model, lanes = objective.model, len(rates)
         self.plan = plan
-        self.memory = np.zeros((4, model.parameters, lanes))  # the weights, v, s, and the last kept gradient
+        self.memory = np.zeros((4, model.parameters, lanes))  # the weights, v, s, and the last gradient
         self.memory[0] = np.array(plan.start)[:, None]
         order = np.arange(plan.rows, dtype=np.uint32)
         self.fixed = (
@@ -170,3 +170,10 @@ def replay(objective: Objective, plan: Plan, rate: float, number: int) -> Update
     rows = order[batch * plan.batch_size : (batch + 1) * plan.batch_size].astype(np.int64)
     decay = SCHEDULES[plan.schedule]((number - 1) / plan.updates, plan.decay_to)
     return Update(number, rows, before, run.memory[3, :, 0], float(rate * decay), after)
+
+
+def memories_after(objective: Objective, plan: Plan, rate: float, updates: int) -> Array:
+    """The optimizer's v and s after so many updates."""
+    run = _Pass(objective, plan, [rate])
+    run.keep(np.array([updates]))
+    return run.memory[1:3, :, 0]

@@ -38,6 +38,14 @@ def _copy(target: Array, source: Array, shape: tuple[int, ...]) -> None:
 
 
 @pasted
+def _save(memory: Array, w: Array, v: Array, s: Array, g: Array) -> None:
+    _copy(memory[0], w, w.shape)
+    _copy(memory[1], v, w.shape)
+    _copy(memory[2], s, w.shape)
+    _copy(memory[3], g, w.shape)
+
+
+@pasted
 def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_rows: int, rules: Rules) -> None:
     """Turn the sum over the batch's rows into the cost's gradient: average it, and add the L2 penalty's pull."""
     if skippable(batch_rows > 1 and not rules.summed):
@@ -117,16 +125,14 @@ def kernel(add_gradient: Callable[..., None], inputs: int, hidden: int, paramete
 
                 if update == marks[mark]:
                     _copy(kept[mark], w, w.shape)
-                    _copy(memory[3], g, w.shape)
                     mark += 1
                     if mark == len(marks) or _all_blown_up(w):
+                        _save(memory, w, v, s, g)
                         return mark
                 _clear(g)
                 batch_start, batch_end = batch_end, min(batch_end + rules.batch_size, rows)
 
-        _copy(memory[0], w, w.shape)
-        _copy(memory[1], v, w.shape)
-        _copy(memory[2], s, w.shape)
+        _save(memory, w, v, s, g)
         return mark
 
     return compiled(descend, add_gradient.__name__, inputs, hidden, parameters, lanes)

@@ -10,10 +10,9 @@ from gdviz.analysis.fit_contender import FitContender
 from gdviz.analysis.hill_contender import Guessing, OneAtATime
 from gdviz.analysis.surface import Surface
 from gdviz.engine.compiling import Array, Indices
-from gdviz.engine.descent import in_range, replay
+from gdviz.engine.descent import in_range, memories_after, replay
 from gdviz.engine.plan import Plan
 from gdviz.experiment.race import Run
-from gdviz.experiment.step_memory import memories_after
 from gdviz.lazy import lazy
 
 _FIRST_STEPS, _FIRST_STEPS_IF_SLOW = 10, 3
@@ -101,20 +100,9 @@ def _cost(contender: Contender, weights: Array) -> float:
     return float(contender.cost(weights))
 
 
-class _EveryGuess(Guessing):
-    """Scores each guess below the one before, so that its history holds the guesses themselves."""
-
-    def cost(self, weights: Array) -> Array:
-        return -np.arange(len(weights), dtype=float)
-
-
 def _guessed(contender: Guessing, rate: float, number: int) -> Step:
-    def end(kind: type[Guessing], steps: int) -> Array:
-        if not steps:
-            return np.array(contender.plan.start)
-        return np.array(next(kind(contender.hill, replace(contender.plan, epochs=steps)).histories([rate])).weights[-1])
-
-    before, after, guess = end(Guessing, number - 1), end(Guessing, number), end(_EveryGuess, number)
+    points, best = contender.tries
+    before, after, guess = points[best[number - 1]], points[best[number]], points[number]
     nothing = np.zeros(len(before))
     return Step(contender, rate, number, np.arange(0), before, nothing, nothing, after, guess)
 

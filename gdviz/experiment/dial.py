@@ -13,6 +13,12 @@ from gdviz.text import rounded
 
 PRESETS = ("Good", "Too slow", "Zigzag", "Explodes")
 _NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
+_LOWEST, _HIGHEST = 1e-200, 1e200
+
+
+def _settable(rate: float, digits: int = 2) -> float:
+    """Rounded, and within the range that the setting can hold."""
+    return rounded(min(max(rate, _LOWEST), _HIGHEST), digits)
 
 
 def _contenders(race: Race[Any, Any]) -> list[Contender]:
@@ -33,7 +39,8 @@ def span(race: Race[Any, Any]) -> tuple[float, float]:
     contenders = _contenders(race)
     low = min(contender.derived_rate for contender in contenders) / 60
     high = max(_roughly_failing(race, contender) for contender in contenders) * 3
-    return rounded(min(low, high / 3e3), 1), rounded(high, 1)
+    high = min(max(high, 3e3 * _LOWEST), _HIGHEST)
+    return _settable(min(low, high / 3e3), 1), _settable(high, 1)
 
 
 def has_ladder(race: Race[Any, Any], seconds: float = 2.5) -> bool:
@@ -59,10 +66,10 @@ def shared_presets(race: Race[Any, Any]) -> dict[str, float]:
     good = min(max(own), min(limits) / (8 if isinstance(race, Comparison) and len(contenders) > 1 else 2))
     if all(contender.sweepable for contender in contenders):
         # The rate at which the worst verdict is best, and then the others.
-        tried = sorted({rounded(rate) for rate in np.geomspace(min(own), max(own), 16)} | {rounded(good)})
+        tried = sorted({rounded(rate) for rate in np.geomspace(min(own), max(own), 16)} | {_settable(good)})
         ranks = np.array([[trial.verdict.rank for trial in contender.trials(tried)] for contender in contenders])
         good = tried[max(range(len(tried)), key=lambda i: (ranks[:, i].min(), ranks[:, i].sum(), -i))]
-    return {"Good": rounded(good), "Too slow": rounded(min(own) / 15, 1), "Explodes": rounded(1.1 * max(limits))}
+    return {"Good": _settable(good), "Too slow": _settable(min(own) / 15, 1), "Explodes": _settable(1.1 * max(limits))}
 
 
 def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
@@ -70,13 +77,17 @@ def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
     if not isinstance(race, Comparison):
         if name != "Zigzag":
             return {"rate": shared_presets(race)[name]}
-        return {"rate": rounded(0.9 * min(c.limit or _roughly_failing(race, c) for c in _contenders(race)))}
+        return {"rate": _settable(0.9 * min(c.limit or _roughly_failing(race, c) for c in _contenders(race)))}
     # With one standardized input the contours are circles, on which nothing zigzags.
     standardize = name != "Zigzag" and (name == "Good" or race.settings.standardize)
     changes: dict[str, Any] = {}
     if standardize != race.settings.standardize:
         changes = {"standardize": standardize, "start": None, "rate": None}
-        race = race.changed(**changes)
+        earlier, race = race, race.changed(**changes)
+        if isinstance(earlier.settings.start, tuple) and race.fit.linear:  # start from the same line as before
+            line = earlier.fit.design.own_units(np.array(earlier.settings.start))
+            changes["start"] = tuple(rounded(w, 3) for w in np.linalg.solve(race.fit.design.to_own_units, line))
+            race = race.changed(**changes)
     if name != "Zigzag":
         return changes | {"rate": shared_presets(race)[name]}
     if optimum := race.fit.optimum:  # start well up one side of the valley, and well along it
@@ -86,4 +97,4 @@ def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
         changes["start"] = tuple(rounded(weight, 3) for weight in start)
     # Near batch's limit the others would explode, so they keep rates of their own.
     limits = [None if c.plan.stochastic else c.limit or _roughly_failing(race, c) for c in _contenders(race)]
-    return changes | {"rate": tuple(rounded(0.94 * limit, 3) if limit else "auto" for limit in limits)}
+    return changes | {"rate": tuple(_settable(0.94 * limit, 3) if limit else "auto" for limit in limits)}

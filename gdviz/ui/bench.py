@@ -1,6 +1,7 @@
 """One visitor's settings on one page, and the results last computed from them. Nothing here draws."""
 
 import itertools
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ SettingsType = TypeVar("SettingsType", bound=Settings)
 RaceType = TypeVar("RaceType", bound=Race[Any, Any])
 StageType = TypeVar("StageType", bound=Stage)
 Query = Mapping[str, Sequence[str]]
+Question = tuple[object, ...]
 _serials = itertools.count()
 
 
@@ -43,11 +45,13 @@ class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
         self.notices: list[Notice] = []  # about the last thing that the visitor did
         self.trusted = True  # False after a link or a new table, when a setting that does not fit is dropped
         self.preset: str | None = None  # clicked, and not yet worked out
+        self.adjusted = False  # the last result changed settings whose controls had been drawn already
         self.kept: tuple[Kept, ...] = ()
         self.paused: list[int] = []  # the update at which each run stands in the player
         self.shown: Shown[RaceType, StageType] | None = None
         self._ladder: tuple[Hashable, Deferred] | None = None
         self._subject = next(_serials)
+        self.turn = threading.RLock()  # a run of the page that is stopping may overlap the next run's changes
 
     @abstractmethod
     def make_race(self, settings: SettingsType, earlier: RaceType | None) -> RaceType: ...
@@ -79,7 +83,9 @@ class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
             resets["rate"] = None
         changes = resets | changes
         looks = {name: changes.pop(name) for name in View.specs() if name in changes}
-        self.settings, self.view = self.settings.changed(**changes), self.view.changed(**looks)
+        with self.turn:
+            self.settings, self.view = self.settings.changed(**changes), self.view.changed(**looks)
+            self.preset = None
         if self._ladder and self._ladder[1].payload is None and set(moved) - {"rate"}:
             self._ladder[1].job.cancelled = True
 
@@ -88,9 +94,10 @@ class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
 
     def follow(self, query: Query, base: SettingsType) -> None:
         """Take the settings from a link."""
-        self.settings, problems = base.with_query(query)
-        self.view, more = View().with_query(query)
-        self.notices, self.trusted = problems + more, False
+        with self.turn:
+            self.settings, problems = base.with_query(query)
+            self.view, more = View().with_query(query)
+            self.notices, self.trusted, self.preset = problems + more, False, None
 
     def keep(self, wanted: bool) -> None:
         if not (wanted and self.shown):
@@ -127,26 +134,46 @@ class Bench(ABC, Generic[SettingsType, RaceType, StageType]):
                 notices.append(Notice(f"{error} The default {error.setting} is used instead.", warning=True))
                 settings = settings.changed(**{error.setting: None})
 
-    def compute(self) -> tuple[Shown[RaceType, StageType], list[Notice]]:
+    def question(self) -> Question:
+        """All that a result depends on."""
+        return self.settings, self.view, self.preset, self.kept
+
+    def compute(self) -> tuple[Shown[RaceType, StageType], list[Notice], Question]:
         """The slow part, for `work`. It changes nothing on the bench, since it may be cancelled; `accept` does."""
         notices: list[Notice] = []
+        asked = self.question()
         earlier, view, preset = self.shown, self.view, self.preset
         race = self._race(self.settings, notices)
         if preset:
-            race = race.changed(**dial.preset(race, preset))
+            try:
+                race = race.changed(**dial.preset(race, preset))
+            except InputError as error:
+                notices.append(Notice(f"“{preset}” cannot be shown here. {error}", warning=True))
         kept = self._labelled(race)
         if earlier and race.settings == earlier.race.settings and self.same_ground(race, earlier.race):
             if view == earlier.stage.view and [k.race for k in kept] == [k.race for k in earlier.stage.kept]:
-                return earlier, notices
+                return earlier, notices, asked
             race = earlier.race
         stage = self.make_stage(race, view, kept, earlier.stage if earlier else None)
-        return Shown(race, stage, scene(race, stage, editable=True) | {"serial": next(_serials)}), notices
+        return Shown(race, stage, scene(race, stage, editable=True) | {"serial": next(_serials)}), notices, asked
 
-    def accept(self, shown: Shown[RaceType, StageType], notices: list[Notice]) -> None:
-        if not (self.shown and self.same_ground(shown.race, self.shown.race)):
-            self._subject, self.paused = next(_serials), []
-        self.shown, self.settings, self.kept = shown, shown.race.settings, tuple(shown.stage.kept)
-        self.notices, self.trusted, self.preset = self.notices + notices, True, None
+    def accept(self, shown: Shown[RaceType, StageType], notices: list[Notice], asked: Question) -> bool:
+        """False, with nothing changed, if the visitor has asked for something else since."""
+        with self.turn:
+            if asked != self.question():
+                return False
+            if not (self.shown and self.same_ground(shown.race, self.shown.race)):
+                self._subject, self.paused = next(_serials), []
+            self.adjusted = shown.race.settings.changed(rate=None) != self.settings.changed(rate=None)
+            self.shown, self.settings, self.kept = shown, shown.race.settings, tuple(shown.stage.kept)
+            self.notices, self.trusted, self.preset = self.notices + notices, True, None
+            return True
+
+    def clear(self) -> None:
+        """Let go of every result, and so of the table behind them."""
+        if self._ladder:
+            self._ladder[1].job.cancelled = True
+        self.shown, self.kept, self._ladder = None, (), None
 
     def extras(self) -> Scene:
         """What the player needs to know about this bench, beside the scene."""

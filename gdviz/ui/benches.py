@@ -14,7 +14,7 @@ from gdviz.inputs.table import ReadOptions, Table
 from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPLES
 from gdviz.notices import Notice
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.ui.bench import Bench, Query
+from gdviz.ui.bench import Bench, Query, Question
 from gdviz.ui.source import OWN, Source
 
 READING = tuple(item.name for item in fields(ReadOptions))
@@ -43,6 +43,10 @@ class TableBench(Bench[CompareSettings, Comparison, FitStage]):
         if self.source is None:
             raise InputError("This link is for a table of your own, which it does not hold. Upload or paste the table.")
         return self.source.table(read_options(self.settings))
+
+    def question(self) -> Question:
+        source = self.source
+        return *super().question(), source, source and source.edited
 
     def make_race(self, settings: CompareSettings, earlier: Comparison | None) -> Comparison:
         assert self.source
@@ -91,11 +95,12 @@ class TableBench(Bench[CompareSettings, Comparison, FitStage]):
     def choose_sample(self, name: str) -> None:
         if self.source and self.source.sample == OWN:
             self.own = self.source, self.settings
-        if name == OWN and self.own:
-            self.source, self.settings = self.own
-        else:
-            self.source, self.settings = Source(name), SAMPLES[name].settings
-        self.view, self.notices, self.offered = self.view.changed(plane=None, zoom=None), [], None
+        with self.turn:
+            self.source, self.settings = (
+                self.own if name == OWN and self.own else (Source(name), SAMPLES[name].settings)
+            )
+            self.view, self.notices, self.offered = self.view.changed(plane=None, zoom=None), [], None
+            self.preset = None
 
     def offer(self, name: str, data: bytes) -> None:
         """Choices about how to descend carry over to a new table. Those about the last table, or a sample's, do not."""
@@ -105,17 +110,21 @@ class TableBench(Bench[CompareSettings, Comparison, FitStage]):
             settings = settings.changed(**{k: None for k, v in opening.items() if getattr(settings, k) == v})
         if self.source:
             settings = settings.changed(**dict.fromkeys(_OF_THE_TABLE))
-        self.offered = TableBench(f"{self.key}-offered")
-        self.offered.source, self.offered.settings = Source(name, data), settings
+        offered = TableBench(f"{self.key}-offered")
+        offered.source, offered.settings = Source(name, data), settings
+        with self.turn:
+            self.offered = offered
 
-    def take_offer(self) -> None:
+    def take_offer(self, offered: "TableBench", table: Table) -> None:
         """The offered file has been read. Only a waiting link's columns get a notice if they are absent."""
-        assert self.offered and self.offered.source
-        table, settings = self.offered.table(), self.offered.settings
+        settings = offered.settings
         if self.source and not {*settings.x, settings.y} <= set(table.columns):
             settings = settings.changed(x=None, y=None)
-        self.source, self.settings, self.own, self.offered = self.offered.source, settings, None, None
-        self.notices, self.trusted, self.shown = [], False, None
+        with self.turn:
+            if self.offered is offered:
+                self.source, self.settings, self.own, self.offered = offered.source, settings, None, None
+                self.notices, self.trusted, self.preset = [], False, None
+                self.clear()
 
     def fit_columns(self, table: Table) -> None:
         """After a link or another way of reading the file, forget chosen columns that the table does not have."""

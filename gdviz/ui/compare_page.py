@@ -1,7 +1,8 @@
 """The Compare page: methods side by side on a table."""
 
+from functools import partial
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.errors import InputError
 from gdviz.figures.plane import MAIN, weight_names
@@ -9,7 +10,7 @@ from gdviz.inputs.table import Table
 from gdviz.lessons.presets import SAMPLES
 from gdviz.ui import data_controls, descent_controls
 from gdviz.ui.benches import TableBench
-from gdviz.ui.controls import control, drawer
+from gdviz.ui.controls import Later, control, drawer
 from gdviz.ui.session import Session
 from gdviz.ui.stage_view import show_error, show_stage
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
@@ -67,13 +68,13 @@ def _choose_plane(bench: TableBench, chosen: list[str]) -> None:
     bench.change(plane=[MAIN] if chosen[-1:] == [MAIN] else [name for name in chosen if name != MAIN][-2:])
 
 
-def _more(bench: TableBench, table: Table | None) -> None:
+def _more(bench: TableBench, table: Table | None, later: Later) -> None:
     settings = bench.settings
     st.caption("Descent")
     for name in ("method", "optimizer"):
         table_control(bench, table, name)
     descent_controls.optimizer_controls(bench)
-    descent_controls.rate_controls(bench)
+    later.add(partial(descent_controls.rate_controls, bench))
     st.caption("Model")
     conditional = {"huber_delta": settings.cost == "huber", "activation": settings.hidden > 0}
     for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout"):
@@ -92,32 +93,33 @@ def _more(bench: TableBench, table: Table | None) -> None:
     descent_controls.stopping_controls(bench)
 
 
-def _sidebar(session: Session, table: Table | None) -> DeltaGenerator | None:
-    """Returns the place left for the batch size, whose default is known only once the rows have been counted."""
+def _sidebar(session: Session, table: Table | None, later: Later) -> None:
     bench = session.compare
+
+    def place(*names: str) -> None:
+        for name in names:
+            if name in ("batch_size", "plane"):  # the result gives the one its default, and the other its choices
+                later.add(partial(table_control, bench, table, name))
+            else:
+                table_control(bench, table, name)
+
     if session.shows("sample") or bench.source is None:
         data_controls.source_controls(bench)
     if session.shown_controls is not None:
-        for name in session.shown_controls:
-            if name != "rate" and name in bench.settings.specs() | bench.view.specs():
-                table_control(bench, table, name)
-        return None
-    for name in ("x", "y", "epochs"):
-        table_control(bench, table, name)
-    batch_size = st.container()
-    control(bench, "standardize")
+        known = bench.settings.specs() | bench.view.specs()
+        place(*(name for name in session.shown_controls if name != "rate" and name in known))
+        return
+    place("x", "y", "epochs", "batch_size", "standardize")
     if (more := drawer("More", "compare-more")).open:
         with more:
-            _more(bench, table)
+            _more(bench, table, later)
     if (view := drawer("View", "compare-view")).open:
         with view:
-            for name in ("axis", "log_axis", "gap", "split", "residuals", "spread", "plane"):
-                table_control(bench, table, name)
-    return batch_size
+            place("axis", "log_axis", "gap", "split", "residuals", "spread", "plane")
 
 
 def compare_page(session: Session) -> None:
-    bench, table = session.compare, None
+    bench, table, later = session.compare, None, Later()
     with st.container(key="reading"):
         data_controls.try_offered_file(bench)
         try:
@@ -129,11 +131,9 @@ def compare_page(session: Session) -> None:
             else:
                 show_error(bench, error)
     with st.sidebar:
-        batch_size = _sidebar(session, table)
+        _sidebar(session, table, later)
     drawn = table is not None and show_stage(bench, session.shown_controls, open_tab(bench.key, TABS))
-    if batch_size:
-        with batch_size:
-            table_control(bench, table, "batch_size")
+    later.draw()
     if drawn:
         show_tabs(bench, TABS)
     elif bench.source:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.settings import METHODS
@@ -66,6 +67,21 @@ def control(
         text = "" if value is None else kind.write(value)
         placeholder = _AUTOMATIC if spec.default is None or not isinstance(kind, Real) else ""
         st.text_input(**about, **bound(key, text, lambda new: change(new.strip() or None)), placeholder=placeholder)
+
+
+class Later:
+    """Controls that describe the result. Each gets its place at once, and is drawn when the result is known."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[DeltaGenerator, Callable[[], None]]] = []
+
+    def add(self, draw: Callable[[], None]) -> None:
+        self._waiting.append((st.container(), draw))
+
+    def draw(self) -> None:
+        for place, draw in self._waiting:
+            with place:
+                draw()
 
 
 def drawer(label: str, key: str) -> Any:

@@ -1,6 +1,10 @@
 """Choosing a table and its columns."""
 
+from contextlib import suppress
+
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gdviz.errors import InputError
 from gdviz.inputs.choose import guess_columns
@@ -10,7 +14,7 @@ from gdviz.ui.benches import READING, TableBench
 from gdviz.ui.controls import bound, control
 from gdviz.ui.source import OWN, PASTED
 from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.work import stop_if_replaced, work
 
 
 def source_controls(bench: TableBench) -> None:
@@ -26,8 +30,10 @@ def source_controls(bench: TableBench) -> None:
     )
 
     def uploaded() -> None:
-        if file := st.session_state["upload"]:
+        if isinstance(file := st.session_state["upload"], UploadedFile):
             bench.offer(file.name, file.getvalue())
+            if run := get_script_run_ctx():  # Streamlit copies the whole of a file that it holds, on every run
+                run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)  # type: ignore[attr-defined]
 
     def pasted() -> None:
         if text := st.session_state["paste"].strip("\r\n"):
@@ -47,7 +53,7 @@ def try_offered_file(bench: TableBench) -> None:
     if (offered := bench.offered) is None:
         return
     try:
-        work(offered.table)
+        table = work(offered.table)
     except InputError as error:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(str(error), "error")
@@ -57,17 +63,16 @@ def try_offered_file(bench: TableBench) -> None:
                 if name == error.setting or name in offered.settings.chosen():
                     control(offered, name)
     else:
-        bench.take_offer()
+        bench.take_offer(offered, table)
 
 
 def settle_columns(bench: TableBench, table: Table) -> None:
     """Fill in the first guess at x and y, so that the sidebar shows what is being fitted."""
-    bench.fit_columns(table)
-    try:
+    with bench.turn, suppress(InputError):  # the run reports it
+        stop_if_replaced()
+        bench.fit_columns(table)
         x, y = guess_columns(table, bench.settings.x, bench.settings.y)
-    except InputError:
-        return  # the run reports it
-    bench.settings = bench.settings.changed(x=x, y=y)
+        bench.settings = bench.settings.changed(x=x, y=y)
 
 
 def column_control(bench: TableBench, table: Table, name: str) -> None:

@@ -1,12 +1,14 @@
 """The Functions page: descent on a typed formula."""
 
+from functools import partial
+
 import streamlit as st
 
 from gdviz.experiment.explore import Exploration
 from gdviz.lessons.presets import FUNCTIONS
 from gdviz.ui import descent_controls
 from gdviz.ui.benches import FunctionBench
-from gdviz.ui.controls import bound, control, drawer
+from gdviz.ui.controls import Later, bound, control, drawer
 from gdviz.ui.session import Session
 from gdviz.ui.stage_view import show_stage
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
@@ -43,7 +45,7 @@ def _preset_control(bench: FunctionBench) -> None:
     )
 
 
-def _sidebar(session: Session) -> None:
+def _sidebar(session: Session, later: Later) -> None:
     bench = session.functions
     if session.shown_controls is not None:
         for name in session.shown_controls:
@@ -58,7 +60,7 @@ def _sidebar(session: Session) -> None:
             for name in ("sequential", "guess"):
                 control(bench, name)
             descent_controls.optimizer_controls(bench)
-            descent_controls.rate_controls(bench)
+            later.add(partial(descent_controls.rate_controls, bench))
             descent_controls.stopping_controls(bench)
     if (view := drawer("View", "functions-view")).open:
         with view:
@@ -78,11 +80,13 @@ def show_formula(race: Exploration) -> None:
 
 
 def functions_page(session: Session) -> None:
-    bench = session.functions
+    bench, later = session.functions, Later()
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
     with st.sidebar:
-        _sidebar(session)
-    if show_stage(bench, session.shown_controls, open_tab(bench.key, TABS)):
+        _sidebar(session, later)
+    drawn = show_stage(bench, session.shown_controls, open_tab(bench.key, TABS))
+    later.draw()
+    if drawn:
         assert bench.shown
         with heading:
             show_formula(bench.shown.race)

@@ -1,5 +1,6 @@
 """Where a visitor's table comes from. It stays in that visitor's session and nowhere else."""
 
+import threading
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -20,6 +21,7 @@ class Source:
     data: bytes | None = None  # None for a sample
     edited: Table | None = None  # stands in for the file once the visitor has changed a cell
     _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, repr=False)
+    _reading: threading.Lock = field(default_factory=threading.Lock, repr=False)  # two runs of the page may overlap
 
     @property
     def sample(self) -> str:
@@ -27,17 +29,17 @@ class Source:
 
     def original(self, options: ReadOptions) -> Table:
         """The table as the file has it. The last reading is remembered, and so is its failure."""
-        if self._read is None or self._read[0] != options:
-            progress.report("Reading the table")
-            try:
-                self._read = (
-                    options,
-                    read_table(sample_path(self.name) if self.data is None else self.data, options, self.name),
-                )
-            except InputError as error:
-                self._read = options, (str(error), error.setting)
-            self.edited = None
-        if isinstance(outcome := self._read[1], tuple):
+        with self._reading:
+            if self._read is None or self._read[0] != options:
+                progress.report("Reading the table")
+                file = sample_path(self.name) if self.data is None else self.data
+                try:
+                    self._read = options, read_table(file, options, self.name)
+                except InputError as error:
+                    self._read = options, (str(error), error.setting)
+                self.edited = None
+            outcome = self._read[1]
+        if isinstance(outcome, tuple):
             raise InputError(*outcome)
         return outcome
 

@@ -78,7 +78,8 @@ def show_stage(
     """
     with st.container(key="above"):
         try:
-            bench.accept(*work(bench.compute))  # type: ignore[arg-type]
+            while not bench.accept(*work(bench.compute)):  # type: ignore[arg-type]
+                pass
         except InputError as error:
             bench.preset = None
             show_notices(bench, bench.notices, "said")

@@ -41,5 +41,5 @@ def test_each_example_formula_is_read():
 def test_the_example_lesson_does_what_it_says(tmp_path):
     path = tmp_path / "13-kinks.toml"
     path.write_text(GUIDE.partition("```toml")[2].partition("```")[0], encoding="utf-8")
-    shown, _ = slide_bench(read_lesson(path).slides[0]).compute()
+    shown, *_ = slide_bench(read_lesson(path).slides[0]).compute()
     assert sorted(shown.race.runs[0].history.weights[-2:, 0]) == pytest.approx([-0.3, 0.2])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import TYPE_CHECKING
 
+from gdviz import limits
 from gdviz.errors import InputError
 
 if TYPE_CHECKING:
@@ -117,6 +118,9 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
     except InputError as error:
         hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
         _tell(f"gdviz: {error}{hint}")
+        return 2
+    except MemoryError:
+        _tell(f"gdviz: {limits.OUT_OF_MEMORY}")
         return 2
     print(text, flush=True)
     return 0

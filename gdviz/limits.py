@@ -9,3 +9,5 @@ MODEL_VALUES = 200_000_000
 ROW_VISITS = 5_000_000_000
 FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
+
+OUT_OF_MEMORY = "This computer has too little free memory for that. Use fewer rows or fewer inputs."

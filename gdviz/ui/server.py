@@ -1,5 +1,6 @@
 """The dashboard's server: what `streamlit run app.py` and the `gdviz` command both start."""
 
+import asyncio
 import sys
 import threading
 import webbrowser
@@ -14,6 +15,7 @@ import streamlit as st
 from streamlit import net_util
 
 from gdviz import limits
+from gdviz.ui.housekeeping import tidy_up
 from gdviz.ui.routes import ROUTES
 
 _PAGE = Path(__file__).with_name("page.py")
@@ -49,8 +51,11 @@ def _show_page() -> None:
     exec(_page_code(), {"__name__": "__main__", "__file__": str(_PAGE), "__package__": __package__})
 
 
-def _show_failure(_error: Exception) -> bool:
+def _show_failure(error: Exception) -> bool:
     """Replace Streamlit's message, which speaks of its cloud service. The traceback still goes to the terminal."""
+    if isinstance(error, MemoryError):
+        st.error(limits.OUT_OF_MEMORY)
+        return True
     st.error(
         "gdviz hit a bug and could not finish this page. Change a setting or reload to carry on. "
         "The details are in the terminal that started it."
@@ -86,7 +91,11 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         from gdviz.ui import warmup  # Imported late, so that the browser opens while the engine loads.
 
         warmup.start()
-        yield
+        tidying = asyncio.create_task(tidy_up())
+        try:
+            yield
+        finally:
+            tidying.cancel()
 
     return {"script_path": _show_page, "routes": ROUTES, "lifespan": lifespan, "on_script_error": _show_failure}
 

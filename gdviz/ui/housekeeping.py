@@ -1,0 +1,44 @@
+"""Giving back the memory of visitors who have left.
+
+Streamlit keeps a visitor's session for a while, in case they reconnect, but drops it only when someone else leaves.
+A session also refers to itself, so its table lasts until a full collection, which an idle server never makes.
+"""
+
+import asyncio
+import ctypes
+import gc
+import sys
+from typing import Any
+
+import streamlit as st
+from streamlit import runtime
+
+_LONGEST_PAUSE_SECONDS = 10.0
+
+
+def _visitors() -> set[str]:
+    """The sessions that are left once those whose time is up are dropped. Streamlit has no public way to do it."""
+    sessions: Any = runtime.get_instance()._session_mgr
+    with sessions._storage_lock:
+        sessions._session_storage._cache.expire()
+    return {info.session.id for info in sessions.list_sessions()}
+
+
+def release_memory() -> None:
+    import pyarrow
+
+    gc.collect()
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc keeps what each thread has freed
+
+
+async def tidy_up() -> None:
+    """Runs on the server's event loop until it is cancelled."""
+    pause = min(max(st.get_option("server.disconnectedSessionTTL") / 2, 0.5), _LONGEST_PAUSE_SECONDS)
+    known: set[str] = set()
+    while True:
+        await asyncio.sleep(pause)
+        before, known = known, _visitors()
+        if before - known:
+            release_memory()

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from gdviz import limits
+from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.inputs.cells import shape
 from gdviz.inputs.decoding import decode
@@ -22,16 +23,20 @@ from gdviz.inputs.table import SEPARATORS, ReadOptions, Table
 from gdviz.notices import Notice
 
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
+_PIECE_BYTES = 1 << 24
+_CLOSING = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Table:
     data, encoding = decode(data, options.encoding)
-    if len(data) > limits.ROWS and b'"' not in data and (lines_in_all := _count_lines(data)) > limits.ROWS:
-        check_size(lines_in_all - data.count(b"\n\n") - HEAD_ROWS, 0)
+    if len(data) > limits.ROWS and (records := _count_lines(data)) > limits.ROWS:
+        if options.quotes != "plain" and b'"' in data:
+            records -= _breaks_between_quotes(data)
+        check_size(records - data.count(b"\n\n") - HEAD_ROWS, 0)
 
     # Most tables start at once and show it in a few lines. Look further only for one that does not.
     for size in (40, HEAD_ROWS, 20 * HEAD_ROWS):
-        head = data[: _offset(data, size + (options.header_row or 0))]
+        head = _head(data, size + (options.header_row or 0))
         if len(head) > size * 200 * limits.COLUMNS and not options.header_row:
             raise InputError(
                 f"The file's lines are too long for a table within the limit of {limits.COLUMNS:,} columns."
@@ -49,6 +54,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Table:
     if separator == " ":
         _join_spaced_names(rows, lines, head)
     layout = find_layout(rows, lines, options.header_row, spaced=separator == " ")
+    check_size(0, max(sum(map(bool, layout.names)), len(layout.pattern.values)))
     if whole or layout.start >= len(rows):
         grid = grid_from_rows(rows[layout.start :], lines[layout.start :], len(layout.names))
     else:
@@ -74,10 +80,40 @@ def _offset(data: bytes, lines: int) -> int:
     return match.end() if match else len(data)
 
 
+def _head(data: bytes, lines: int) -> bytes:
+    """The first lines, and the rest of a quoted cell that the last of them leaves open."""
+    end = _offset(data, lines)
+    if data.count(b'"', 0, end) % 2 and (closed := _CLOSING.match(data, end, end + 65536)):
+        end = closed.end()
+    return data[:end]
+
+
 def _count_lines(data: bytes) -> int:
     codes = np.frombuffer(data, np.uint8)
     ends = sum(int(np.count_nonzero(codes[at : at + 2**18] == ord("\n"))) for at in range(0, len(data), 2**18))
     return ends + (not data.endswith(b"\n"))
+
+
+def _breaks_between_quotes(data: bytes) -> int:
+    codes, breaks, open_quote = np.frombuffer(data, np.uint8), 0, False
+    for at in range(0, len(data), 2**18):
+        block = codes[at : at + 2**18]
+        inside = np.logical_xor.accumulate(block == ord('"')) ^ open_quote
+        breaks, open_quote = breaks + int(np.count_nonzero(inside & (block == ord("\n")))), bool(inside[-1])
+    return breaks
+
+
+def _pieces(data: bytes, start: int, quoted: bool) -> Iterator[Any]:
+    """Whole lines, a piece at a time, so that reading shows its progress and can be cancelled.
+
+    A quoted cell may span lines, so there is no cut after a quote.
+    """
+    while start < len(data):
+        progress.report("Reading the table", start / len(data))
+        end = data.find(b"\n", start + _PIECE_BYTES) + 1 or len(data)
+        end = len(data) if quoted and data.find(b'"', start, end) >= 0 else end
+        yield pa.BufferReader(pa.py_buffer(data)[start:end])
+        start = end
 
 
 def _single_spaces(data: bytes) -> bytes:
@@ -128,33 +164,34 @@ def _records(head: bytes, separator: str, options: ReadOptions) -> tuple[list[li
 def _read_body(data: bytes, first: int, layout: Layout, separator: str, options: ReadOptions) -> Grid:
     """Read from line `first` with Arrow. It hands back the rows of unusual length, which are put in after."""
     odd: dict[int, str] = {}
+    rows = 0  # in the pieces read so far
 
     def keep_aside(row: Any) -> Literal["skip"]:
-        odd[row.number - 1] = row.text
+        odd[rows + row.number - 1] = row.text
         return "skip"
 
     names = [str(place) for place in range(layout.pattern.width)]
     quoted = options.quotes != "plain" and b'"' in data
-    source: Any = pa.BufferReader(pa.py_buffer(data)[_offset(data, first - 1) :])
+    reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator,
+        quote_char='"' if quoted else False,
+        newlines_in_values=quoted,
+        ignore_empty_lines=False,
+        invalid_row_handler=keep_aside,
+    )
+    converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:
-        body = pyarrow.csv.read_csv(
-            source,
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                quote_char='"' if quoted else False,
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-                invalid_row_handler=keep_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
+        parts = []
+        for piece in _pieces(data, _offset(data, first - 1), quoted):
+            parts.append(pyarrow.csv.read_csv(piece, reading, parsing, converting))
+            rows = sum(part.num_rows for part in parts) + len(odd)
+        body = pa.concat_tables(parts)
         odd_rows: list[list[str]] = [next(_split([text], separator, options), []) for text in odd.values()]
     except (pa.ArrowInvalid, csv.Error) as error:
         _quoted_line_breaks(data, separator, options)
         raise InputError("The file has a line too long to be part of a table.") from error
 
-    rows = body.num_rows + len(odd)
     lines = np.arange(first, first + rows)
     if quoted and first + rows - 1 != _count_lines(data):
         shifts, before = np.zeros(rows + 1, np.int64), 0

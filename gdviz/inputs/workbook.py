@@ -1,19 +1,20 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import io
-import re
 import zipfile
 import zlib
 from dataclasses import replace
+from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from gdviz import limits
+from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.inputs.cells import fold, listing, quote, stored
-from gdviz.inputs.grid import grid_from_rows, table_from_grid
+from gdviz.inputs.grid import check_size, grid_from_rows, table_from_grid
 from gdviz.inputs.layout import HEAD_ROWS, find_layout, find_pattern
 from gdviz.inputs.table import ReadOptions, Table
+from gdviz.inputs.workbook_size import too_many_cells
 from gdviz.notices import Notice
 
 _TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save the table as CSV."
@@ -21,7 +22,9 @@ _TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which
 
 def read_workbook(data: bytes, options: ReadOptions) -> Table:
     try:
-        _check_declared_size(data)
+        if too_many_cells(data):
+            raise InputError(_TOO_LARGE)
+        progress.report("Reading the workbook")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in listed)
@@ -47,6 +50,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
 
     sizes = [_values_in(sheet) for sheet in sheets] if len(sheets) > 1 else [1.0]
     sheet = sheets[sizes.index(max(sizes))]
+    check_size(sheet.height - HEAD_ROWS, 0)
     rows = _rows(sheet)
     if not any(map(any, rows)):
         raise InputError(f"The sheet {quote(sheet.name)} is empty.", "sheet" if len(names) > 1 else None)
@@ -64,7 +68,12 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
     """Rows of text from the first line of the sheet, without the empty columns on the left."""
     above = [[""] * sheet.width] * (sheet.start or (0, 0))[0]
-    return above + [[stored(cell) for cell in row] for row in sheet.to_python(nrows=most)]
+    rows: list[list[Any]] = sheet.to_python(nrows=most)
+    for place, row in enumerate(rows):
+        if not place % 4096:
+            progress.report("Reading the sheet", place / len(rows))
+        rows[place] = [stored(cell) for cell in row]
+    return above + rows
 
 
 def _values_in(sheet: CalamineSheet) -> float:
@@ -75,20 +84,3 @@ def _values_in(sheet: CalamineSheet) -> float:
     pattern = find_pattern(rows)
     values = sum(pattern.fit(row)[0] for row in rows) * sheet.height / len(rows)
     return values + sheet.height / (sheet.height + 1)
-
-
-def _check_declared_size(data: bytes) -> None:
-    """Refuse by what an archive says of itself, as a sheet is loaded whole before its size can be asked."""
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > 100 * limits.WORKBOOK_CELLS:
-            raise InputError(_TOO_LARGE)
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as part:
-                    corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096))
-                if corner:
-                    columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                    if columns * int(corner[2]) > limits.WORKBOOK_CELLS:
-                        raise InputError(_TOO_LARGE)

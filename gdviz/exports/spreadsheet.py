@@ -1,6 +1,7 @@
 """CSV that a spreadsheet opens safely."""
 
 import codecs
+import io
 import re
 from typing import Any
 
@@ -34,6 +35,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     table = pa.Table.from_arrays(
         [_cells(column) for _, column in frame.items()], [inert(name) for name in frame.columns]
     )
-    sink = pa.BufferOutputStream()
-    csv.write_csv(table, sink)
-    return codecs.BOM_UTF8 + sink.getvalue().to_pybytes()
+    file = io.BytesIO()  # hands over its bytes without copying them
+    file.write(codecs.BOM_UTF8)
+    csv.write_csv(table, pa.PythonFile(file, mode="w"))
+    return file.getvalue()

@@ -45,20 +45,27 @@ class Frame:
 
 
 def contour_trace(
-    x: Array, y: Array, heights: Array, what: str, narrow: bool = False, levels_from: Array | None = None
+    x: Array,
+    y: Array,
+    heights: Array,
+    what: str,
+    narrow: bool = False,
+    levels_from: Array | None = None,
+    bowl: bool = True,
 ) -> Trace:
-    """Levels crowd towards the bottom, to show the floor of the bowl. Hovering gives the true height."""
+    """Levels crowd towards the bottom of a `bowl`, to show its floor. Hovering gives the true height."""
     low, high = height_span(heights if levels_from is None else levels_from, 0.0)
     # A valley narrower than a cell would break into beads, so there the lowest levels are left out.
     blur = 3e-4 if narrow else 0.0
     with np.errstate(all="ignore"):
-        level = (np.maximum(heights - low, 0) / (high - low) + blur) ** 0.35 - blur**0.35
+        level = (heights - low) / (high - low)
+        level = (np.maximum(level, 0) + blur) ** 0.35 - blur**0.35 if bowl else 0.25 + 0.65 * level
         shown = heights.astype(np.float32)
     return {
         "type": "contour",
         "x": x,
         "y": y,
-        "z": np.where(np.isnan(level), np.nan, np.minimum(level, 2.0)).astype(np.float32),
+        "z": np.where(np.isnan(level), np.nan, np.clip(level, -1.0, 2.0)).astype(np.float32),
         "customdata": shown,
         "contours": {"start": 1 / _LEVELS, "end": 1.0, "size": 1 / _LEVELS},
         "colorscale": [[0, "@floor"], [1, "@rim"]],
@@ -70,12 +77,16 @@ def contour_trace(
 
 def surface_panel(x: Array, y: Array, heights: Array, labels: tuple[str, ...], above: list[Trace]) -> Panel:
     low, high = height_span(heights)
-    scene: dict[str, Any] = {"camera": {"eye": {"x": 1.25, "y": -1.5, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.2}}}
-    scene |= {"aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.65}}
+    scene: dict[str, Any] = {"camera": {"eye": {"x": 0.8, "y": -1.65, "z": 1.7}, "center": {"x": 0, "y": 0, "z": -0.2}}}
+    scene |= {"aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.55}}
     for name, label, span in zip("xyz", labels, ([x[0], x[-1]], [y[0], y[-1]], [low, high]), strict=True):
-        scene[f"{name}axis"] = {"title": {"text": plain(label, 24)}, "range": list(map(float, span)), "nticks": 5}
+        scene[f"{name}axis"] = {
+            "title": {"text": plain(label, 44), "font": {"size": 12}},
+            "range": list(map(float, span)),
+            "nticks": 5,
+        }
         scene[f"{name}axis"] |= {"gridcolor": "@ring", "showspikes": False, "zeroline": False, "tickfont": {"size": 11}}
-    surface = {"type": "surface", "x": x, "y": y, "z": np.where(np.isfinite(heights), heights, np.nan), "opacity": 0.8}
+    surface = {"type": "surface", "x": x, "y": y, "z": np.where(np.isfinite(heights), heights, np.nan), "opacity": 0.72}
     surface |= {"colorscale": [[0, "@low"], [1, "@high"]], "cmin": low, "cmax": high, "showscale": False}
     surface |= {"contours": {"z": {"show": True, "color": "@ring", "highlight": False}}, "hoverinfo": "x+y+z"}
     frame = layout({}, {}, scene=scene, margin={"l": 0, "r": 0, "t": 0, "b": 0})
@@ -91,7 +102,7 @@ def height_span(heights: Array, room: float = 0.02) -> tuple[float, float]:
 
 def surface_star(place: Array, z: float) -> Trace:
     x, y = place.tolist()
-    marker = {"symbol": "diamond", "size": 5, "color": "@star", "line": {"color": "@ink", "width": 1}}
+    marker = {"symbol": "diamond", "size": 6, "color": "@star", "line": {"color": "@ink", "width": 1}}
     return {"type": "scatter3d", "mode": "markers", "x": [x], "y": [y], "z": [z], "marker": marker, "name": "Lowest"}
 
 
@@ -131,4 +142,5 @@ def surface_mark(name: str, style: Style, frame: Frame, span: tuple[float, float
         inside = (np.abs(points - frame.centre) <= frame.half).all(axis=1) & (z <= span[1]) & (z >= span[0])
     trace = path_trace(name, style) | {"type": "scatter3d", "line": {"color": style.colour, "width": 5}}
     trace["marker"] = {"color": style.colour, "symbol": "circle", "size": 3}
-    return Mark("surface", "path", trace, np.where(inside[:, None], np.column_stack([points, z]), np.nan))
+    raised = np.minimum(z + 0.015 * (span[1] - span[0]), span[1])  # or the surface's flat facets would bury it
+    return Mark("surface", "path", trace, np.where(inside[:, None], np.column_stack([points, raised]), np.nan))

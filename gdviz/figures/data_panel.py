@@ -11,7 +11,6 @@ from gdviz.engine.costs import probability
 from gdviz.figures.panel import Panel, Trace, across, axis, layout, padded, scatter, within_reach
 from gdviz.figures.style import Style, plain
 
-_TOP_LEFT = {"x": 0.01, "y": 1, "bgcolor": "@veil", "font": {"color": "@ink", "size": 12}}
 _MOVING_ROWS = 120
 
 
@@ -87,7 +86,7 @@ class DataPicture(ABC):
         shown, rows = len(self.target), self.fit.rows
         x, y = axis(plain(self.labels[0], 44), self.x_span), axis(plain(self.labels[1], 44), self.y_span)
         note = f"a sample of {shown:,} of {rows:,} rows" if shown < rows else ""
-        return Panel("data", self.title, self.backdrop(), layout(x, y, showlegend=True, legend=_TOP_LEFT), note)
+        return Panel("data", self.title, self.backdrop(), layout(x, y, showlegend=True), note)
 
     def input_label(self, j: int) -> str:
         name = self.dataset.names[j]

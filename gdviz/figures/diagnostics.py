@@ -15,8 +15,6 @@ from gdviz.figures.style import plain
 
 _BINNED_ROWS = 20_000
 _DRAWABLE = 1e100
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"color": "@ink", "size": 12}}
-_MARGIN = {"l": 58, "r": 8, "t": 28, "b": 42}
 
 
 def terms(stage: FitStage) -> tuple[str, ...]:
@@ -44,7 +42,7 @@ def diagnostics(stage: FitStage, chosen: Sequence[int]) -> tuple[list[Panel], li
 
 
 def _layout(x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
-    return layout(x, y, showlegend=True, legend=_LEGEND, margin=_MARGIN)
+    return layout(x, y, showlegend=True)
 
 
 def _coefficient_panel(stage: FitStage, term: int, paths: list[Array]) -> Panel:

@@ -104,7 +104,9 @@ class FitStage(Stage):
             x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
             traces.append(floor_line(x, self.fit.lowest, "Lowest cost"))
         if self.fit.test_surface and not self.shows_gap:
-            traces.append(scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "dash": "dot"}))
+            traces.append(
+                scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "width": 5}, opacity=0.4)
+            )
         y = axis("cost above the optimum" if self.shows_gap else "cost", self.cost_span, log=True)
         note = "; ".join(filter(None, [cost_formula(self.race), self._sample_note]))
         return Panel("loss", "Loss curves", traces, layout(self.clock_axis(), y, showlegend=True), note)
@@ -162,7 +164,7 @@ class FitStage(Stage):
         if (test := fit.test_surface) and not self.shows_gap:
             held = self._heights(test.cost(weights) * fit.surface.scale / test.scale, 0.0)
             curve = self.curve_trace(run, style, "held-out cost") | {"showlegend": False}
-            curve["line"] |= {"dash": "dot", "width": 1.8}
+            curve |= {"line": curve["line"] | {"width": 5, "dash": "solid"}, "opacity": 0.3}
             marks.append(Mark("loss", "curve", curve, np.column_stack([x, held])))
         if (
             self.view.residuals

@@ -134,7 +134,7 @@ class HillStage(Stage):
         else:
             x, y, places = self.frame.grid(101, beyond=True)
             heights = self.formula.value_at(places).reshape(len(y), len(x))
-            traces = [contours.contour_trace(x, y, heights, "f", levels_from=terrain.values)]
+            traces = [contours.contour_trace(x, y, heights, "f", levels_from=terrain.values, bowl=self._has_bottom)]
             frame = self.frame.axes((names[0], names[1]))
         note = ""
         if self.view.basins:
@@ -162,9 +162,17 @@ class HillStage(Stage):
         }
         return {"type": "heatmap", "x": axes[0], "y": y, "z": z, **looks}
 
+    @property
+    def _has_bottom(self) -> bool:
+        """Whether the lowest point in view is a minimum, and not just where the window cuts a slope."""
+        terrain = self.hill.terrain
+        return bool((terrain.minima_values <= terrain.lowest_value + 1e-9 * self.hill.relief).any())
+
     @lazy
     def value_span(self) -> tuple[float, float]:
         lowest = min(self.hill.terrain.lowest_value, self.at_start)
+        if self.flat:  # beside a pole, the lowest value found lies far below the picture
+            lowest = max(lowest, self.frame.low[1])
         height = max(self.at_start - lowest, 0.2 * self.hill.relief)
         return (1e-9 * height, 5 * height) if self.view.gap else (lowest - 0.06 * height, lowest + 1.5 * height)
 
@@ -187,7 +195,7 @@ class HillStage(Stage):
 
     def backdrops(self) -> list[Panel]:
         traces, lowest = [], self.hill.terrain.lowest_value
-        if not self.view.gap:
+        if self._has_bottom and not self.view.gap:
             x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
             traces.append(floor_line(x, lowest, "Lowest in view"))
         y = axis("height above the lowest" if self.view.gap else "f", self.value_span, log=self.view.gap)

@@ -59,31 +59,38 @@ def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: A
     if span is not None:
         low, high = np.log10(span) if log else np.asarray(span, float)
         made["range"] = [float(low), float(high)]
-        if log and low < -3:
+        if log and (low < -3 or high > 9):
             made |= {"exponentformat": "power", "minexponent": 2}
         if log and high - low > 0.7:
             made |= {"dtick": "D2" if high - low < 2.6 else 1 + int(high - low) // 7, "minorloglabels": "complete"}
     return made | more
 
 
+def _room_for_ticks(y: dict[str, Any]) -> int:
+    """The left margin in pixels. It is fixed in advance, as the player works out from it what is in view."""
+    if "range" not in y or y["type"] == "log":
+        return 58
+    low, high = y["range"]
+    size, width = max(abs(low), abs(high), 1e-300), max(high / 2 - low / 2, 1e-300)
+    digits = 1 + max(np.log10(size), 0) // 1 if 1e-4 < size < 1e5 else 5
+    decimals = np.clip(np.ceil(0.5 - np.log10(width / (1.0 if 1e-4 < size < 1e5 else size))), 0, 9)
+    return int(max(54, 32 + 7 * (digits + decimals + (low < 0) + (size >= 1e4))))
+
+
 def layout(x: dict[str, Any], y: dict[str, Any], **more: Any) -> dict[str, Any]:
+    """With `showlegend`, the legend is a row above the plot, where it covers nothing."""
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"}
     return {
         "xaxis": x,
         "yaxis": y,
-        "margin": {"l": 54, "r": 8, "t": 6, "b": 42},
+        "margin": {"l": _room_for_ticks(y), "r": 8, "t": 30 if more.get("showlegend") else 6, "b": 42},
         "font": {"color": "@muted", "size": 13},
         "paper_bgcolor": "@paper",
         "plot_bgcolor": "@paper",
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "@paper", "font": {"color": "@ink"}, "align": "left"},
         "showlegend": False,
-        "legend": {
-            "x": 1,
-            "y": 1,
-            "xanchor": "right",
-            "bgcolor": "@veil",
-            "font": {"color": "@ink", "size": 12},
-        },
+        "legend": legend | {"font": {"color": "@ink", "size": 12}},
         **more,
     }
 
@@ -107,7 +114,9 @@ def start_marker(x: float, y: float, hover: str) -> Trace:
 
 def floor_line(x: ArrayLike, height: float, name: str) -> Trace:
     """The level that a loss curve is heading for."""
-    return scatter(x, [height] * 2, name, line={"color": "@ink", "width": 1.5, "dash": "dash"}, hoverinfo="name+y")
+    label = {"mode": "lines+text", "text": [f" {name.lower()}", ""], "textposition": "top right", "showlegend": False}
+    line = {"color": "@ink", "width": 1.5, "dash": "dash"}
+    return scatter(x, [height] * 2, name, line=line, hoverinfo="name+y", textfont={"size": 12}) | label
 
 
 def padded(values: ArrayLike, share: float = 0.06) -> tuple[float, float]:

@@ -61,14 +61,14 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
     else:
         ends = np.array([path[-1] for path in guides])
         anchor = ends[fit.cost(ends).argmin()]
-    through = "the optimum" if fit.optimum else "the best end point"
+    through = "the optimum" if fit.optimum else "the best end"
     if main:
         # Evenly along each path, so that a long hover at the end does not outvote the journey.
         spread = np.vstack([path[np.unique(np.geomspace(1, len(path), 30).astype(int)) - 1] for path in guides])
         axes = np.linalg.svd(np.vstack([spread - anchor, np.zeros((2, len(start)))]), full_matrices=False)[2][:2]
         axes = axes * np.where(axes @ (start - anchor) > 0, -1.0, 1.0)[:, None]
         labels = ("first main direction", "second main direction")
-        plane = Plane(anchor, axes, anchor, labels, f"a slice of {len(start):,} weights, through {through}")
+        plane = Plane(anchor, axes, anchor, labels, f"slice through {through}")
     else:
         names = weight_names(fit)
         pair = [names.index(name) for name in choice if name in names]
@@ -76,7 +76,7 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
             journey = np.abs(start - anchor) * np.sqrt(fit.gram.diagonal())
             pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
         axes = np.eye(len(start))[pair]
-        note = f"a slice of {len(start):,} weights, through {through}" if len(start) > 2 else ""
+        note = f"slice through {through}" if len(start) > 2 else ""
         plane = Plane(anchor - anchor @ axes.T @ axes, axes, anchor, (_label(fit, pair[0]), _label(fit, pair[1])), note)
     return plane, plane.place(np.vstack([start, anchor, *(guides if fit.optimum is None else [])]))
 

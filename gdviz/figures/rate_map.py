@@ -19,7 +19,6 @@ from gdviz.text import number
 _FAILING = {Verdict.DIVERGING: "x-thin", Verdict.OSCILLATING: "line-ne"}
 _FAILED_CELL = "rgba(225,70,60,0.33)"
 _LANE = 0.055  # of the picture's height, for each run's failing rates
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"color": "@ink", "size": 12}}
 
 
 def _measure(stage: FitStage | HillStage) -> tuple[str, float]:
@@ -59,7 +58,7 @@ def _in_use(x: Sequence[float], y: Sequence[float]) -> Trace:
 def _frame(rates: Sequence[float], y: dict[str, Any], grid: bool) -> dict[str, Any]:
     form = "none" if min(rates) > 1e-5 and max(rates) < 1e6 else "e"
     x = axis("learning rate", (min(rates) / 1.15, max(rates) * 1.15), log=True, showgrid=grid, exponentformat=form)
-    return layout(x, y, showlegend=True, legend=_LEGEND, margin={"l": 58, "r": 8, "t": 32, "b": 42})
+    return layout(x, y, showlegend=True)
 
 
 def _limit(run: Run, rates: Sequence[float], sweep: Sweep) -> tuple[str, float | None]:

@@ -109,7 +109,7 @@ class Stage(ABC):
             "type": "scatter",
             "mode": "lines",
             "name": run.label,
-            "line": {"color": style.colour, "width": 2.4, "shape": shape},
+            "line": {"color": style.colour, "width": 2.4, "shape": shape, "dash": style.dash},
             "marker": {"color": style.colour, "symbol": style.marker, "size": 6},
             "hovertemplate": f"<b>{run.label}</b><br>{what} %{{y:.5g}} at %{{x:,.4~r}}<extra></extra>",
         }

@@ -39,8 +39,7 @@ def rows_panel(stage: FitStage, step: Step, style: Style) -> Panel:
         marker["symbol"] = ["triangle-up" if value else "circle" for value in target]
     traces.append(scatter(*places.T, marker=marker, hoverinfo="x+y"))
 
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"color": "@ink", "size": 12}}
-    frame = panel.layout | {"legend": legend}
+    frame = dict(panel.layout)
     for name, span, values in (("xaxis", picture.x_span, places[:, 0]), ("yaxis", picture.y_span, places[:, 1])):
         values = values[np.abs(values - span[0]) < 100 * (span[1] - span[0])]
         if ((values < span[0]) | (values > span[1])).any():

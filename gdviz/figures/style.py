@@ -40,7 +40,7 @@ _COLOURS = {
     "diverging": ("#d2302c", "#ff5f57"),
 }
 THEMES = {theme: {name: pair[i] for name, pair in _COLOURS.items()} for i, theme in enumerate(("light", "dark"))}
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_DASHES = ("solid", "9px,3px", "3px,2px", "dashdot", "longdash", "longdashdot")
 _MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")
 _FOILS = {"sequential": 6, "guess": 7}
 

@@ -67,7 +67,8 @@ function drawTrace(pen, map, trace) {
       if (shape === "hv" && point && points[i - 1]) pen.lineTo(point[0], points[i - 1][1]);
       if (point) pen[points[i - 1] ? "lineTo" : "moveTo"](...point);
     });
-    pen.setLineDash((DASHES[dash] ?? []).map((length) => length * Math.max(width, 3)));
+    const inPixels = dash?.match(/\d+/g)?.map(Number);
+    pen.setLineDash(inPixels ?? (DASHES[dash] ?? []).map((length) => length * Math.max(width, 3)));
     Object.assign(pen, { strokeStyle: color, lineWidth: width * thin, lineJoin: "bevel" });
     pen.stroke();
     pen.setLineDash([]);

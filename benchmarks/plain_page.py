@@ -6,8 +6,14 @@ import streamlit as st
 import gdviz
 from gdviz.inputs.samples import sample_path
 
+
+@st.cache_data
+def load(path: str) -> pd.DataFrame:
+    return pd.read_csv(path)
+
+
 st.set_page_config(layout="wide")
-table = st.cache_data(pd.read_csv)(st.query_params.get("file", str(sample_path("study"))))
+table = load(st.query_params.get("file", str(sample_path("study"))))
 epochs = st.sidebar.number_input("Epochs", value=50, key="compare-epochs")
 standardize = st.sidebar.checkbox("Standardize", value=True, key="compare-standardize")
 result = gdviz.compare(table, epochs=epochs, standardize=standardize)

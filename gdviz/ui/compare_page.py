@@ -10,7 +10,7 @@ from gdviz.inputs.table import Table
 from gdviz.lessons.presets import SAMPLES
 from gdviz.ui import data_controls, descent_controls
 from gdviz.ui.benches import TableBench
-from gdviz.ui.controls import Later, control, drawer
+from gdviz.ui.controls import Sidebar, control, drawer
 from gdviz.ui.session import Session
 from gdviz.ui.stage_view import show_error, show_stage
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
@@ -68,13 +68,13 @@ def _choose_plane(bench: TableBench, chosen: list[str]) -> None:
     bench.change(plane=[MAIN] if chosen[-1:] == [MAIN] else [name for name in chosen if name != MAIN][-2:])
 
 
-def _more(bench: TableBench, table: Table | None, later: Later) -> None:
+def _more(bench: TableBench, table: Table | None, sidebar: Sidebar) -> None:
     settings = bench.settings
     st.caption("Descent")
     for name in ("method", "optimizer"):
         table_control(bench, table, name)
     descent_controls.optimizer_controls(bench)
-    later.add(partial(descent_controls.rate_controls, bench))
+    sidebar.later(partial(descent_controls.rate_controls, bench))
     st.caption("Model")
     conditional = {"huber_delta": settings.cost == "huber", "activation": settings.hidden > 0}
     for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout"):
@@ -93,13 +93,13 @@ def _more(bench: TableBench, table: Table | None, later: Later) -> None:
     descent_controls.stopping_controls(bench)
 
 
-def _sidebar(session: Session, table: Table | None, later: Later) -> None:
+def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
     bench = session.compare
 
     def place(*names: str) -> None:
         for name in names:
             if name in ("batch_size", "plane"):  # the result gives the one its default, and the other its choices
-                later.add(partial(table_control, bench, table, name))
+                sidebar.later(partial(table_control, bench, table, name))
             else:
                 table_control(bench, table, name)
 
@@ -112,14 +112,14 @@ def _sidebar(session: Session, table: Table | None, later: Later) -> None:
     place("x", "y", "epochs", "batch_size", "standardize")
     if (more := drawer("More", "compare-more")).open:
         with more:
-            _more(bench, table, later)
+            _more(bench, table, sidebar)
     if (view := drawer("View", "compare-view")).open:
         with view:
             place("axis", "log_axis", "gap", "split", "residuals", "spread", "plane")
 
 
 def compare_page(session: Session) -> None:
-    bench, table, later = session.compare, None, Later()
+    bench, table = session.compare, None
     with st.container(key="reading"):
         data_controls.try_offered_file(bench)
         try:
@@ -130,10 +130,9 @@ def compare_page(session: Session) -> None:
                 say(str(error), "warning")
             else:
                 show_error(bench, error)
-    with st.sidebar:
-        _sidebar(session, table, later)
-    drawn = table is not None and show_stage(bench, session.shown_controls, open_tab(bench.key, TABS))
-    later.draw()
+    sidebar = Sidebar(partial(_sidebar, session, table))
+    drawn = table is not None and show_stage(bench, session.shown_controls, open_tab(bench.key, TABS), sidebar.begin)
+    sidebar.finish()
     if drawn:
         show_tabs(bench, TABS)
     elif bench.source:

@@ -69,16 +69,25 @@ def control(
         st.text_input(**about, **bound(key, text, lambda new: change(new.strip() or None)), placeholder=placeholder)
 
 
-class Later:
-    """Controls that describe the result. Each gets its place at once, and is drawn when the result is known."""
+class Sidebar:
+    """The controls wait for the picture, which then reaches the browser sooner, unless the picture is slow to come."""
 
-    def __init__(self) -> None:
+    def __init__(self, controls: Callable[["Sidebar"], None]) -> None:
+        self._controls: Callable[[Sidebar], None] | None = controls
         self._waiting: list[tuple[DeltaGenerator, Callable[[], None]]] = []
 
-    def add(self, draw: Callable[[], None]) -> None:
+    def later(self, draw: Callable[[], None]) -> None:
+        """Keep a place for a control that describes the result."""
         self._waiting.append((st.container(), draw))
 
-    def draw(self) -> None:
+    def begin(self) -> None:
+        controls, self._controls = self._controls, None
+        if controls:
+            with st.sidebar:
+                controls(self)
+
+    def finish(self) -> None:
+        self.begin()
         for place, draw in self._waiting:
             with place:
                 draw()

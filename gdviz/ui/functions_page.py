@@ -8,7 +8,7 @@ from gdviz.experiment.explore import Exploration
 from gdviz.lessons.presets import FUNCTIONS
 from gdviz.ui import descent_controls
 from gdviz.ui.benches import FunctionBench
-from gdviz.ui.controls import Later, bound, control, drawer
+from gdviz.ui.controls import Sidebar, bound, control, drawer
 from gdviz.ui.session import Session
 from gdviz.ui.stage_view import show_stage
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
@@ -45,7 +45,7 @@ def _preset_control(bench: FunctionBench) -> None:
     )
 
 
-def _sidebar(session: Session, later: Later) -> None:
+def _sidebar(session: Session, sidebar: Sidebar) -> None:
     bench = session.functions
     if session.shown_controls is not None:
         for name in session.shown_controls:
@@ -60,7 +60,7 @@ def _sidebar(session: Session, later: Later) -> None:
             for name in ("sequential", "guess"):
                 control(bench, name)
             descent_controls.optimizer_controls(bench)
-            later.add(partial(descent_controls.rate_controls, bench))
+            sidebar.later(partial(descent_controls.rate_controls, bench))
             descent_controls.stopping_controls(bench)
     if (view := drawer("View", "functions-view")).open:
         with view:
@@ -80,12 +80,10 @@ def show_formula(race: Exploration) -> None:
 
 
 def functions_page(session: Session) -> None:
-    bench, later = session.functions, Later()
+    bench, sidebar = session.functions, Sidebar(partial(_sidebar, session))
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
-    with st.sidebar:
-        _sidebar(session, later)
-    drawn = show_stage(bench, session.shown_controls, open_tab(bench.key, TABS))
-    later.draw()
+    drawn = show_stage(bench, session.shown_controls, open_tab(bench.key, TABS), sidebar.begin)
+    sidebar.finish()
     if drawn:
         assert bench.shown
         with heading:

@@ -51,7 +51,7 @@ async def _player_file(request: Request) -> Response:
     return Response(_PLAYER_FILES[name], media_type=_MEDIA_TYPES.get(Path(name).suffix, _BINARY), headers=_IMMUTABLE)
 
 
-def _fetch(token: str) -> bytes | None:
+def _fetch(token: str) -> bytes:
     from gdviz.ui import deferred  # Imported late, so that the server listens before the engine has loaded.
 
     return deferred.fetch(token)
@@ -59,8 +59,6 @@ def _fetch(token: str) -> bytes | None:
 
 async def _deferred(request: Request) -> Response:
     payload = await run_in_threadpool(_fetch, request.path_params["token"])
-    if payload is None:
-        return await _not_found(request)
     return Response(payload, media_type=_BINARY, headers=_UNCACHED)
 
 

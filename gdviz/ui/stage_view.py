@@ -1,6 +1,8 @@
 """The main area of every page: what went wrong or is worth knowing, and the player."""
 
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import streamlit as st
@@ -13,6 +15,9 @@ from gdviz.ui import component, warmup
 from gdviz.ui.benches import AnyBench, TableBench
 from gdviz.ui.texts import literal, say
 from gdviz.ui.work import work
+
+# The browser paints a new picture sooner if the rest of the page does not arrive in the middle of it.
+_PAINTING_SECONDS = 0.05
 
 
 def show_notices(bench: AnyBench, notices: Sequence[Notice], key: str) -> None:
@@ -71,14 +76,16 @@ def show_stage(
     bench: AnyBench,
     live: Collection[str] | None = None,
     tab: str | None = None,
+    if_slow: Callable[[], None] | None = None,
 ) -> bool:
     """Compute and draw. False if the settings allow no result.
 
     `live` limits what can be changed from the player.
     """
+    before = bench.shown
     with st.container(key="above"):
         try:
-            while not bench.accept(*work(bench.compute)):  # type: ignore[arg-type]
+            while not bench.accept(*work(bench.compute, if_slow)):  # type: ignore[arg-type]
                 pass
         except InputError as error:
             bench.preset = None
@@ -96,6 +103,10 @@ def show_stage(
     scene["serial"] = f"{scene['serial']} {tab == 'This step'}"
     component.show("player", pack(scene if live is None else _restricted(scene, live)), lambda e: _on_event(bench, e))
     warmup.first_picture.set()
+    if before and bench.shown is not before:
+        time.sleep(_PAINTING_SECONDS)
     with st.container(key="below"):
-        show_notices(bench, [notice for notice in notices if not notice.warning], "note")
+        notes = [notice for notice in notices if not notice.warning]
+        with st.expander(f"{len(notes)} notes on how the table was read") if len(notes) > 1 else nullcontext():
+            show_notices(bench, notes, "note")
     return True

@@ -18,8 +18,11 @@ def stop_if_replaced() -> None:
     st.session_state.get("session")
 
 
-def work(compute: Callable[[], Value]) -> Value:
-    """The bar appears where this is called. `compute` runs in another thread, so it must not call Streamlit."""
+def work(compute: Callable[[], Value], if_slow: Callable[[], None] | None = None) -> Value:
+    """The bar appears where this is called. `compute` runs in another thread, so it must not call Streamlit.
+
+    `if_slow` draws whatever should not have to wait behind the bar.
+    """
     job = Job()
     values: list[Value] = []
     errors: list[BaseException] = []
@@ -39,6 +42,8 @@ def work(compute: Callable[[], Value]) -> Value:
             worker.join(_CHECK_SECONDS)
             stop_if_replaced()
         if worker.is_alive():
+            if if_slow:
+                if_slow()
             while worker.is_alive():
                 slot.progress(min(max(job.fraction, 0.0), 1.0), f"{job.label}…")
                 worker.join(_BAR_SECONDS)

@@ -29,10 +29,15 @@ def test_the_player_is_served_to_be_kept(server_process, pattern, media_type):
         assert "immutable" in reply.headers["cache-control"]
 
 
-@pytest.mark.parametrize("path", [f"{PLAYER_URL}/missing.js", "gdviz/plotly-0.0.js", f"{DEFERRED_URL}/unknown"])
+@pytest.mark.parametrize("path", [f"{PLAYER_URL}/missing.js", "gdviz/plotly-0.0.js"])
 def test_what_is_missing_is_not_found_and_not_kept(server_process, path):
     reply = server_process.get(path)
     assert (reply.status, reply.headers["cache-control"]) == (404, "no-store")
+
+
+def test_a_payload_that_nobody_waits_for_is_empty(server_process):
+    reply = server_process.get(f"{DEFERRED_URL}/unknown")
+    assert (reply.status, reply.body, reply.headers["cache-control"]) == (200, b"", "no-store")
 
 
 def test_the_theme_follows_the_system_and_can_be_chosen(page, server):

@@ -76,11 +76,11 @@ export class Charts {
     }, 60);
   }
 
-  tracesFor(panel, view) {
+  tracesFor(panel, view, clock = this.clock) {
     // The last run goes at the back: it is usually the noisiest, and would hide the rest.
     const traces = this.tracks.map((track, run) => {
       const visible = this.hidden.has(run) ? "legendonly" : true;
-      return tracesAt(track, this.clock, panel, view).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
+      return tracesAt(track, clock, panel, view).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
     });
     return panel === "data" ? traces.flat() : traces.reverse().flat();
   }

@@ -70,10 +70,10 @@ export class Panel {
     };
   }
 
-  figure(look, width, height) {
+  figure(look, width, height, clock) {
     const { traces, above, layout, id, framing } = this.spec;
     const view = this.view(width, height, look.scale);
-    const runs = this.host.tracesFor(id, view).map((trace, i) => ({ ...trace, uid: `run${i}` }));
+    const runs = this.host.tracesFor(id, view, clock).map((trace, i) => ({ ...trace, uid: `run${i}` }));
     const margin = Object.fromEntries(Object.entries(layout.margin).map(([side, px]) => [side, px * look.scale]));
     const font = { ...layout.font, family: getComputedStyle(this.node).fontFamily };
     const data = [...traces, ...runs, ...above];
@@ -88,10 +88,11 @@ export class Panel {
     return { ...PLOT_CONFIG, modeBarButtons: [this.buttons] };
   }
 
-  async rest() {
+  // Hand the runs to Plotly, as they stand at `clock`: by default, now.
+  async rest(clock) {
     const { clientWidth: width, clientHeight: height } = this.body;
     if (!width) return;
-    const { data, layout } = this.figure(this.host.look, width, height);
+    const { data, layout } = this.figure(this.host.look, width, height, clock);
     const first = !this.plot.on;
     this.drawn = this.wanted();
     this.node.classList.remove("gd-moving");

@@ -62,11 +62,12 @@ export class Player extends Charts {
     this.showTools();
     this.fitScreen();
 
-    // Where only the runs have changed, the canvas shows them at once. A surface is slow, so it comes last.
+    // The canvas shows the runs at once, so Plotly need draw only the backdrops that have changed, with the runs
+    // still at their start. A surface is slow, so it comes last.
     const stale = [...this.panels.values()].filter((panel) => !panel.current);
-    await Promise.all(stale.filter((panel) => !panel.spec.layout.scene).map((panel) => panel.rest()));
+    await Promise.all(stale.filter((panel) => !panel.spec.layout.scene).map((panel) => panel.rest(0)));
     if (this.scene !== scene) return;
-    for (const panel of this.panels.values()) if (!stale.includes(panel)) panel.move();
+    for (const panel of this.panels.values()) if (panel.current) panel.move();
     this.transport.show();
     this.node.dataset.ready = scene.serial ?? "";
     this.reported = null;

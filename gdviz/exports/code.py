@@ -3,7 +3,6 @@
 import shlex
 
 from gdviz.settings import CompareSettings, ExploreSettings
-from gdviz.settings.kinds import Flag
 
 _WIDTH = 50
 
@@ -21,13 +20,7 @@ def _parts(settings: CompareSettings | ExploreSettings, file: str) -> tuple[str,
 def command(settings: CompareSettings | ExploreSettings, file: str = "") -> str:
     """Quoted for a POSIX shell. `file` is the table's path; a formula needs none."""
     verb, subject, chosen = _parts(settings, file)
-    options = []
-    for name, value in chosen.items():
-        spec, flag = settings.specs()[name], name.replace("_", "-")
-        if isinstance(spec.kind, Flag):
-            options.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            options += [f"--{flag}={shlex.quote(text)}" for text in spec.texts(value)]
+    options = [option for name, value in chosen.items() for option in settings.specs()[name].options(value)]
     words = [*options, "--", shlex.quote(subject)] if subject.startswith("-") else [shlex.quote(subject), *options]
     lines = [f"gdviz {verb}"]
     for word in words:

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gdviz.inputs.cells import Integers, Mask, fold, quote, shape, trim
+from gdviz.inputs.cells import CURRENCY, Integers, Mask, fold, quote, shape, trim
 from gdviz.inputs.column import Column
 from gdviz.inputs.layout import Pattern, Row, filled
 from gdviz.inputs.summaries import find_summaries
-from gdviz.inputs.table import LeftOut, Table
+from gdviz.inputs.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.notices import Notice, Remedy
 from gdviz.text import count
 
@@ -21,7 +21,9 @@ _NOTE = re.compile(
     r"(?i)[#*`©(\[=_-]|(sources?|notes?|data from|last updated|generated|exported|printed|page|end of)[ :]"
 )
 _DASHES = re.compile(r"[-=:\s]*")
-_KEEP = Remedy("Keep these rows", {"keep_rows": True})
+_UNIT = re.compile(rf"{CURRENCY}|%|° ?[CF]|[kcm]?m[²³2]?|[km]?g|m?[lLs]|k?Wh?|km/h|m/s|lbs?|ft|h|min|hours|days|years")
+_UNITS = "units or labels below the header"
+_MOST_SPANS = 20  # that one click adds to a link
 
 
 def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: Sequence[int] = ()) -> Table:
@@ -32,19 +34,31 @@ def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: S
     out = _all_cells(table, odd, dict.fromkeys(table.columns, ""))
     gaps = np.flatnonzero(out)
     left_out = [LeftOut(table.lines[gaps], "empty row")] if len(gaps) else []
-    notices = []
+    notices: list[tuple[int, Notice]] = []  # each with its first row
+    kept: list[Integers] = []
+    units: dict[str, str] = {}
 
     def leave(rows: Sequence[int] | Integers, reason: str, warning: bool = False, dropped: bool = False) -> None:
         if not len(rows):
             return
         places = np.array(rows, np.int64)
-        if len(places := places[~out[places]]):
-            out[places] = True
-            left_out.append(LeftOut(table.lines[places], reason, dropped))
-            text = f"Left out {_lines(table.lines[places])}: {reason}."
-            notices.append(Notice(text, None if dropped else _KEEP, warning))
+        places = places[~out[places]]
+        out[places] = True
+        if not dropped and (asked := _among(table.lines[places], table.options.keep_rows)).any():
+            kept.append(places[asked])
+            text = f"Kept {_lines(table.lines[kept[-1]])}, as you asked. The reason to leave it out: {reason}."
+            notices.append((int(kept[-1][0]), Notice(text, warning=True)))
+            places = places[~asked]
+        if len(places):
+            lines, cells = table.lines[places], [table.row(at, SHOWN_CELLS + 1) for at in places[:200].tolist()]
+            left_out.append(LeftOut(lines, reason, dropped, cells))
+            remedy = None if dropped else _keep(lines, table.options.keep_rows)
+            notices.append((int(places[0]), Notice(f"Left out {_lines(lines)}: {reason}.", remedy, warning)))
+            if reason == _UNITS:
+                said = zip(table.columns, (cell.strip(" ()[]") for cell in table.row(int(places[0]))), strict=True)
+                units.update((name, unit) for name, unit in said if _UNIT.fullmatch(unit))
 
-    if not table.options.keep_rows and pattern.values:
+    if pattern.values:
         for rows, reason, warning in _by_shape(table, pattern, out, odd, {*short, *long}):
             leave(rows, reason, warning)
         summaries, doubts = find_summaries(table, pattern, out)
@@ -54,18 +68,36 @@ def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: S
         for (label, sure), rows in grouped.items():
             leave(rows, f"{quote(label)} is not an observation" if label else "a summary of other rows", not sure)
         notices += doubts
+    for places in kept:  # Only now, so that keeping one row changes nothing about how the others are judged.
+        out[places] = False
     if long:
         leave(long, "more cells than the table has columns", warning=True, dropped=True)
     if short and table.options.separator == "space":
         leave(short, "too few cells to tell which is missing", warning=True, dropped=True)
     elif short and len(padded := np.array(short)[~out[list(short)]]):
         text = f"Too few cells on {_lines(table.lines[padded])}: the last columns are taken to be the missing ones."
-        notices.append(Notice(text, warning=True))
+        notices.append((int(padded[0]), Notice(text, warning=True)))
 
     if not left_out and not notices:
         return table
     table = table.without(np.flatnonzero(out)) if left_out else table
-    return replace(table, notices=(*table.notices, *notices), left_out=(*table.left_out, *left_out))
+    in_order = (notice for _, notice in sorted(notices, key=lambda pair: pair[0]))
+    return replace(table, notices=(*table.notices, *in_order), left_out=(*table.left_out, *left_out), units=units)
+
+
+def _among(lines: Integers, spans: Sequence[str]) -> Mask:
+    found = np.zeros(len(lines), bool)
+    for first, _, last in (span.partition("-") for span in spans):
+        found |= (int(first) <= lines) & (lines <= int(last or first))
+    return found
+
+
+def _keep(lines: Integers, already: Sequence[str]) -> Remedy | None:
+    breaks = np.flatnonzero(np.diff(lines) != 1) + 1
+    if len(breaks) >= _MOST_SPANS:
+        return None
+    spans = (f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in np.split(lines, breaks))
+    return Remedy("Keep these rows" if len(lines) > 1 else "Keep this row", {"keep_rows": (*already, *spans)})
 
 
 def _lines(lines: Integers) -> str:
@@ -108,7 +140,7 @@ def _by_shape(
         names = [name for name in table.columns if name != "index"][:3]
         yield np.flatnonzero(_all_cells(table, odd, {name: name for name in names})), "the header again", False
         units = list(_unit_rows(table, pattern))
-        yield units, "units or labels below the header", False
+        yield units, _UNITS, False
 
     # What follows an empty row may be a heading for the next rows, or the start of another table.
     for gap in gaps[np.diff(gaps, append=-1) != 1][:200].tolist() if len(gaps) else []:

@@ -87,6 +87,9 @@ def make_dataset(
     features, values = [], []
     for name, column in columns.items():
         feature, used = _feature(name, column, column.values[kept])
+        # A sheet stores 15% as 0.15, under a row of units that still says %.
+        if (unit := table.units.get(name)) and not (feature.unit or (unit == "%" and feature.highest <= 1)):
+            feature = replace(feature, unit=unit)
         if name != y and feature.lowest == feature.highest:
             raise InputError(
                 f"{quote(name)} is {quote(feature.lowest_text)} in every row used, so it cannot explain {quote(y)}. "

@@ -68,7 +68,9 @@ def table_from_grid(
         values = sum(layout.pattern.fit(row) == (len(layout.pattern.values), 0) for row in head[:top] if any(row))
         text = f"The table starts on line {lines[top]}; {count(len(above), 'line')} above it left out."
         notices = (Notice(text, warning=values > 2), *notices)
-        left_out = (LeftOut(np.array(above), "above the table"),)
+        left_out = (
+            LeftOut(np.array(above), "above the table", cells=[row for row in head[:top] if filled(row)][:200]),
+        )
     cells = {name: grid.columns[at] for name, at in zip(unique_names(names), used, strict=True)}
     table = Table(cells, grid.lines, replace(options, header_row=header_row), sheets, notices, left_out)
     values_at = {new: layout.pattern.values[old] for new, old in enumerate(used) if old in layout.pattern.values}

@@ -27,8 +27,10 @@ _STATISTICS: dict[str, tuple[Callable[[Floats], Any], ...]] = {
 }
 
 
-def find_summaries(table: Table, pattern: Pattern, out: Mask) -> tuple[list[tuple[int, str, bool]], list[Notice]]:
-    """The summary rows, each with its label and whether it is beyond doubt; and warnings of rows kept in doubt."""
+def find_summaries(
+    table: Table, pattern: Pattern, out: Mask
+) -> tuple[list[tuple[int, str, bool]], list[tuple[int, Notice]]]:
+    """The summary rows, each with its label and whether it is beyond doubt; and rows kept in doubt, with a warning."""
     search = _Search(table, pattern, out)
     if search.numeric and len(search.live) > 2:
         search.run()
@@ -44,7 +46,7 @@ class _Search:
         names = (table.columns[at] for at, usual in pattern.values.items() if usual != "date")
         self.numeric = [name for name in names if name != "index"][:12]
         self.found: list[tuple[int, str, bool]] = []
-        self.doubts: list[Notice] = []
+        self.doubts: list[tuple[int, Notice]] = []
 
     def run(self) -> None:
         top, bottom = dict(self._edge(self.live[:_EDGE])), dict(self._edge(self.live[::-1][:_EDGE]))
@@ -153,7 +155,7 @@ class _Search:
                 return
             if below_gap and self.out[_EDGE : last[0] - 3].sum() == 0 and labelled:
                 text = f"Line {table.lines[last[0]]} stands apart below the table, and is kept as an observation."
-                self.doubts.append(Notice(text, warning=True))
+                self.doubts.append((last[0], Notice(text, warning=True)))
 
     def _group(self, row: int, plain: Mask) -> Integers:
         """The run of plain rows before this one."""
@@ -221,4 +223,5 @@ class _Search:
     def _doubt(self, row: int, label: str) -> None:
         if len(self.doubts) < 2:
             text = f"Line {self.table.lines[row]} is labelled {quote(label)}, but its numbers do not sum up other rows"
-            self.doubts.append(Notice(f"{text}, so it is kept. Remove it if it is not an observation.", warning=True))
+            text += ", so it is kept. Remove it if it is not an observation."
+            self.doubts.append((row, Notice(text, warning=True)))

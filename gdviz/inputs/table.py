@@ -1,9 +1,9 @@
 """A table that has been found in a file, with the account of how it was read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ CHOICES = {
     "quotes": ("paired", "plain"),
 }
 _GLANCE = 1000
+SHOWN_CELLS = 12  # of a row that was left out
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     dates: str | None = None
-    keep_rows: bool = False  # Keep the rows that look like units, totals and footers.
+    keep_rows: tuple[str, ...] = ()  # Lines such as "5" or "54-56", to keep though they look like totals or notes.
     quotes: str | None = None  # "paired": a quoted cell may span lines; "plain": a quote is an ordinary character.
 
     def __post_init__(self) -> None:
@@ -56,6 +57,7 @@ class LeftOut:
     lines: Integers
     reason: str
     dropped: bool = False
+    cells: Sequence[Sequence[str]] = ()  # How the first of these lines begin, if the table no longer holds them.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +71,7 @@ class Table:
     notices: tuple[Notice, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     labels: frozenset[str] = frozenset()  # Columns that are categories whatever they look like.
+    units: Mapping[str, str] = field(default_factory=dict)  # What a row of units says of each column.
     source: object = None  # Holds a DataFrame's arrays, so that pandas copies them before any later edit.
     _read: dict[str, Column] = field(default_factory=dict, init=False)
     _glanced: dict[str, Column] = field(default_factory=dict, init=False)
@@ -165,11 +168,22 @@ class Table:
         """Rows as they were written."""
         return list(zip(*(_slice(cells, start, stop) for cells in self.cells.values()), strict=True))
 
-    def row(self, place: int) -> tuple[str, ...]:
+    def row(self, place: int, most: int | None = None) -> tuple[str, ...]:
         return tuple(
             _slice(cells, place, place + 1)[0] if isinstance(cells, Column) else cells[place].as_py()
-            for cells in self.cells.values()
+            for cells in islice(self.cells.values(), most)
         )
+
+    def with_account_of(self, original: "Table") -> "Table":
+        """An edited copy is read from clean values, so what was said of the file and its units is carried over."""
+        cells = dict(self.cells)
+        for name, column in self.cells.items():
+            if isinstance(column, Column) and name in original.cells:
+                was = original.column(name)
+                cells[name] = replace(column, notices=was.notices, unit=was.unit)
+        notices = (*original.notices, *(notice for notice in self.notices if notice not in original.notices))
+        left_out = (*original.left_out, *self.left_out)
+        return replace(self, cells=cells, notices=notices, left_out=left_out, units=original.units)
 
     def without(self, rows: Integers) -> "Table":
         kept = np.ones(self.rows, bool)

@@ -7,7 +7,7 @@ from gdviz.engine.costs import COSTS
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.inputs.table import CHOICES
-from gdviz.settings.kinds import Choice, Flag, Kind, Numbers, Rate, Real, Several, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Whole
 from gdviz.settings.schema import Schema, setting
 
 METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
@@ -90,7 +90,9 @@ class CompareSettings(Settings):
     quotes: str | None = setting(
         None, Choice(CHOICES["quotes"]), "Quotes", "Whether quote marks come in pairs round cells, or are plain text."
     )
-    keep_rows: bool = setting(False, Flag(), "Keep every row", "Keep rows that look like totals, units or footers.")
+    keep_rows: tuple[str, ...] = setting(
+        (), Several(Lines()), "Lines to keep", "Lines to keep though they look like totals, units or footers."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

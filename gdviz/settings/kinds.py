@@ -1,6 +1,7 @@
 """The kinds of value that a setting can hold. Each reads a Python value or its text, and writes the text back."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real as RealNumber
@@ -109,6 +110,18 @@ class Choice(Kind):
         return self.options[plain.index(str(value).strip().lower().replace("-", "").replace("_", ""))]
 
 
+class Lines(Kind):
+    @property
+    def wanted(self) -> str:
+        return "a line such as 5, or a range such as 54-56"
+
+    def parse(self, value: Any) -> str:
+        found = re.fullmatch(r"([0-9]{1,12})(?: ?[-–] ?([0-9]{1,12}))?", str(value).strip())
+        if not found or (first := int(found[1])) > (last := int(found[2] or found[1])):
+            raise ValueError
+        return f"{first}-{last}" if first < last else str(first)
+
+
 @dataclass(frozen=True)
 class Several(Kind):
     item: Kind
@@ -117,6 +130,8 @@ class Several(Kind):
 
     @property
     def wanted(self) -> str:
+        if isinstance(self.item, Lines):
+            return f"{self.item.wanted}, or a list of these"
         return f"one or more of {self.item.wanted}" if isinstance(self.item, Choice) else "text, or a list of texts"
 
     def parse(self, value: Any) -> tuple[Any, ...]:

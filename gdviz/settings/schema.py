@@ -1,5 +1,6 @@
 """How a setting is declared, checked, and written as text. Widgets, links, the command and Python all go by this."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from gdviz.errors import InputError
 from gdviz.notices import Notice
-from gdviz.settings.kinds import Kind
+from gdviz.settings.kinds import Flag, Kind
 
 
 def _shown(value: Any) -> str:
@@ -37,6 +38,13 @@ class Spec:
 
     def texts(self, value: Any) -> list[str]:
         return [str(item) for item in value] if self.kind.repeats else [self.kind.write(value)]
+
+    def options(self, value: Any) -> list[str]:
+        """How the command line gives this value, quoted for a POSIX shell."""
+        flag = self.name.replace("_", "-")
+        if isinstance(self.kind, Flag):
+            return [f"--{flag}" if value else f"--no-{flag}"]
+        return [f"--{flag}={shlex.quote(text)}" for text in self.texts(value)]
 
 
 def setting(default: Any, kind: Kind, label: str, help: str) -> Any:

@@ -105,3 +105,27 @@ def test_the_remedy_keeps_the_rows():
     (notice,) = fit(text).notices
     assert notice.warning
     assert fit(text, **notice.remedy.changes).target.tolist() == [*GRADES, 66]
+
+
+UNTIDY = f"{HEADER},h,points\n{ROWS}Total,24,366\n\nSource: the register\n"
+
+
+def test_notices_come_in_line_order_and_each_keeps_only_its_own_lines():
+    remedies = [notice.remedy.changes for notice in fit(UNTIDY).notices]
+    assert remedies == [{"keep_rows": ("2",)}, {"keep_rows": ("9",)}, {"keep_rows": ("11",)}]
+    dataset = fit(UNTIDY, keep_rows=("2",))
+    assert dataset.target.tolist() == GRADES
+    assert dataset.notices[1].remedy.changes == {"keep_rows": ("2", "9")}
+
+
+def test_a_kept_total_is_still_mentioned():
+    dataset = fit(UNTIDY, keep_rows=("3-9",))
+    assert dataset.target.tolist() == [*GRADES, 366]
+    (warning,) = (notice.text for notice in dataset.notices if notice.warning)
+    assert warning == "Kept line 9, as you asked. The reason to leave it out: “Total” is not an observation."
+
+
+def test_rows_that_are_left_out_keep_their_cells():
+    groups = read_table(f"Spring term\n{UNTIDY}".encode()).left_out
+    cells = {int(group.lines[0]): ",".join(group.cells[0]).rstrip(",") for group in groups if group.cells}
+    assert cells == {1: "Spring term", 3: ",h,points", 10: "Total,24,366", 12: "Source: the register"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gdviz.exports.links import is_local, link
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import Choice, Flag, Kind, Numbers, Rate, Real, Several, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Whole
 
 ADDRESS = "http://localhost:8501/"
 
@@ -27,6 +27,8 @@ def values(kind):
             return st.lists(values(item), min_size=at_least, max_size=3)
         case Numbers(words):
             return st.one_of(st.lists(st.floats(-1e40, 1e40), min_size=1, max_size=4), *map(st.just, words))
+        case Lines():
+            return st.sampled_from([5, "7", "54-56"])
         case Rate():
             return st.lists(st.floats(1e-200, 1e200) | st.sampled_from(["auto", "best"]), min_size=1, max_size=3)
     assert type(kind) is Kind

@@ -28,6 +28,7 @@ SPECS = [spec for schema in (CompareSettings, ExploreSettings, View) for spec in
         ("shuffle", "off", False),
         ("x", "a,b", ("a,b",)),
         ("missing", -999, ("-999",)),
+        ("keep_rows", [5, "54 - 56", "7-7"], ("5", "54-56", "7")),
     ],
 )
 def test_values_are_read_as_people_write_them(name, given, expected):
@@ -45,6 +46,8 @@ def test_values_are_read_as_people_write_them(name, given, expected):
         ("method", [], "one or more of"),
         ("start", [], "numbers of size at most 1e40"),
         ("holdout", 1, "from 0 to 0.9"),
+        ("keep_rows", True, "a line such as 5"),
+        ("keep_rows", "9-5", "a range such as 54-56"),
         ("shuffle", "maybe", "true or false"),
         ("x", b"hours", "text, or a list of texts"),
         pytest.param("seed", 10**5000, "a whole number", id="too-long-to-print"),

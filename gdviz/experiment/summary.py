@@ -5,8 +5,11 @@ import textwrap
 
 import numpy as np
 
-from gdviz.experiment.compare import Comparison
+from gdviz.engine.compiling import Array
+from gdviz.experiment.compare import Comparison, Line
 from gdviz.experiment.explore import Exploration
+from gdviz.inputs.features import Feature
+from gdviz.notices import Notice
 from gdviz.text import number
 
 
@@ -31,22 +34,81 @@ def meaning(race: Comparison) -> str:
     with np.errstate(all="ignore"):
         certainty = np.nan_to_num(abs(fit.design.own_units(race.optimum.weights)) / fit.errors)
     j = max(usable, key=lambda j: certainty[1 + j])
-    name, value = dataset.names[j], race.optimum.coefficients[dataset.names[j]]
-    if dataset.indicator[j]:
-        cause = f"Having {name}"
-    elif dataset.describe(name).kind == "date":
-        cause = f"Each later day of {name}"
+    name = dataset.names[j]
+    feature = next(feature for feature in dataset.features[:-1] if name in feature.names)
+    step = _round_step(feature, dataset.inputs[:1000, j])
+    value, rest = step * race.optimum.coefficients[name], ", the other inputs staying the same" * (len(dataset.x) > 1)
+    if feature.kind == "category":
+        cause, rest = name, f" than {feature.name}={feature.levels[0]}{rest}"
+    elif feature.kind == "date":
+        cause = f"Each later day of {name}" if step == 1 else f"Each {number(step)} days later in {name}"
+    elif name.lower() == "hours" and step == 1:
+        cause = "Each extra hour"
     else:
-        cause = "Each extra hour" if name.lower() == "hours" else f"Each extra 1 in {name}"
-    rest = ", the other inputs staying the same" if len(dataset.x) > 1 else ""
+        cause = f"Each extra {_amount(step, feature.unit)} in {name}"
     if not fit.objective.cost.classifies:
-        return f"{cause} goes with {number(abs(value))} {'less' if value < 0 else 'more'} in {dataset.y}{rest}."
+        target = dataset.features[-1]
+        amount = _amount(abs(value), "" if dataset.classes else "days" if target.kind == "date" else target.unit)
+        return f"{cause} goes with {amount} {'less' if value < 0 else 'more'} in {dataset.y}{rest}."
     assert dataset.classes
     outcome = f"{dataset.y}={dataset.classes[1]}"
     if fit.objective.cost.name == "log" and abs(value) < 20:
         change = number(abs(100 * math.expm1(value)))
         return f"{cause} goes with {change}% {'lower' if value < 0 else 'higher'} odds of {outcome}{rest}."
-    return f"{cause} moves the score {number(abs(value))} {'away from' if value < 0 else 'towards'} {outcome}{rest}."
+    way = "further from" if value < 0 else "further towards"
+    return f"{cause} moves the score {number(abs(value))} {way} {outcome}{rest}."
+
+
+def _round_step(feature: Feature, values: Array) -> float:
+    """The largest power of ten that fits twice into the column's range. Whole numbers never step by less than 1."""
+    if feature.kind == "category":
+        return 1.0
+    step = 10.0 ** math.floor(math.log10(max(feature.highest / 2 - feature.lowest / 2, 1e-300)) + 1e-9)
+    return max(step, 1.0) if (values == values.round()).all() else step
+
+
+def _amount(value: float, unit: str) -> str:
+    if unit == "%":
+        return f"{number(value)} percentage point{'s' * (value != 1)}"
+    return f"{unit}{number(value)}" if unit in tuple("$£€¥₹") else f"{number(value)} {unit}".rstrip()
+
+
+def _scores(race: Comparison, line: Line) -> dict[str, str]:
+    """The chief metrics, on the rows that were fitted and then on any that were held out."""
+    names = {"accuracy": "accuracy"} if race.fit.objective.cost.classifies else {"r2": "R²", "rmse": "RMSE"}
+    return {
+        prefix + label: "–"
+        if (value := found[key]) is None
+        else f"{value:.1%}"
+        if key == "accuracy"
+        else number(value, 4)
+        for prefix, found in (("", line.metrics), ("held-out ", line.test_metrics))
+        if found
+        for key, label in names.items()
+    }
+
+
+def _opening(race: Comparison) -> list[str]:
+    used, fitted, exact = len(race.dataset.target), race.fit.rows, race.optimum
+    split = f" ({fitted:,} fitted, {used - fitted:,} held out)" * (fitted < used)
+    rows = f"{used:,} rows used{split}, {race.dataset.rows_dropped:,} dropped."
+    lines = [f"{rows} Cost: {race.fit.objective.cost.name} = {cost_formula(race)}"]
+    if exact:
+        lines.append(f"Exact fit: {exact.equation}  (cost {number(exact.cost, 6)})")
+        lines.append("  " + ", ".join(f"{name} {text}" for name, text in _scores(race, exact).items()))
+    if exact and exact.intervals:
+        spans = (f"{number(a, 4)} to {number(b, 4)}" if math.isfinite(a) else "not unique" for a, b in exact.intervals)
+        terms = [[f"    {name}", span] for name, span in zip(["intercept", *exact.coefficients], spans, strict=True)]
+        lines += ["  95% intervals:", *_aligned(terms)]
+    return [*lines, meaning(race)]
+
+
+def _note(race: Comparison | Exploration, notice: Notice) -> str:
+    if not notice.remedy:
+        return f"Note: {notice.text}"
+    specs, changes = race.settings.specs(), notice.remedy.changes
+    options = (option for name, value in changes.items() for option in specs[name].options(value))
+    return f"Note: {notice.text} {notice.remedy.label}: {' '.join(options)}"
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
@@ -58,20 +120,15 @@ def summary(race: Comparison | Exploration) -> str:
     """What the command prints."""
     rows = [[run.label, run.verdict, number(run.rate), f"{run.updates:,}"] for run in race.runs]
     if isinstance(race, Comparison):
-        used = f"{len(race.dataset.target):,} rows used, {race.dataset.rows_dropped:,} dropped."
-        lines = [f"{used} Cost: {race.fit.objective.cost.name} = {cost_formula(race)}"]
-        if race.optimum:
-            lines.append(f"Exact fit: {race.optimum.equation}  (cost {number(race.optimum.cost, 6)})")
-        lines.append(meaning(race))
-        heads = ["cost", "equation"]
-        ends = [[number(run.cost, 6), run.equation] for run in race.runs]
+        lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0]), "equation"]
+        ends = [[number(run.cost, 6), *_scores(race, run).values(), run.equation] for run in race.runs]
     else:
         lines, heads = [f"f = {race.formula.text}", race.hill.terrain.summary], ["value", "point"]
         ends = [[number(run.value, 6), race.hill.place(run.weights)] for run in race.runs]
     table = [["run", "verdict", "rate", "updates", *heads], *(row + end for row, end in zip(rows, ends, strict=True))]
     lines += ["", *_aligned(table), ""]
     notes = [f"{run.label}: {run.message}" + "".join(f" Try: {r.label}." for r in run.remedies) for run in race.runs]
-    notes += [f"Note: {notice.text}" for notice in race.notices]
-    lines += [textwrap.fill(note, 110, subsequent_indent="  ") for note in notes]
+    notes += [_note(race, notice) for notice in race.notices]
+    lines += [textwrap.fill(note, 110, subsequent_indent="  ", break_on_hyphens=False) for note in notes]
     # A column's name may hold control characters, which a terminal would obey.
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in "\n".join(lines))

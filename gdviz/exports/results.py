@@ -18,6 +18,7 @@ from gdviz.text import count, number
 
 _ABSENT = "–"
 _MOST_MINIMA = 50
+_BRIEF_SECONDS = 1e-3
 _LONG_EQUATION = 110  # letters
 _BULLETS = {"circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "triangle-down": "▼", "pentagon": "⬟"}
 _REGRESSION = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "rmsle": "RMSLE"}
@@ -125,7 +126,11 @@ def _runs(race: Comparison) -> Markup:
         row(name_of(race, line), [found.get(head, "") for head in heads], row_kind(line))
         for line, found in zip(answers(race), map(cells, answers(race)), strict=True)
     ]
-    return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), _blow_ups(race.runs))
+    brief = any(run.seconds < _BRIEF_SECONDS for run in race.runs)
+    overhead = remark(
+        "A time under about a millisecond is mostly fixed overhead, and does not rank the methods." * brief
+    )
+    return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), _blow_ups(race.runs), overhead)
 
 
 def _blow_ups(runs: Sequence[Run]) -> Markup:

@@ -67,8 +67,16 @@ class Feature:
                 wanted = (
                     f"one of {listing(self.levels)}" if self.levels else f"a {self.kind}, such as {self.lowest_text}"
                 )
-                raise InputError(f"{quote(self.name)} must be {wanted}, not {quote(stored(words[place].as_py()))}.")
+                given = stored(words[place].as_py())
+                raise InputError(f"{quote(self.name)} must be {wanted}, not {quote(given)}.{self._hint(given)}")
         return values[rows]
+
+    def _hint(self, given: str) -> str:
+        if self.kind != "number":
+            return ""
+        span = f" The data run from {self.lowest_text} to {self.highest_text}"
+        fractions = "%" in given and not self.unit and -1 <= self.lowest <= self.highest <= 1
+        return f"{span}, so write a percentage as a fraction: 0.15 for 15%." if fractions else f"{span}."
 
     def _read_words(self, words: Any, keys: list[str]) -> Floats:
         if self.kind == "category":

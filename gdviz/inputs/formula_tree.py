@@ -61,8 +61,11 @@ def refusal(text: str, span: Span, problem: str) -> InputError:
     quoted = text[span[0] : span[1]]
     if len(quoted) > 30:
         quoted = quoted[:29] + "…"
-    quoted = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in quoted)
-    return InputError(f"Check “{quoted}” at character {span[0] + 1} of the formula: {problem}", setting="formula")
+    before = text[: span[0]].strip()
+    context = f", after “{'…' * (len(before) > 20)}{before[-20:]}”" if before else ""
+    place = f"“{quoted}” at character {span[0] + 1} of the formula{context}"
+    place = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in place)
+    return InputError(f"Check {place}: {problem}", setting="formula")
 
 
 class TapeWriter:

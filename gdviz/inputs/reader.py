@@ -7,7 +7,7 @@ import pandas as pd
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.inputs.cells import quote
+from gdviz.inputs.cells import listing, quote
 from gdviz.inputs.delimited import read_delimited
 from gdviz.inputs.frames import read_frame, read_parquet
 from gdviz.inputs.grid import check_size
@@ -33,6 +33,14 @@ def read_table(
 
     check_size(table.rows, len(table.columns))
     subject = quote(name, 80) if name else "The table"
+    others = [sheet for sheet in table.sheets if sheet != table.options.sheet]
+    if others and (not table.rows or len(table.columns) < 2):
+        fault = "only 1 column" if table.rows and table.columns else "no rows of data"
+        raise InputError(
+            f"The sheet {quote(table.options.sheet or '')} has {fault}, and a fit needs two columns: an input and a "
+            f"target. Choose another sheet: {listing(others)}.",
+            "sheet",
+        )
     if not table.rows:
         raise InputError(f"{subject} has no rows of data.")
     if len(table.columns) < 2:
@@ -40,7 +48,7 @@ def read_table(
         raise InputError(
             f"{subject} has only {count(len(table.columns), 'column')}, and a fit needs two columns: an input and a "
             f"target.{hint}",
-            "separator" if hint else "sheet" if len(table.sheets) > 1 else None,
+            "separator" if hint else None,
         )
     return table
 

@@ -29,7 +29,8 @@ _STEPS_TO_TELL = 250
 class HillContender(Contender):
     def __init__(self, hill: Hill, plan: Plan) -> None:
         super().__init__(hill.objective, plan)
-        self.hill, self._judge = hill, hill_judge.HillJudge(hill, np.array(plan.start))
+        fixed_steps = plan.optimizer.name == "plain" and plan.schedule == "constant"
+        self.hill, self._judge = hill, hill_judge.HillJudge(hill, np.array(plan.start), fixed_steps)
 
     def cost(self, weights: Array) -> Array:
         return self.hill.formula.value_at(weights)
@@ -76,7 +77,7 @@ class HillContender(Contender):
         if bottom is None:
             return min(1.5 * walk, 1 / curvature if curvature else np.inf)
         if curvature * way <= 1e-3 * slope or self._judge.kinked:
-            return walk  # it would bounce for ever, so let it only just arrive
+            return 0.95 * walk  # it would bounce for ever, so let it stop just short, even when rounded up
         # In one variable half the limit lands at once, which shows nothing. A valley needs all the rate it can take.
         share = 0.15 if len(start) == 1 and gain(plan) == 1 else 0.4
         return share * plan.optimizer.stability(plan.tuning) / curvature / math.sqrt(gain(plan))
@@ -163,16 +164,20 @@ class HillContender(Contender):
                     yield Remedy(f"Start at {hill.place(np.array(start))}", {"start": start, "window": window, **rate})
             return
         decay = Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": 1e-5})
-        if cause is Cause.KINK:
-            yield decay
         own = self.auto_rate if verdict.failed or self.effort() < QUICK_SECONDS else self.untried_rate
+        higher = Remedy("Use a higher rate that decays", {**decay.changes, "rate": rounded(30 * own)})
+        if cause is Cause.KINK or (verdict is Verdict.SLOW and self._judge.kinked):
+            # This decay covers a twelfth of the ground that a constant rate does, so a low rate would stop short.
+            yield from (decay, higher) if trial.rate > 20 * own else (higher, decay)
+            if cause is Cause.KINK and self.plan.epochs >= 10:
+                return  # a lower rate or more steps would only put off the bouncing
         if verdict.failed or not 0.8 < own / trial.rate < 1.25:
             yield use_rate(own)
         for times, choice in product((2, 10, 100, 1000), (trial.rate, "auto")):
             if (steps := max(self.plan.epochs, 10) * times) <= limits.FORMULA_STEPS:
                 label = f"Run {steps:,} steps{' at its own rate' * (choice == 'auto')}"
                 yield Remedy(label, {"steps": steps, "rate": choice})
-        yield Remedy("Use a higher rate that decays", {**decay.changes, "rate": rounded(30 * own)})
+        yield higher
 
 
 class OneAtATime(HillContender):

@@ -44,8 +44,9 @@ def _falls_to_the_end(values: Array) -> bool:
 class HillJudge:
     """Judges runs from one start. Searches are slow, so they are made from the start, once, wherever that will do."""
 
-    def __init__(self, hill: Hill, start: Array) -> None:
-        self.hill, self.start = hill, start
+    def __init__(self, hill: Hill, start: Array, fixed_steps: bool) -> None:
+        """`fixed_steps` says that a step depends on the slope alone: no decay, and no optimizer with a memory."""
+        self.hill, self.start, self.fixed_steps = hill, start, fixed_steps
 
     @lazy
     def bottom(self) -> Array | None:
@@ -139,6 +140,8 @@ class HillJudge:
             return self._at_minimum(bottom, overshoot)
         if excess is not None and excess >= -1e-9:
             return Verdict.OSCILLATING, Cause.NONE
+        if self._stepped_over_kink(history.weights[-4:]):
+            return Verdict.OSCILLATING, Cause.KINK
 
         second_half = np.flatnonzero(history.updates >= min(end // 2, end - 2))
         steps = np.diff(history.weights[second_half], axis=0)
@@ -165,6 +168,18 @@ class HillJudge:
         if excess is not None or not swinging or reversals < 3 or self._dying_down(history, values, falling):
             return Verdict.SLOW, self._cause_of_delay(point, steepness) or overshoot
         return Verdict.OSCILLATING, Cause.KINK if self.kinked else Cause.NONE
+
+    def _stepped_over_kink(self, points: Array) -> bool:
+        """Whether one of these steps went across a kink at the bottom, after which it can only bounce."""
+        if (
+            not (self.fixed_steps and self.kinked)
+            or self.bottom is None
+            or arrived(self.hill, points[-2:], self.bottom)
+        ):
+            return False
+        away, steps = np.linalg.norm(points - self.bottom, axis=1), np.linalg.norm(np.diff(points, axis=0), axis=1)
+        across = turns(points - self.bottom) & (away[:-1] + away[1:] < 1.01 * steps)
+        return bool(across.any() and self.hill.steepness(points[-1]) > 0)
 
     def _cause_of_delay(self, point: Array, steepness: float) -> Cause | None:
         hill, level = self.hill, steepness < 0.05

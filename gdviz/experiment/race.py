@@ -125,7 +125,17 @@ class Run:
     @lazy
     def message(self) -> str:
         stop = f" The tolerance stopped it at update {self.updates:,}." if self._stopped_early else ""
-        return self.contender.explain(self.trial) + stop
+        return self._blame_on_decay() + self.contender.explain(self.trial) + stop
+
+    def _blame_on_decay(self) -> str:
+        """A slow run is tried again at a constant rate, where that is quick."""
+        if self.trial.verdict is not Verdict.SLOW or self.plan.schedule == "constant":
+            return ""
+        if self.contender.effort() > QUICK_SECONDS:
+            return f"The {self.plan.schedule} schedule is shrinking its steps. "
+        steady = self._outcome(Remedy("", {"schedule": "constant", "rate": self.rate}))
+        to_blame = steady is not None and steady.gap < 0.5 * self.trial.finding.gap
+        return f"The {self.plan.schedule} schedule lowers its rate too soon. " * to_blame
 
     @lazy
     def remedies(self) -> tuple[Remedy, ...]:
@@ -142,17 +152,39 @@ class Run:
             kind = next(iter(remedy.changes))
             if kind in proven or (proven and "epochs" in remedy.changes):
                 continue
-            if (effort := self._effort(remedy)) > seconds:
+            if (effort := self._effort(remedy, self._index)) > seconds:
                 likely.setdefault(kind, remedy)
             elif outcome := self._outcome(remedy):
                 seconds -= effort
                 if outcome.verdict.rank > verdict.rank:
-                    proven[kind] = remedy
+                    if harmless := self._sparing_the_others(remedy):
+                        proven[kind] = harmless
+                    else:
+                        likely.setdefault(kind, remedy)
                 elif outcome.verdict is verdict and outcome.gap < 0.5 * self.trial.finding.gap:
                     likely.setdefault(kind, remedy)
             if len(proven) == wanted:
                 break
         return tuple((proven or likely).values())[:wanted]
+
+    def _sparing_the_others(self, remedy: Remedy) -> Remedy | None:
+        """All runs share one schedule. Any that it would set back get their own rate; None if that is no cure."""
+        race = self._race
+        others = [index for index in range(len(race.entries)) if index != self._index]
+        if "schedule" not in remedy.changes or sum(self._effort(remedy, index) for index in others) > QUICK_SECONDS / 2:
+            return remedy
+
+        def set_back(after: Race[Any, Any], among: list[int]) -> list[int]:
+            return [at for at in among if after.run(at).trial.verdict.rank < race.run(at).trial.verdict.rank]
+
+        after = race.changed(**remedy.changes)
+        if not (worse := set_back(after, others)):
+            return remedy
+        rates = tuple("auto" if index in worse else rate for index, rate in enumerate(after.rate_choices))
+        if set_back(after.changed(rate=rates), worse):
+            return None
+        names = race.entries[worse[0]].label if len(worse) == 1 else "others"
+        return Remedy(f"{remedy.label}, retuning {names}", {**remedy.changes, "rate": rates})
 
     def _addressed(self) -> Iterator[Remedy]:
         """The suggestions, with a new rate going to this run alone, so that the others are no worse for it."""
@@ -167,11 +199,11 @@ class Run:
                 changes["rate"] = tuple(rates)
             yield Remedy(remedy.label + ", with no early stop" * can_stop, changes)
 
-    def _effort(self, remedy: Remedy) -> float:
+    def _effort(self, remedy: Remedy, index: int) -> float:
         length = remedy.changes.get("epochs", remedy.changes.get("steps", self.plan.epochs))
         assert isinstance(length, int)
-        tuned = self._race.rate_choices[self._index] == "best" and "rate" not in remedy.changes
-        return self.contender.effort(LANES if tuned else 1) * length / self.plan.epochs
+        tuned = self._race.rate_choices[index] == "best" and (index != self._index or "rate" not in remedy.changes)
+        return self._race.entries[index].contender.effort(LANES if tuned else 1) * length / self.plan.epochs
 
     def _outcome(self, remedy: Remedy) -> Finding | None:
         try:

@@ -7,6 +7,7 @@ import pytest
 import gdviz
 from gdviz.analysis.contender import Contender
 from gdviz.analysis.remedies import even_batch_size
+from gdviz.inputs.samples import sample_path
 
 
 def line(rows=41):
@@ -89,3 +90,26 @@ def test_the_default_batch_size_leaves_no_tiny_last_batch():
         size = even_batch_size(rows, 32)
         assert 24 <= size <= 40
         assert (rows % size or size) >= size / 2
+
+
+def test_decay_leaves_the_other_runs_no_worse():
+    result = gdviz.compare(sample_path("study"), x="hours", y="grade", rate=0.15)
+    (decay,) = (remedy for remedy in result.runs[2].remedies if "schedule" in remedy.changes)
+    assert [run.verdict for run in result.runs] == ["converged", "noisy", "noisy"]
+    assert [run.verdict for run in result.race.changed(**decay.changes).runs] == ["converged"] * 3
+    assert decay.label == "Let the rate decay, retuning others"
+
+
+def test_a_slow_run_blames_the_schedule_only_if_it_is_the_cause():
+    held_back, too_low = (compare(method="batch", rate=rate, schedule="exponential").runs[0] for rate in (0.15, 1e-4))
+    assert (held_back.verdict, too_low.verdict) == ("slow", "slow")
+    assert held_back.message.startswith("The exponential schedule lowers its rate too soon.")
+    assert "schedule" not in too_low.message
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [("auto", "slow"), (0.11, "oscillating"), (0.5, "oscillating")])
+def test_a_kink_is_cured_by_decay_alone(rate, verdict):
+    result = gdviz.explore("abs(x)", start=[3.2], steps=30, rate=rate)
+    (remedy,) = result.runs[0].remedies
+    assert (result.runs[0].verdict, remedy.changes["schedule"]) == (verdict, "exponential")
+    assert result.race.changed(**remedy.changes).runs[0].verdict == "converged"

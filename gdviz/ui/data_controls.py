@@ -13,6 +13,7 @@ from gdviz.lessons.presets import SAMPLES
 from gdviz.ui.benches import READING, TableBench
 from gdviz.ui.controls import bound, control
 from gdviz.ui.source import OWN, PASTED
+from gdviz.ui.tabs.data import offer_choices
 from gdviz.ui.texts import say
 from gdviz.ui.work import stop_if_replaced, work
 
@@ -58,6 +59,7 @@ def try_offered_file(bench: TableBench) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(str(error), "error")
             st.button("Dismiss", on_click=setattr, args=(bench, "offered", None))
+        offer_choices(offered, error.setting)
         with st.container(horizontal=True, width=600):
             for name in READING:
                 if name == error.setting or name in offered.settings.chosen():

@@ -10,7 +10,7 @@ import pandas as pd
 from gdviz.inputs.table import Table
 
 EDITABLE_ROWS, EDITABLE_COLUMNS = 1000, 50
-LINE = "line"
+LINE, HELD = "line", "held out"
 _PREVIEW_CELLS = 50_000
 _COLUMNS_IN_VIEW = 4
 _serials = itertools.count()
@@ -22,9 +22,14 @@ class Sheet:
     Its columns go by position, since a table's own names could clash with `line` or with the grid's reserved ones.
     """
 
-    def __init__(self, table: Table, original: Table, first: tuple[str, ...] = ()) -> None:
-        """`original` is the file's own table. `first` are the columns to keep in sight when there are many."""
-        self.first = first
+    def __init__(
+        self, table: Table, original: Table, first: tuple[str, ...] = (), held: frozenset[int] = frozenset()
+    ) -> None:
+        """`original` is the file's own table. `first` are the columns to keep in sight when there are many.
+
+        `held` are the lines that are held out of the fit.
+        """
+        self.first, self.held = first, held
         self.table = table  # what the grid stands for, its edits included
         self.serial = next(_serials)
         self.editable = table.rows <= EDITABLE_ROWS and len(table.columns) <= EDITABLE_COLUMNS
@@ -33,7 +38,11 @@ class Sheet:
         preview = table.preview(min(EDITABLE_ROWS, _PREVIEW_CELLS // len(table.columns)))
         self.grid = preview.set_axis(list(self.names), axis=1).reset_index(names=LINE)
         crowded = len(self.names) > _COLUMNS_IN_VIEW
-        self.order = [LINE, *sorted(self.names, key=lambda column: crowded and self.names[column] not in first)]
+        rank = {name: place - len(first) for place, name in enumerate(first)} if crowded else {}
+        self.order = [LINE, *sorted(self.names, key=lambda column: rank.get(self.names[column], 0))]
+        if held:
+            self.grid[HELD] = np.where(self.grid[LINE].isin(held), "✓", "")
+            self.order.insert(1, HELD)
         taken = [table.lines, original.lines, *(group.lines for group in original.left_out)]
         self._last_line = max(int(lines.max(initial=0)) for lines in taken)
 

@@ -49,4 +49,8 @@ class Source:
 
     def edit(self, frame: pd.DataFrame | None) -> None:
         """It is read under the visitor's overrides, or a row that they chose to keep would be set aside again."""
-        self.edited = None if frame is None or self._read is None else read_table(frame, self._read[0], self.name)
+        if frame is None or self._read is None:
+            self.edited = None
+        else:
+            options = self._read[0]
+            self.edited = read_table(frame, options, self.name).with_account_of(self.original(options))

@@ -162,3 +162,12 @@ def test_a_file_that_gives_no_result_can_be_put_right(page, upload):
     page.wait_for_selector(".gd-player[data-resting]")
     open_tab(page, "Results")
     expect(page.locator(".gd-equation")).to_have_text(equation(HOURS, GRADES))
+
+
+def test_an_ambiguous_file_is_settled_with_a_click_for_each_doubt(page, server):
+    text = "day;sales\n01/02/2024;1,100\n02/02/2024;1,300\n03/02/2024;1,500\n"
+    page.goto(f"{server}/?sample=own&x=day&y=sales")
+    page.locator("input[type=file]").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode()})
+    page.get_by_role("button", name="Day first").click()
+    page.get_by_role("button", name="Decimal point").click()
+    expect(page.locator(".gd-equation")).to_have_text("sales = 1,100 + 200 × day")

@@ -13,6 +13,11 @@ from gdviz.ui.tabs.data_left_out import show_left_out
 from gdviz.ui.work import work
 
 _OVERRIDES = ("sheet", "header_row", "separator", "decimal", "encoding", "dates", "quotes", "missing", "keep_rows")
+_CHOICES = {
+    "dates": {"day-first": "Day first: 01/02 is 1 February", "month-first": "Month first: 01/02 is 2 January"},
+    "decimal": {"point": "Decimal point: 1,234 is over a thousand", "comma": "Decimal comma: 1,234 is just over one"},
+    "quotes": {"plain": "A quote is an ordinary character", "paired": "The quoted cell does go on"},
+}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -21,11 +26,13 @@ def data_tab(bench: TableBench) -> None:
         return
     try:
         current = work(bench.table)
-    except InputError:  # the page has said why
+    except InputError as error:  # the page has said why
+        offer_choices(bench, error.setting)
         with st.container(width=720):
             st.html(tag("div", section("How to read the file"), kind="gd-results"))
             _overrides(bench, None)
         return
+    offer_choices(bench, work(lambda: _undecided(bench, current)))
     original = source.original(read_options(bench.settings))
     left, right = st.container(key="data-tab").columns([6, 5], gap="medium")
     with left:
@@ -38,6 +45,20 @@ def data_tab(bench: TableBench) -> None:
         st.html(work(lambda: _account(original, source.edited is not None)))
         _overrides(bench, original)
     show_left_out(bench, current, original)
+
+
+def _undecided(bench: TableBench, table: Table) -> str | None:
+    """The setting that the first unusable one of the chosen columns waits for."""
+    chosen = (table.column(name) for name in (*bench.settings.x, bench.settings.y) if name and name in table.cells)
+    return next((column.problem[1] for column in chosen if column.problem), None)
+
+
+def offer_choices(bench: TableBench, setting: str | None) -> None:
+    """One button for each way to settle an ambiguous file."""
+    if setting in _CHOICES:
+        with st.container(horizontal=True, key=f"{bench.key}-choices"):
+            for value, label in _CHOICES[setting].items():
+                st.button(label, key=f"{bench.key}-choose-{value}", on_click=bench.change, kwargs={setting: value})
 
 
 def _account(table: Table, edited: bool) -> str:

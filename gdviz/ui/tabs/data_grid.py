@@ -11,7 +11,7 @@ from gdviz.exports.results import equation_html
 from gdviz.inputs.table import Table
 from gdviz.notices import Notice
 from gdviz.ui.benches import TableBench
-from gdviz.ui.sheet import EDITABLE_COLUMNS, EDITABLE_ROWS, LINE, Sheet
+from gdviz.ui.sheet import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
@@ -22,12 +22,21 @@ def _grid_key(bench: TableBench, sheet: Sheet) -> str:
     return f"{bench.key}-grid-{sheet.serial}"
 
 
+def _held_out(bench: TableBench, current: Table) -> frozenset[int]:
+    """The held-out lines among those that a grid can show."""
+    race = bench.shown.race if bench.shown else None
+    if not (race and race.table is current and race.settings == bench.settings) or race.fit.design.held_out is None:
+        return frozenset()
+    return frozenset(race.dataset.lines[:EDITABLE_ROWS][race.fit.design.held_out[:EDITABLE_ROWS]].tolist())
+
+
 def _sheet(bench: TableBench, current: Table, original: Table) -> Sheet:
     """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
-    chosen, sheet = (*bench.settings.x, bench.settings.y or ""), st.session_state.pop(f"{bench.key}-cells", None)
+    chosen, sheet = (bench.settings.y or "", *bench.settings.x), st.session_state.pop(f"{bench.key}-cells", None)
     alive = isinstance(sheet, Sheet) and _grid_key(bench, sheet) in st.session_state
-    if not (alive and sheet.table is current and sheet.first == chosen):
-        sheet = work(lambda: Sheet(current, original, chosen))
+    held = _held_out(bench, current)
+    if not (alive and sheet.table is current and (sheet.first, sheet.held) == (chosen, held)):
+        sheet = work(lambda: Sheet(current, original, chosen, held))
     assert isinstance(sheet, Sheet)
     if sheet.editable:  # remembering a large table here would keep it in memory after the next upload
         st.session_state[f"{bench.key}-cells"] = sheet
@@ -49,6 +58,7 @@ def _on_edit(bench: TableBench, sheet: Sheet) -> None:
 def show_grid(bench: TableBench, current: Table, original: Table) -> None:
     sheet = _sheet(bench, current, original)
     columns: dict[str, Any] = {LINE: st.column_config.NumberColumn("line", disabled=True, width=56, pinned=True)}
+    columns[HELD] = st.column_config.TextColumn(HELD, disabled=True, width=68, pinned=True)
     for column, name in sheet.names.items():
         width = 180 if len(name) > 24 else None
         if sheet.grid[column].dtype.kind == "f":
@@ -66,6 +76,8 @@ def show_grid(bench: TableBench, current: Table, original: Table) -> None:
         st.dataframe(sheet.grid, **looks)
         part = f"The first {len(sheet.grid):,} of {current.rows:,} rows. " * (len(sheet.grid) < current.rows)
         say(f"{part}A table of up to {EDITABLE_ROWS:,} rows and {EDITABLE_COLUMNS} columns can be edited here.", "note")
+    if sheet.held:
+        say("A held-out row only tests the fit: it moves the held-out metrics, and not the equation.", "note")
 
 
 def _exact_equation(bench: TableBench, which: Table) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.inputs.dataset import make_dataset
-from gdviz.inputs.table import LeftOut, Table
+from gdviz.inputs.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.text import count
 from gdviz.ui.benches import TableBench
 from gdviz.ui.work import work
@@ -29,12 +29,19 @@ def _unusable(bench: TableBench, current: Table) -> Sequence[LeftOut] | None:
         return None
 
 
-def _cells(current: Table, line: int) -> str:
-    """A row that the reader set aside is no longer in the table, and has none to show."""
+def _cells(current: Table, group: LeftOut, index: int) -> str:
+    """A row that the reader set aside is no longer in the table, so its group holds its cells."""
+    line = group.lines[index]
     place = int(np.searchsorted(current.lines, line))
-    if place == current.rows or current.lines[place] != line:
+    if index < len(group.cells):
+        cells = list(group.cells[index])
+        while cells and not cells[-1].strip():
+            cells.pop()
+    elif place < current.rows and current.lines[place] == line:
+        cells = list(current.row(place, SHOWN_CELLS + 1))
+    else:
         return ""
-    return " | ".join(cell[:40] or "(empty)" for cell in current.row(place)[:12]) + " | …" * (len(current.columns) > 12)
+    return " | ".join(cell[:80] or "(empty)" for cell in cells[:SHOWN_CELLS]) + " | …" * (len(cells) > SHOWN_CELLS)
 
 
 def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
@@ -52,7 +59,9 @@ def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
         note = "; ".join(f"{count(len(group.lines), 'row')}: {group.reason}" for group in groups[:20]) + f". {note}"
     ends, rows = np.cumsum([len(group.lines) for group in groups]), []
     for place in np.argsort(lines, kind="stable")[(page - 1) * _PAGE : page * _PAGE]:
-        line, reason = int(lines[place]), groups[int(np.searchsorted(ends, place, "right"))].reason
-        rows.append(row(f"{line:,}", [reason, tag("span", _cells(current, line), kind="gd-terms")]))
+        which = int(np.searchsorted(ends, place, "right"))
+        group = groups[which]
+        cells = _cells(current, group, int(place - ends[which]) + len(group.lines))
+        rows.append(row(f"{lines[place]:,}", [group.reason, tag("span", cells, kind="gd-terms")]))
     body = table(["Line", "Reason", "Cells"], rows, "gd-left-out")
     listing.html(tag("div", section(f"Rows left out: {len(lines):,}", body, remark(note)), kind="gd-results"))

@@ -84,3 +84,19 @@ def test_presenting_hides_the_sidebar_and_the_run_waits_for_the_answer(page, ser
     expect(readout).not_to_have_text("update 0")
     page.keyboard.press("f")
     expect(sidebar).to_be_visible()
+
+
+def test_a_short_window_leaves_room_for_the_plots(page, server):
+    page.set_viewport_size({"width": 1366, "height": 650})
+    open_slide(page, server, "lesson=5&slide=2")
+    page.keyboard.press("f")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    page.wait_for_function(FITS)
+
+
+def test_an_answer_about_the_starting_line_leaves_it_still(page, server):
+    open_slide(page, server, "lesson=cost&slide=1")
+    page.keyboard.press("a")
+    page.locator(".gd-answer p").wait_for()
+    expect(page.locator(".gd-verdict")).to_be_hidden()
+    expect(page.locator(".gd-transport output")).to_have_text("update 0")

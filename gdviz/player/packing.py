@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 
-def pack(value: Any) -> bytes:
-    """Arrays may hold NaN and infinity, which JSON cannot; every other number must be finite."""
+def pack(value: Any, rough: bool = False) -> bytes:
+    """Arrays may hold NaN and infinity, which JSON cannot; every other number must be finite.
+
+    `rough` drops the arrays' last digits, so that two pictures which look the same give the same bytes.
+    """
     blobs: list[bytes] = []
     size = 0
 
@@ -16,8 +19,9 @@ def pack(value: Any) -> bytes:
         nonlocal size
         if isinstance(item, np.generic):
             return item.item()
-        narrow = item.dtype == np.float32
-        raw = np.ascontiguousarray(item, "<f4" if narrow else "<f8").tobytes()
+        narrow = rough or item.dtype == np.float32
+        with np.errstate(over="ignore"):
+            raw = np.ascontiguousarray(item, "<f4" if narrow else "<f8").tobytes()
         reference = {"$array": [32 if narrow else 64, size, *item.shape]}
         blobs.append(raw + bytes(-len(raw) % 8))
         size += len(blobs[-1])

@@ -29,7 +29,7 @@ def _panel(panel: Panel) -> Scene:
     figure = {"traces": panel.traces, "above": panel.above, "layout": panel.layout}
     keys = {"key": figure, "framing": panel.layout}
     named = {"id": panel.id, "title": panel.title, "note": panel.note, "click": panel.click, "width": panel.width}
-    return figure | named | {name: hashlib.sha1(pack(part)).hexdigest() for name, part in keys.items()}
+    return figure | named | {name: hashlib.sha1(pack(part, rough=True)).hexdigest() for name, part in keys.items()}
 
 
 def _compact(values: Array) -> NDArray[np.floating]:

@@ -27,7 +27,7 @@ class TableBench(Bench[CompareSettings, Comparison, FitStage]):
             "x": ("start", "plane"),
             "y": ("start", "positive", "cost"),
             "positive": ("start", "cost"),
-            "sheet": ("start", "header_row", "x", "y", "positive"),
+            "sheet": ("start", "header_row", "keep_rows", "x", "y", "positive"),
             **dict.fromkeys(("degree", "hidden"), ("start", "plane")),
             "standardize": ("start",),
         }

@@ -1,4 +1,4 @@
-"""Time the table reader against pandas.read_csv. Run `python benchmarks/reading.py`; add `--large` for memory."""
+"""Time the table reader against pandas.read_csv. Run `python -m benchmarks.reading`; add `--large` for memory."""
 
 import argparse
 import io

@@ -43,12 +43,23 @@ def default_view(formula: Formula, start: ArrayLike) -> View:
     half = MARGIN * np.abs(np.vstack([point, minima]) - centre).max()
     if not len(minima) or half < 1e-6 * (1 + np.abs(point).max()):
         half = max(half, PLAIN_HALF_WIDTH, 1e-3 * np.abs(point).max())
+    if len(minima):
+        half = _wide_enough_for_lower_ground(formula, centre, half, float(formula.value_at(minima).min()))
     low, high = centre - half, centre + half
 
     grid = Grid.over(formula, _as_view(low, high))
     wanted = np.vstack([point, minima, grid.points[np.isfinite(grid.values)]])
     margin = 0.04 * np.ptp(wanted, axis=0).max() + grid.cell
     return _as_view(np.maximum(low, wanted.min(axis=0) - margin), np.minimum(high, wanted.max(axis=0) + margin))
+
+
+def _wide_enough_for_lower_ground(formula: Formula, centre: Floats, half: float, lowest: float) -> float:
+    """A pit must not pass for the lowest point only because the window ends just short of a drop, as on a cubic."""
+    for wider in (half, 2 * half, 3 * half):
+        heights = Grid.over(formula, _as_view(centre - wider, centre + wider)).values
+        if (heights < lowest - 1e-3 * (1 + abs(lowest))).any():
+            return wider
+    return half
 
 
 def _minima_near(formula: Formula, point: Floats) -> Floats:

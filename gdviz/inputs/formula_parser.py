@@ -3,7 +3,7 @@
 sum     = product {(+ | -) product}
 product = signed {(* | /) signed | power}      factors side by side multiply, so 1/2x is (1/2)·x
 signed  = {+ | -} power
-power   = atom [^ signed]                      so e^-x^2 is e^(-(x^2))
+power   = atom [^ signed]                      so e^-x^2 is e^(-(x^2)); but e^2x is e^(2x)
 atom    = number | variable | (sum) | bars round a sum | √ signed | function [^ signed] arguments
 """
 
@@ -91,8 +91,19 @@ class Parser:
         if self._next.kind != "^":
             return base
         self._take()
-        exponent = self._signed()
-        return self._node("exp", first, exponent) if _is_e(base) else self._node("power", first, base, exponent)
+        if not _is_e(base):
+            return self._node("power", first, base, self._signed())
+        opening, factors = self._next, [self._signed()]
+        # Nobody means e²·x by e^2x. After a space or a bracket, as in e^2 x, the exponent has ended.
+        last = self.tokens[self.place - 1]
+        if (
+            last.kind == "number"
+            and factors[0].is_constant
+            and self._next.kind == "variable"
+            and self._next.span[0] == last.span[1]
+        ):
+            factors.append(self._signed())
+        return self._node("exp", first, self._node("product", opening, *factors) if len(factors) > 1 else factors[0])
 
     def _atom(self) -> Node:
         token = self._next

@@ -100,3 +100,7 @@ def test_a_ladder_of_rates_needs_no_search_of_its_own(monkeypatch):
     contender = descend(ROSENBROCK, [-1.2, 1]).contender
     monkeypatch.setattr(hill, "_settled", None)
     assert {trial.verdict for trial in contender.trials(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}
+
+
+def test_a_cubics_pit_is_only_a_local_minimum():
+    assert gdviz.explore("x^3 - 3x", start=2, rate=0.05, steps=500).runs[0].verdict == "local-minimum"

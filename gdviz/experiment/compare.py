@@ -119,6 +119,10 @@ class FitRun(Run, Line):
         return {**super().to_dict(), "batch_size": self.plan.batch_size, **self.answer(), "gap": self.gap}
 
 
+def _classifies(settings: CompareSettings) -> bool:
+    return settings.cost is not None and COSTS[settings.cost].classifies
+
+
 def _cost_for(dataset: Dataset, name: str | None) -> Cost:
     cost = COSTS[name or ("log" if dataset.classes else "half-mse")]
     if cost.classifies and not dataset.classes:
@@ -175,7 +179,8 @@ class Comparison(Race[CompareSettings, FitRun]):
                 return False
             return all(getattr(settings, name) == getattr(earlier.settings, name) for name in names)
 
-        self.dataset = earlier.dataset if earlier and same(*_DATASET) else self._dataset(y)
+        alike = earlier is not None and same(*_DATASET) and _classifies(earlier.settings) == _classifies(settings)
+        self.dataset = earlier.dataset if earlier and alike else self._dataset(y)
         self._check_visits()
         reuse = earlier is not None and same(*_FIT) and (same("seed") or not settings.holdout)
         self.fit = earlier.fit if earlier and reuse else _make_fit(self.dataset, settings)
@@ -195,7 +200,8 @@ class Comparison(Race[CompareSettings, FitRun]):
 
     def _dataset(self, y: str) -> Dataset:
         progress.report("Reading the chosen columns")
-        return make_dataset(self.table, self.settings.x, y, self.settings.missing, self.settings.positive)
+        settings = self.settings
+        return make_dataset(self.table, settings.x, y, settings.missing, settings.positive, _classifies(settings))
 
     def _check_visits(self) -> None:
         rows, epochs = round(len(self.dataset.target) * (1 - self.settings.holdout)), self.settings.epochs

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from gdviz.inputs.cells import CURRENCY, Integers, Mask, fold, quote, shape, trim
 from gdviz.inputs.column import Column
 from gdviz.inputs.layout import Pattern, Row, filled
+from gdviz.inputs.second_table import second_tables
 from gdviz.inputs.summaries import find_summaries
 from gdviz.inputs.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.notices import Notice, Remedy
@@ -23,11 +24,17 @@ _NOTE = re.compile(
 _DASHES = re.compile(r"[-=:\s]*")
 _UNIT = re.compile(rf"{CURRENCY}|%|° ?[CF]|[kcm]?m[²³2]?|[km]?g|m?[lLs]|k?Wh?|km/h|m/s|lbs?|ft|h|min|hours|days|years")
 _UNITS = "units or labels below the header"
+_ANOTHER = "another table or notes below this one"
 _MOST_SPANS = 20  # that one click adds to a link
 
 
-def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: Sequence[int] = ()) -> Table:
-    """The table without such rows, and with an account of them. `short` and `long` rows had too few or many cells."""
+def set_aside(
+    table: Table, pattern: Pattern, short: Sequence[int] = (), long: Sequence[int] = (), remarked: Sequence[int] = ()
+) -> Table:
+    """The table without such rows, and with an account of them.
+
+    `short` and `long` rows had too few or many cells, and `remarked` ones had words after their last cell.
+    """
     if not table.rows or not table.columns:
         return table
     odd = _without_a_value(table, pattern)
@@ -59,8 +66,14 @@ def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: S
                 units.update((name, unit) for name, unit in said if _UNIT.fullmatch(unit))
 
     if pattern.values:
-        for rows, reason, warning in _by_shape(table, pattern, out, odd, {*short, *long}):
+        for rows, reason, warning in _by_shape(table, pattern, out, odd, {*short, *long, *remarked}):
             leave(rows, reason, warning)
+        for start, sure in second_tables(table, pattern, out):
+            if sure:
+                leave(np.arange(start, table.rows), _ANOTHER, warning=True)
+                break
+            text = f"Line {table.lines[start]} could be the header of another table. The rows below it are kept."
+            notices.append((start, Notice(text, warning=True)))
         summaries, doubts = find_summaries(table, pattern, out)
         grouped = defaultdict(list)
         for row, label, sure in summaries:
@@ -72,6 +85,9 @@ def set_aside(table: Table, pattern: Pattern, short: Sequence[int] = (), long: S
         out[places] = False
     if long:
         leave(long, "more cells than the table has columns", warning=True, dropped=True)
+    if remarked and len(trimmed := np.array(remarked)[~out[list(remarked)]]):
+        text = f"Words after the last column are ignored on {_lines(table.lines[trimmed])}."
+        notices.append((int(trimmed[0]), Notice(text)))
     if short and table.options.separator == "space":
         leave(short, "too few cells to tell which is missing", warning=True, dropped=True)
     elif short and len(padded := np.array(short)[~out[list(short)]]):
@@ -148,7 +164,7 @@ def _by_shape(
             if out[place] or pattern.fit(row)[0]:
                 break
             if pattern.is_heading(row) and not out[:gap].all() and not _has_own_label(row, pattern):
-                yield np.arange(gap + 1, table.rows), "another table or notes below this one", True
+                yield np.arange(gap + 1, table.rows), _ANOTHER, True
                 break
 
     footers = []

@@ -32,6 +32,7 @@ _MONTH = rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]*\.?"
 _DIGITS = rf"(?:=\")?[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
 _SHAPE = re.compile(
     rf"(?P<date>(?:\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(?:\d\d)?)(?:[ T,].*)?|\d{{4}}[-/M]\d\d"
+    r"|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d"
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[- /]?\d\d.*)"
     rf"|(?P<number>{_DIGITS}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_DIGITS}\s?{UNIT})"
 )

@@ -30,6 +30,8 @@ from gdviz.notices import Notice, Remedy
 
 Kind: TypeAlias = Literal["number", "date", "category", "text", "empty"]
 
+_LIKE_A_DATE = r"\d[-/.] ?\d+[-/.]|^\d{4}[-/M]\d|^\d\d?[-/]\d{4}$|[a-zA-Z]{3}.*\d\d"
+
 
 @dataclass(frozen=True)
 class Conventions:
@@ -117,7 +119,7 @@ def _probe(cells: Text, weights: Integers) -> Text:
 
 
 def _as_dates(name: str, cells: Text, weights: Integers, conventions: Conventions) -> Column | None:
-    likely = pc.match_substring_regex(_probe(cells, weights), r"\d[-/.] ?\d+[-/.]|^\d{4}[-/M]\d|[a-zA-Z]{3}.*\d\d")
+    likely = pc.match_substring_regex(_probe(cells, weights), _LIKE_A_DATE)
     if np.asarray(likely).mean() < 0.3:
         return None
     day_first, month_first = read_dates(cells)

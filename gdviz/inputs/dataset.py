@@ -67,9 +67,17 @@ class Dataset:
 
 
 def make_dataset(
-    table: Table, x: tuple[str, ...], y: str, missing: tuple[str, ...] = (), positive: str | None = None
+    table: Table,
+    x: tuple[str, ...],
+    y: str,
+    missing: tuple[str, ...] = (),
+    positive: str | None = None,
+    classify: bool = False,
 ) -> Dataset:
-    """Encode the chosen columns, without the rows that lack one of them. `missing` adds markers such as -999."""
+    """Encode the chosen columns, without the rows that lack one of them. `missing` adds markers such as -999.
+
+    With `classify`, a target of any two numbers has classes, as one of 0 and 1 always has.
+    """
     x, y = tuple(dict.fromkeys(table.find(name) for name in x)), table.find(y)
     if not x:
         raise InputError("Choose at least one input column.", "x")
@@ -83,6 +91,11 @@ def make_dataset(
         raise InputError(
             f"A fit needs at least 2 rows with a value in each of {listing((*x, y))}; the table has {len(lines)}."
         )
+
+    for group in table.namesakes:
+        if len(chosen := [name for name in group if name in columns]) == 1:
+            text = f"{len(group)} columns share a name, and are called {listing(group)}. {quote(chosen[0])} is used."
+            notices.append(Notice(text, warning=chosen[0] == group[0]))
 
     features, values = [], []
     for name, column in columns.items():
@@ -104,7 +117,7 @@ def make_dataset(
         features.append(feature)
         values.append(used if column.levels else None)  # Numbers are taken again below, one copy at a time.
 
-    target, classes = _target(features[-1], used, positive)
+    target, classes = _target(features[-1], used, positive, classify)
     inputs = (columns[name].values[kept] if codes is None else codes for name, codes in zip(x, values, strict=False))
     names = tuple(name for feature in features[:-1] for name in feature.names)
     widest = max(features[:-1], key=lambda feature: len(feature.names))
@@ -208,14 +221,19 @@ def _encode(features: tuple[Feature, ...], columns: Iterable[Floats], rows: int)
     return inputs
 
 
-def _target(feature: Feature, values: Floats, positive: str | None) -> tuple[Floats, tuple[str, str] | None]:
+def _target(
+    feature: Feature, values: Floats, positive: str | None, classify: bool
+) -> tuple[Floats, tuple[str, str] | None]:
     """The target, and the labels of its two classes if it has classes."""
     name, levels = quote(feature.name), feature.levels
     if feature.kind == "date":
         return (values - feature.origin) / DAY, None
     if feature.kind == "number":
+        low, high = feature.lowest, feature.highest
+        if positive is None and classify and low < high and ((values == low) | (values == high)).all():
+            return (values == high).astype(float), (f"{low:.15g}", f"{high:.15g}")
         if positive is None:
-            binary = (feature.lowest, feature.highest) == (0, 1) and bool(((values == 0) | (values == 1)).all())
+            binary = (low, high) == (0, 1) and bool(((values == 0) | (values == 1)).all())
             return values.copy(), ("0", "1") if binary else None
         numbers = np.unique(values)
         values = np.searchsorted(numbers, values).astype(float)

@@ -25,6 +25,7 @@ _FORMS = (
     rf"{_NAME} {_DAY},? {_YEAR}",
     rf"{_NAME}[- ](?P<year>\d{{4}})",
     r"(?P<year>\d{4})[-/m](?P<month>\d\d)",
+    r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
 )
 
 

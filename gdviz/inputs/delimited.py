@@ -14,13 +14,14 @@ import pyarrow.csv
 
 from gdviz import limits, progress
 from gdviz.errors import InputError
+from gdviz.inputs.aligned import from_fixed_widths, from_runs_of_tabs
 from gdviz.inputs.cells import shape
 from gdviz.inputs.decoding import decode
 from gdviz.inputs.dialect import DECLARED, find_separator
 from gdviz.inputs.grid import Grid, check_size, grid_from_rows, table_from_grid
 from gdviz.inputs.layout import HEAD_ROWS, Layout, find_layout, find_pattern
 from gdviz.inputs.table import SEPARATORS, ReadOptions, Table
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 _PIECE_BYTES = 1 << 24
@@ -51,20 +52,35 @@ def read_delimited(data: bytes, options: ReadOptions) -> Table:
             break
     if not any(map(any, rows)):
         raise InputError("The file is empty.")
+    if separator == "\t" and not options.separator and (tabbed := from_runs_of_tabs(data, rows)):
+        notice = Notice("Runs of tabs are read as one.", Remedy("Count every tab", {"separator": "tab"}))
+        return _read_aligned(tabbed, options, "tab", encoding, notice)
+    if separator == " " and (tabbed := from_fixed_widths(data, rows)):
+        return _read_aligned(tabbed, options, "space", encoding, Notice("The columns are told apart by position."))
     if separator == " ":
         _join_spaced_names(rows, lines, head)
     layout = find_layout(rows, lines, options.header_row, spaced=separator == " ")
     check_size(0, max(sum(map(bool, layout.names)), len(layout.pattern.values)))
     if whole or layout.start >= len(rows):
-        grid = grid_from_rows(rows[layout.start :], lines[layout.start :], len(layout.names))
+        grid = grid_from_rows(rows[layout.start :], lines[layout.start :], len(layout.names), layout.pattern)
     else:
         body = _single_spaces(data) if separator == " " else data
         grid = _read_body(body, lines[layout.start], layout, separator, options)
-    if not encoding.startswith("utf") and not options.encoding:
-        notice = Notice(f"The text is read as {encoding}. If letters look wrong, set the encoding.")
-        layout = replace(layout, notices=(*layout.notices, notice))
+    layout = replace(layout, notices=(*layout.notices, *_code_page(encoding, options)))
     found = replace(options, sheet=None, separator=_SEPARATOR_NAMES[separator], encoding=encoding.replace("_", "-"))
     return table_from_grid(grid, layout, rows, lines, found)
+
+
+def _code_page(encoding: str, options: ReadOptions) -> tuple[Notice, ...]:
+    if encoding.startswith("utf") or options.encoding:
+        return ()
+    return (Notice(f"The text is read as {encoding}. If letters look wrong, set the encoding."),)
+
+
+def _read_aligned(tabbed: bytes, options: ReadOptions, separator: str, encoding: str, notice: Notice) -> Table:
+    table = read_delimited(tabbed, replace(options, separator="tab", encoding="utf-8"))
+    found = replace(table.options, separator=separator, encoding=encoding.replace("_", "-"))
+    return replace(table, options=found, notices=(notice, *table.notices, *_code_page(encoding, options)))
 
 
 def _ends_in_values(rows: list[list[str]]) -> bool:
@@ -206,12 +222,12 @@ def _read_body(data: bytes, first: int, layout: Layout, separator: str, options:
         return Grid(columns, lines)
 
     places = np.array(list(odd))
-    extra = grid_from_rows(odd_rows, [], len(columns))
+    extra = grid_from_rows(odd_rows, [], len(columns), layout.pattern)
     columns = [pa.chunked_array([*old.chunks, new]) for old, new in zip(columns, extra.columns, strict=True)]
     if places[0] < body.num_rows:
         order = np.insert(np.arange(body.num_rows), places - np.arange(len(odd)), np.arange(body.num_rows, rows))
         columns = [column.take(order) for column in columns]
-    return Grid(columns, lines, places[extra.short].tolist(), places[extra.long].tolist())
+    return Grid(columns, lines, *(places[kind].tolist() for kind in (extra.short, extra.long, extra.remarked)))
 
 
 def _quoted_line_breaks(data: bytes, separator: str, options: ReadOptions) -> list[tuple[int, int]]:

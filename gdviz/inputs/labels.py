@@ -24,6 +24,7 @@ _LABEL = re.compile("|".join(f"(?P<{key}>{_SCOPE}(?:{words}){_OF})" for key, wor
 _GROUP_LABEL = re.compile(r"(?P<total>.+ (?:sub)?total|(?:sub)?total\b.+)|(?P<mean>.+ (?:average|avg)|average .+)")
 # Also the names of people, places and things.
 _EVERYDAY = re.compile(r"max|min|mean|sum|suma|soma|somme|all|n|sd|count|mode|range|m[eé]dia|weight|\d\d%")
+_MARKS = re.compile(r"\b(?:max|maximum|highest|points?|pts|marks|scores?|key|barème)\b|punkt|\bpunt[oi]|poss?ib")
 
 ANYWHERE = r"(?i)total|average|sum|gesamt|mean|avg"  # What is looked for away from the ends of a table.
 RATINGS = frozenset({"good", "poor", "high", "low", "excellent", "bad", "fair"})
@@ -40,6 +41,11 @@ def is_clear(label: str) -> bool:
     """Whether a label can hardly be anything else, as "Class average" cannot, but "Max" and "Total Fitness" can."""
     key = _key(label)
     return bool(_LABEL.fullmatch(key)) and not _EVERYDAY.fullmatch(key)
+
+
+def speaks_of_marks(label: str) -> bool:
+    """Whether a label has a word that a row of full marks might have. It is evidence only beside such numbers."""
+    return _MARKS.search(_key(label)) is not None
 
 
 def find_label(row: Row, pattern: Pattern) -> tuple[int, str] | None:

@@ -72,6 +72,7 @@ class Table:
     left_out: tuple[LeftOut, ...] = ()
     labels: frozenset[str] = frozenset()  # Columns that are categories whatever they look like.
     units: Mapping[str, str] = field(default_factory=dict)  # What a row of units says of each column.
+    namesakes: tuple[tuple[str, ...], ...] = ()  # Groups of columns that the header gives one name.
     source: object = None  # Holds a DataFrame's arrays, so that pandas copies them before any later edit.
     _read: dict[str, Column] = field(default_factory=dict, init=False)
     _glanced: dict[str, Column] = field(default_factory=dict, init=False)
@@ -114,6 +115,11 @@ class Table:
                 if form(column) == form(name):
                     return column
         hint = " No header row was found; set the header row if there is one." * (self.options.header_row == 0)
+        if others := [sheet for sheet in self.sheets if sheet != self.options.sheet]:
+            hint += f" This is the sheet {quote(self.options.sheet or '')}; it may be on another: {listing(others)}."
+        encoding = self.options.encoding or "utf-8"
+        if not encoding.lower().startswith("utf") and not all(column.isascii() for column in self.columns):
+            hint += f" The text is read as {encoding}; if the names look wrong, set the encoding, such as cp1251."
         raise InputError(f"There is no column {quote(name)}. The columns are {listing(self.columns, 100)}.{hint}")
 
     def kind(self, name: str) -> Kind:

@@ -170,6 +170,8 @@ def _source_of_noise(plan: Plan, cause: Cause) -> str:
         return f"The short last batch ({count(plan.last_batch, 'row')}) causes spikes."
     if cause is Cause.KINK:
         return "The cost has a kink, so the steps never shrink."
+    if plan.stochastic and not plan.shuffle:
+        return "Shuffling, a lower rate or decay shrinks it."
     return "A lower rate, larger batches or decay shrinks it." if plan.stochastic else "A lower rate or decay calms it."
 
 

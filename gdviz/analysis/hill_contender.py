@@ -175,7 +175,7 @@ class HillContender(Contender):
             yield use_rate(own)
         for times, choice in product((2, 10, 100, 1000), (trial.rate, "auto")):
             if (steps := max(self.plan.epochs, 10) * times) <= limits.FORMULA_STEPS:
-                label = f"Run {steps:,} steps{' at its own rate' * (choice == 'auto')}"
+                label = f"Run {steps:,} steps{' at rate auto' * (choice == 'auto')}"
                 yield Remedy(label, {"steps": steps, "rate": choice})
         yield higher
 

@@ -36,7 +36,7 @@ def _longer(contender: Contender, epochs: int, rate: float | str, decaying: bool
         changes: dict[str, object] = {"epochs": epochs, "rate": rate, "schedule": "cosine", "decay_to": 1e-6}
         yield Remedy(f"Run {epochs:,} epochs with decay", changes)
     else:
-        yield Remedy(f"Run {epochs:,} epochs{' at its own rate' * (rate == 'auto')}", {"epochs": epochs, "rate": rate})
+        yield Remedy(f"Run {epochs:,} epochs{' at rate auto' * (rate == 'auto')}", {"epochs": epochs, "rate": rate})
 
 
 def _decay(trial: Trial, own: float) -> Iterator[Remedy]:
@@ -44,7 +44,7 @@ def _decay(trial: Trial, own: float) -> Iterator[Remedy]:
     end = max(rounded(min(0.01, own / trial.rate / 5), 1), 1e-12)
     for share in (end, max(end / 10, 1e-12)):
         yield Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": rounded(share, 1)})
-    yield Remedy("Let its own rate decay", {"schedule": "exponential", "decay_to": 0.01, "rate": "auto"})
+    yield Remedy("Decay from rate auto", {"schedule": "exponential", "decay_to": 0.01, "rate": "auto"})
 
 
 def suggestions(fit: Fit, contender: Contender, trial: Trial) -> Iterator[Remedy]:

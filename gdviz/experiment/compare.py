@@ -127,8 +127,8 @@ def _cost_for(dataset: Dataset, name: str | None) -> Cost:
     cost = COSTS[name or ("log" if dataset.classes else "half-mse")]
     if cost.classifies and not dataset.classes:
         raise InputError(
-            f"The {cost.name} cost needs a target with two classes, and “{dataset.y}” is a number. Choose another"
-            " cost, or set positive to the value to pick out.",
+            f"The {cost.name} cost needs a target with two classes, and “{dataset.y}” is a number with more values."
+            " Choose another cost or another target.",
             "cost",
         )
     return cost

@@ -42,7 +42,8 @@ def _apart(regions: Indices, colours: int) -> Indices:
     chosen = np.full(regions.max() + 2, -1)  # the last place is for region −1, which has no colour
     for region in range(regions.max() + 1):
         taken = set(chosen[borders[:, (borders == region).any(axis=0)]].ravel())
-        choices = (np.arange(colours) + region) % colours
+        # The first colour is kept for region 0, the deepest pit's.
+        choices = 1 + (np.arange(colours) + region) % (colours - 1) if region else np.zeros(1, int)
         chosen[region] = next((colour for colour in choices if colour not in taken), choices[0])
     return np.asarray(chosen[regions])
 
@@ -142,7 +143,7 @@ class HillStage(Stage):
                 traces[0]["contours"]["coloring"] = "none"
             run = next(run for run in self.race.runs if run.method == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
-            note = "each start has the colour of the minimum it reaches"
+            note = "the starts in one patch reach one minimum"
         title = "The function" if self.flat else "Paths on the contours"
         return Panel("paths", title, traces, frame, note, self._landmarks(), "place")
 
@@ -224,6 +225,8 @@ class HillStage(Stage):
         curve = Mark(
             "loss", "curve", self.curve_trace(run, style, "f"), np.column_stack([self.along_clock(clock), heights])
         )
+        if run.method == "guess":  # it jumps from one record to the next, along no path
+            trace["line"] |= {"dash": "1px,5px"}
         if not self.flat:
             span = contours.height_span(self.hill.terrain.values)
             on_surface = contours.surface_mark(run.label, style, self.frame, span, points, values)

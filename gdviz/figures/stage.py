@@ -160,7 +160,8 @@ class Stage(ABC):
                 line = {**mark.trace["line"], "dash": dash, "width": 1.8}
                 hover = f"{mark.trace['name']}, kept: {label}<extra></extra>"
                 traces.append(
-                    at_rest(mark) | {"line": line, "opacity": 0.4, "showlegend": False, "hovertemplate": hover}
+                    at_rest(mark)
+                    | {"line": line, "opacity": 0.4, "meta": index, "showlegend": False, "hovertemplate": hover}
                 )
         for kept, dash in zip(self.kept if panel == "loss" else (), _KEPT_DASHES, strict=False):
             line = {"color": "@dots", "dash": dash, "width": 1.8}

@@ -29,7 +29,7 @@ _COLOURS = {
     "run4": ("#5b4bc4", "#ada0ff"),
     "run5": ("#7a5c00", "#e8dc52"),
     "run6": ("#c4321f", "#ff7b66"),
-    "run7": ("#0a9fa8", "#4fe0e6"),
+    "run7": ("#a85400", "#ffcf87"),
     "converged": ("#1a8a4f", "#3ecf83"),
     "noisy": ("#7fb23a", "#a5cf5f"),
     "slow": ("#8fa3bf", "#6f84a3"),

@@ -22,7 +22,7 @@ _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer
 
 def _marked_up(text: str) -> str:
     """Starred words are stressed, and a sum or a pair of numbers is never split over two lines."""
-    text = re.sub(r" ([=×+−]) ", "\u00a0\\1\u00a0", html.escape(text))
+    text = re.sub(r" ([=×+−]) ", "\u00a0\\1\u00a0", html.escape(text)).replace("new x", "new\u00a0x")
     text = re.sub(r"(\([\d.−]+,) ", "\\1\u00a0", text)
     return re.sub(r"\*(.+?)\*", r"<b>\1</b>", text)
 

@@ -28,7 +28,7 @@ def descend(formula, start, **settings):
         (HIMMELBLAU, [0, 0], "slow converged oscillating diverging"),
         (PITS, [2.5, 1.5], "slow local-minimum oscillating diverging"),
         ("x - ln(x)", [3], "slow converged oscillating diverging"),
-        ("x^3 - 3x", [2], "slow converged no-minimum"),
+        ("x^3 - 3x", [2], "slow local-minimum no-minimum"),
         ("abs(x)", [2.03], "slow oscillating"),
         ("sqrt(x^2 + y^2)", [2, 1.5], "slow oscillating"),
         *((formula, [2], "no-minimum") for formula in ("x", "-x^2", "exp(x)", "ln(x)", "sqrt(x)", "1/x")),
@@ -100,7 +100,3 @@ def test_a_ladder_of_rates_needs_no_search_of_its_own(monkeypatch):
     contender = descend(ROSENBROCK, [-1.2, 1]).contender
     monkeypatch.setattr(hill, "_settled", None)
     assert {trial.verdict for trial in contender.trials(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}
-
-
-def test_a_cubics_pit_is_only_a_local_minimum():
-    assert gdviz.explore("x^3 - 3x", start=2, rate=0.05, steps=500).runs[0].verdict == "local-minimum"

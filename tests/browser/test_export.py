@@ -154,7 +154,10 @@ def test_a_link_copied_over_plain_http_restores_the_page_with_only_the_chosen_co
     page.goto(f"{server}/?formula=x^2%2B3y^2&start=-2,1&rate=0.3&steps=17")
     open_export_tab(page)
     cards = page.locator(".gd-cards .gd-message").all_text_contents()
-    page.get_by_role("combobox", name="Controls that the link leaves").click()
+    chooser = page.get_by_role("combobox", name="Controls that the link leaves")
+    chooser.scroll_into_view_if_needed()
+    page.wait_for_timeout(300)  # the list closes on a scroll
+    chooser.click()
     page.get_by_role("option", name="Steps").click()
     page.keyboard.press("Escape")
     expect(page.locator(".st-key-export-link code")).to_contain_text("show=steps")

@@ -76,7 +76,7 @@ export class Panel {
     const runs = this.host.tracesFor(id, view, clock).map((trace, i) => ({ ...trace, uid: `run${i}` }));
     const margin = Object.fromEntries(Object.entries(layout.margin).map(([side, px]) => [side, px * look.scale]));
     const font = { ...layout.font, family: getComputedStyle(this.node).fontFamily };
-    const data = [...traces, ...runs, ...above];
+    const data = [...traces.filter((trace) => !this.host.hidden.has(trace.meta)), ...runs, ...above];
     const made = dressed({ data, layout: { ...layout, font, margin, uirevision: layout.scene && framing } }, look);
     if (view) [made.layout.xaxis.range, made.layout.yaxis.range] = view.ranges.map((range) => [...range]);
     return made;
@@ -150,9 +150,13 @@ export class Panel {
   // The panel as it is now, zoom included, with a title and a legend, at the size of a slide.
   async save(format) {
     const look = { colours: this.host.look.colours, scale: this.spec.layout.scene ? 1.2 : 1.8 };
-    const { data, layout } = this.figure(look, 1000, 600);
+    const square = this.spec.layout.yaxis?.scaleanchor;
+    const size = { width: square ? 960 : 1280, height: 720, scale: format === "png" ? 1.5 : 1 };
+    const figure = this.figure(look, square ? 640 : 1000, 600);
+    const { layout } = figure;
+    const data = figure.data.filter((trace) => trace.visible !== "legendonly");
+    layout.font.family = "Arial, sans-serif"; // an image does not carry the page's font
     if (layout.scene) layout.scene.camera = this.plot.layout.scene.camera;
-    else if (layout.yaxis.scaleanchor) layout.xaxis.constrain = "domain"; // the contours do not reach a slide's width
     const named = new Set();
     for (const trace of data.filter((trace) => trace.name && trace.uid?.startsWith("run")).sort(boldestFirst)) {
       trace.showlegend = !named.has(trace.name);
@@ -166,7 +170,6 @@ export class Panel {
       showlegend: true,
       legend: { font: { color: look.colours.ink } },
     });
-    const size = { width: 1280, height: 720, scale: format === "png" ? 1.5 : 1 };
     await Plotly.downloadImage({ data, layout }, { format, ...size, filename: `gdviz-${this.spec.id}` });
   }
 

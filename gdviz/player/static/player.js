@@ -110,7 +110,7 @@ export class Player extends Charts {
     const tools = [
       editable && button("Keep", "Leave this run on screen, faintly, to compare with the next", () => this.send({ keep: true })),
       kept > 0 && button(`Clear ${kept}`, "Remove the kept runs", () => this.send({ keep: false })),
-      button("Present", "Full screen, with large type (F)", () => this.present()),
+      button("Present", "Full screen, with large type (F)", () => this.present(), { class: "gd-present" }),
     ];
     this.transport.extras.replaceChildren(...tools.filter(Boolean));
     const zoom = button(zoomed ? "Zoom out" : "Zoom to ★", "Zoom to the optimum", () => this.send({ zoom: !zoomed }));
@@ -184,7 +184,7 @@ export class Player extends Charts {
     const pressing = target.matches("button, summary, a, [type=checkbox]") && target !== this.clicked;
     if (!pressing) actions[" "] = () => transport.toggle();
     const action = actions[key.length === 1 ? key.toLowerCase() : key];
-    if (!action || (target === this.dial.slider && /^(Home|End)$/.test(key))) return;
+    if (!action) return;
     if (key !== "Escape") event.preventDefault();
     action();
   }

@@ -86,7 +86,7 @@ export class Transport {
     const clock = Math.min(this.clock, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
     const whole = Math.floor(clock).toLocaleString("en");
     const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };
-    setText(this.readout, text[unit] ?? `epoch ${(clock / epoch).toFixed(clock < epoch ? 2 : 1)} · ${whole} rows`);
+    setText(this.readout, text[unit] ?? `epoch ${(Math.floor(clock) / epoch).toFixed(clock < epoch ? 2 : 1)} · ${whole} rows`);
     setText(this.playButton, this.playing ? "Pause" : "Play");
     this.scrubber.value = this.share * TICKS;
   }

@@ -164,7 +164,7 @@ def test_running_out_of_memory_is_a_refusal_too(monkeypatch, capsys):
 
 
 def test_a_long_file_is_read_in_pieces_that_report_progress(monkeypatch):
-    lines = [f"{i},{i % 7}" + ",extra" * (i % 997 == 500) for i in range(5000)]
+    lines = [f"{i},{i % 7}" + ",99999" * (i % 997 == 500) for i in range(5000)]
     data = "\n".join(["x,y", *lines]).encode()
     whole, shares = read_table(data), []
     monkeypatch.setattr(delimited, "_PIECE_BYTES", 4000)

@@ -30,7 +30,7 @@ export class Panel {
 
   update(spec) {
     this.spec = spec;
-    this.node.dataset.panel = spec.id;
+    Object.assign(this.node.dataset, { panel: spec.id, legend: spec.layout.showlegend });
     this.node.style.setProperty("--share", spec.width);
     setText(this.title, spec.title);
     const hint = spec.layout.scene ? "drag to turn" : spec.click === "place" ? "click to move the start" : "";

@@ -18,7 +18,7 @@ from gdviz.experiment.explore import Exploration, HillRun
 from gdviz.experiment.summary import summary
 from gdviz.inputs.reader import read_table
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import Choice, Real
+from gdviz.settings.kinds import ONE_RATE, Choice
 from gdviz.settings.schema import Spec
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Result(Generic[RaceType]):
 
     def sweep(self, rates: Iterable[float]) -> list[list[Trial]]:
         """For each run, a real run at each of these rates, each with its `rate`, `verdict` and `history`."""
-        spec = Spec("rates", None, Real(1e-200, 1e200), "", "")
+        spec = Spec("rates", None, ONE_RATE, "", "")
         given = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
         checked = [spec.parse(math.nan if rate is None else rate) for rate in given]
         return [list(entry.contender.trials(checked)) for entry in self.race.entries]

@@ -13,6 +13,7 @@ from gdviz.engine.history import History
 from gdviz.engine.models import Typed
 from gdviz.engine.plan import Objective, Plan
 from gdviz.lazy import lazy
+from gdviz.limits import LOWEST_RATE
 from gdviz.notices import Remedy
 from gdviz.text import rounded
 
@@ -108,7 +109,7 @@ class Contender(ABC):
         for attempt in range(1, 15):
             if not self.timed(rate)[0].verdict.failed:
                 break
-            rate = max(rounded(rate / 3**attempt), 1e-200)
+            rate = max(rounded(rate / 3**attempt), LOWEST_RATE)
         return rate
 
     @lazy

@@ -13,6 +13,7 @@ from gdviz.analysis.terrain_search import kind_of_point, settle
 from gdviz.analysis.terrain_view import default_start, default_view
 from gdviz.engine.tape import Floats
 from gdviz.inputs.formula import Formula
+from gdviz.text import listed
 
 __all__ = ["Terrain", "View", "default_start", "default_view", "kind_of_point", "settle", "survey"]
 
@@ -88,8 +89,8 @@ def _flaws_in_words(variables: tuple[str, ...], grid: Grid, kinks: Floats, poles
             return f"at {len(points)} points" if len(variables) == 1 else _curves_in_words(variables, grid, points)
         written = [", ".join(map(_number, point, grid.width)) for point in points]
         if len(variables) == 1:
-            return f"at {variables[0]} = {_listed(written)}"
-        return "at " + _listed([f"({point})" for point in written])
+            return f"at {variables[0]} = {listed(written)}"
+        return "at " + listed([f"({point})" for point in written])
 
     flaws = [f"not differentiable {where(kinks)}"] if len(kinks) else []
     if has_gaps:
@@ -107,12 +108,8 @@ def _curves_in_words(variables: tuple[str, ...], grid: Grid, points: Floats) -> 
         is_line = counts >= len(grid.axes[0]) // 4
         lines += [f"{name} = {_number(place * width, width)}" for place in places[is_line]]
         covered |= is_line[which]
-    return f"along {_listed(lines)}" if covered.all() and len(lines) <= 4 else "at many points"
+    return f"along {listed(lines)}" if covered.all() and len(lines) <= 4 else "at many points"
 
 
 def _number(value: float, width: float) -> str:
     return "0" if abs(value) < 1e-7 * width else f"{value:.4g}".replace("-", "−")
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -9,16 +9,16 @@ from gdviz.analysis.contender import Contender
 from gdviz.engine.descent import LANES
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.race import Race
+from gdviz.limits import HIGHEST_RATE, LOWEST_RATE
 from gdviz.text import rounded
 
 PRESETS = ("Good", "Too slow", "Zigzag", "Explodes")
 _NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
-_LOWEST, _HIGHEST = 1e-200, 1e200
 
 
 def _settable(rate: float, digits: int = 2) -> float:
     """Rounded, and within the range that the setting can hold."""
-    return rounded(min(max(rate, _LOWEST), _HIGHEST), digits)
+    return rounded(min(max(rate, LOWEST_RATE), HIGHEST_RATE), digits)
 
 
 def _contenders(race: Race[Any, Any]) -> list[Contender]:
@@ -39,7 +39,7 @@ def span(race: Race[Any, Any]) -> tuple[float, float]:
     contenders = _contenders(race)
     low = min(contender.derived_rate for contender in contenders) / 60
     high = max(_roughly_failing(race, contender) for contender in contenders) * 3
-    high = min(max(high, 3e3 * _LOWEST), _HIGHEST)
+    high = min(max(high, 3e3 * LOWEST_RATE), HIGHEST_RATE)
     return _settable(min(low, high / 3e3), 1), _settable(high, 1)
 
 

@@ -86,7 +86,6 @@ def scene(race: Race[Any, Any], stage: Stage, editable: bool) -> Scene:
             "last": max(float(track.clock[-1]) for track in stage.tracks) or last,
             "unit": stage.clock_unit,
             "epoch": float(epoch) if stage.clock_unit == "rows" else None,
-            "step": stage.unit,
         },
         "dial": {
             "span": dial.span(race),

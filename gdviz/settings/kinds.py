@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Real as RealNumber
 from typing import Any
 
+from gdviz import limits
 from gdviz.text import listed
 
 AUTOMATIC_RATES = ("auto", "best")
@@ -82,6 +83,9 @@ class Real(Kind):
 
     def write(self, value: Any) -> str:
         return _short(value)
+
+
+ONE_RATE = Real(limits.LOWEST_RATE, limits.HIGHEST_RATE)
 
 
 class Flag(Kind):
@@ -176,9 +180,7 @@ class Rate(Kind):
     def _one(self, value: Any) -> float | str:
         if isinstance(value, str) and value.lower() in AUTOMATIC_RATES:
             return value.lower()
-        if not 1e-200 <= (rate := _number(value)) <= 1e200:
-            raise ValueError
-        return rate
+        return ONE_RATE.parse(value)
 
     def write(self, value: Any) -> str:
         rates = value if isinstance(value, tuple) else (value,)

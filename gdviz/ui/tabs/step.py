@@ -11,7 +11,7 @@ from gdviz.experiment.step import Step, first_steps, last_step, take
 from gdviz.figures.fit_stage import FitStage
 from gdviz.figures.panel import Panel
 from gdviz.figures.step import step_panels
-from gdviz.settings.kinds import Real
+from gdviz.settings.kinds import ONE_RATE
 from gdviz.settings.schema import Spec
 from gdviz.text import rounded
 from gdviz.ui.benches import AnyBench
@@ -22,7 +22,7 @@ from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
 Value = TypeVar("Value")
-_SECOND_RATE = Spec("The second rate", None, Real(1e-200, 1e200), "Second rate", "")
+_SECOND_RATE = Spec("The second rate", None, ONE_RATE, "Second rate", "")
 
 
 def _latest(stage: AnyStage, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:

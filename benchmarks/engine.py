@@ -83,7 +83,7 @@ def network() -> Row:
     return Row(f"network of {HIDDEN} tanh units, 2 inputs, batch 32, 10,000 rows", "MLPRegressor", 5, *times)
 
 
-def ladder() -> Row:
+def sweep() -> Row:
     frame = table(100_000, 1)
     x, y = arrays(frame)
     rates = np.geomspace(1e-5, 0.1, 64)
@@ -92,7 +92,7 @@ def ladder() -> Row:
         lambda: [SGDRegressor(eta0=rate, **TEXTBOOK).fit(x, y) for rate in rates],
         rounds=3,
     )
-    return Row("a ladder of 64 rates, 1 input, 100,000 rows", "64 SGDRegressor fits", 20, *times)
+    return Row("a sweep of 64 rates, 1 input, 100,000 rows", "64 SGDRegressor fits", 20, *times)
 
 
 def from_file() -> Row:
@@ -112,7 +112,7 @@ def measure() -> Iterator[Row]:
     for inputs in (1, 5, 20):
         yield sgd(100_000, inputs, target=2)
     yield sgd(1_000_000, 1, target=5)
-    for row in (logistic, network, ladder, from_file):
+    for row in (logistic, network, sweep, from_file):
         yield row()
 
 

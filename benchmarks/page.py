@@ -47,7 +47,7 @@ _FRAMES = """async (dragging) => {
   else document.querySelector('.gd-play').click();
   const start = await new Promise(requestAnimationFrame);
   for (let frames = 1; ; frames++) {
-    slider.value = Math.abs(((frames * 40) % 4000) - 2000); // to and fro, onto another rung in every frame
+    slider.value = Math.abs(((frames * 40) % 4000) - 2000); // to and fro, onto another swept in every frame
     if (dragging) slider.dispatchEvent(new Event('input'));
     const seconds = ((await new Promise(requestAnimationFrame)) - start) / 1000;
     if (seconds > (dragging ? 5 : 11)) return frames / seconds;
@@ -72,7 +72,7 @@ def _change(page: Page, drawn: str, control: str, turn: int) -> float:
     seconds = float(page.evaluate("window.stopwatch"))
     page.wait_for_timeout(500)
     if drawn == OURS_DRAWN:
-        with suppress(TookTooLong):  # its ladder must not be running while the other page is timed
+        with suppress(TookTooLong):  # its sweep must not be running while the other page is timed
             page.wait_for_selector(".gd-dial[data-live=true]", timeout=15_000)
     return seconds
 
@@ -85,7 +85,7 @@ def changes(browser: Browser) -> Iterator[Row]:
             table(rows, 1).assign(x0=lambda frame: 5 + 2 * frame.x0).round(4).to_csv(path, index=False)
             mine, other = _new_page(browser), _new_page(browser)
             driving.visit(mine, ours.url)
-            with driving.new_scene(mine):
+            with driving.new_payload(mine):
                 driving.upload(mine, path.name, path.read_bytes())
             other.goto(f"{plain.url}/?file={path}")
             other.wait_for_function(PLAIN_DRAWN, timeout=driving.PATIENCE)
@@ -126,7 +126,7 @@ def frame_rates(browser: Browser) -> Iterator[tuple[str, float]]:
         ):
             page = _new_page(browser)
             driving.visit(page, server.url, query)
-            driving.wait_for_ladder(page)
+            driving.wait_for_sweep(page)
             page.wait_for_timeout(5000)
             yield f"playback, {subject}", page.evaluate(_FRAMES, False)
             page.keyboard.press("End")

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 import gdviz
-from gdviz.inputs.samples import sample_path
+from gdviz.tables.samples import sample_path
 
 
 @st.cache_data

@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from gdviz.inputs.dataset import make_dataset
-from gdviz.inputs.reader import read_table
+from gdviz.tables.dataset import make_dataset
+from gdviz.tables.reader import read_table
 
 NAMES = ("a", "b", "c", "d", "y")
 

@@ -4,7 +4,7 @@ The real page runs in this process, without a browser, at its default settings. 
 of one action over all threads, and how far the process's memory rose above where it stood. An unreported first pass
 compiles and imports. Ten times the rows should cost no more than about ten times as much.
 
-On the largest table the dial has no ladder, the exported page has no dial, and the rate map waits to be asked for.
+On the largest table the dial has no sweep, the exported page has no dial, and the rate map waits to be asked for.
 """
 
 import logging
@@ -92,28 +92,28 @@ def run(app: AppTest, tab: str = "Results") -> None:
 def actions(rows: int) -> Iterator[tuple[str, Job]]:
     """What a visitor does with one table, in order."""
     app = AppTest.from_file(PAGE, default_timeout=600).run()
-    bench = app.session_state["session"].compare
+    state = app.session_state["session"].compare
 
     def change(**changes: object) -> None:
-        bench.change(**changes)
+        state.change(**changes)
         run(app)
 
-    bench.offer("table.csv", table(rows))
+    state.offer("table.csv", table(rows))
     yield "file to first picture", partial(run, app)
     yield "a run with nothing changed", partial(run, app)
-    url = bench.extras()["ladder"] or ""
-    yield "the dial's ladder, where there is one", partial(deferred.fetch, url.rpartition("/")[2])
+    url = state.extras()["sweep"] or ""
+    yield "the dial's sweep, where there is one", partial(deferred.fetch, url.rpartition("/")[2])
     for tab in list(TABS)[1:]:
         yield f"tab: {tab}", partial(run, app, tab)
     yield "tab: Results, again", partial(run, app)
-    race, stage = bench.shown.race, bench.shown.stage
-    yield "export: page", partial(report_html, race, stage)
+    race, figures = state.shown.race, state.shown.figures
+    yield "export: page", partial(report_html, race, figures)
     yield "export: results", lambda: to_csv(tables.results(race))
     yield "export: history", lambda: to_csv(tables.history(race))
     yield "export: predictions", lambda: to_csv(tables.predictions(race))
     for view in ("split", "gap", "zoom", "residuals", "spread"):
         yield f"view: {view}", partial(change, **{view: True})
-        bench.change(**{view: False})
+        state.change(**{view: False})
     yield "setting: batch size", partial(change, batch_size=10)
     yield "setting: rate", partial(change, rate=0.001)
     plain = {"x": ["x"], "y": "y"} | dict.fromkeys(("degree", "cost", "hidden", "rate", "batch_size"))

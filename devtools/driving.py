@@ -22,12 +22,12 @@ def visit(page: Page, server: str, query: str = "") -> None:
     settle(page)
 
 
-def wait_for_ladder(page: Page) -> None:
+def wait_for_sweep(page: Page) -> None:
     page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
 
 
 @contextmanager
-def new_scene(page: Page) -> Iterator[None]:
+def new_payload(page: Page) -> Iterator[None]:
     """Whatever is done inside must bring a new picture."""
     before = page.evaluate(_SERIAL)
     yield

@@ -21,7 +21,7 @@ def record() -> list[tuple[Image.Image, int]]:
             return Image.open(io.BytesIO(page.screenshot())).convert("RGB"), milliseconds
 
         driving.visit(page, server.url)
-        driving.wait_for_ladder(page)
+        driving.wait_for_sweep(page)
         stills = [still(1500)]
         for position in range(0, 10_001, 250):
             page.get_by_label("Position in the run").fill(str(position))
@@ -31,7 +31,7 @@ def record() -> list[tuple[Image.Image, int]]:
         for share in np.linspace(0.4, 0.93, 30):
             page.mouse.move(*driving.dial_point(page, share))
             stills.append(still(170))
-        with driving.new_scene(page):
+        with driving.new_payload(page):
             page.mouse.up()
         return [*stills, still(3000)]
 

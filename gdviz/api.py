@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import pandas as pd
 
-from gdviz.analysis.verdict import Trial
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, ExactFit, FitRun, read_options
 from gdviz.experiment.explore import Exploration, HillRun
 from gdviz.experiment.summary import summary
-from gdviz.inputs.reader import read_table
+from gdviz.problems.verdict import Trial
 from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.settings.kinds import ONE_RATE, Choice
 from gdviz.settings.schema import Spec
+from gdviz.tables.reader import read_table
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from gdviz.figures.stage import Stage
+    from gdviz.figures.figures import Figures
 
 RaceType = TypeVar("RaceType", Comparison, Exploration)
 FilePath = str | os.PathLike[str]
@@ -88,16 +88,16 @@ class Result(Generic[RaceType]):
         name = Spec("table", "results", Choice(self._TABLES), "", "").parse(table)
         _save(path, to_csv(getattr(self, name)()))
 
-    def _stage(self, view: dict[str, Any]) -> "Stage":
-        from gdviz.exports.offline import stage_for
+    def _figures(self, view: dict[str, Any]) -> "Figures":
+        from gdviz.exports.offline import figures_for
 
-        return stage_for(self.race, View().changed(**view))
+        return figures_for(self.race, View().changed(**view))
 
     def figures(self, **view: Any) -> "dict[str, Figure]":
         """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
         from gdviz.exports.plotly_figures import plotly_figures
 
-        return plotly_figures(self._stage(view))
+        return plotly_figures(self._figures(view))
 
     @overload
     def to_html(self, path: None = None, **view: Any) -> str: ...
@@ -107,7 +107,7 @@ class Result(Generic[RaceType]):
         """One page that plays offline: saved at `path`, or else returned."""
         from gdviz.exports.report import report_html
 
-        page = report_html(self.race, self._stage(view))
+        page = report_html(self.race, self._figures(view))
         if path is None:
             return page
         _save(path, page.encode())
@@ -116,7 +116,7 @@ class Result(Generic[RaceType]):
     def _repr_html_(self) -> str:
         from gdviz.exports.report import notebook_html
 
-        return notebook_html(self.race, self._stage({}))
+        return notebook_html(self.race, self._figures({}))
 
 
 class CompareResult(Result[Comparison]):

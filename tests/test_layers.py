@@ -20,8 +20,9 @@ LAYERS = [
     "figures",
     "experiment",
     "settings",
-    "analysis",
-    "inputs",
+    "problems",
+    "tables",
+    "formulas",
     "engine",
 ]
 LEAVES = {path.stem for path in PACKAGE.glob("*.py")} - set(LAYERS)
@@ -62,9 +63,9 @@ def test_imports_point_down(module):
 @pytest.mark.parametrize(
     ("module", "source", "expected"),
     [
-        ("engine/loop.py", "from gdviz.analysis.optimum import solve", ["gdviz.analysis.optimum.solve"]),
+        ("engine/loop.py", "from gdviz.problems.table.optimum import solve", ["gdviz.problems.table.optimum.solve"]),
         ("engine/loop.py", "from .. import settings, errors", ["gdviz.settings"]),
-        ("engine/__init__.py", "from ..inputs import table", ["gdviz.inputs.table"]),
+        ("engine/__init__.py", "from ..tables import table", ["gdviz.tables.table"]),
         ("settings.py", "def late():\n    import gdviz.api", ["gdviz.api"]),
         ("figures/loss.py", "from gdviz import compare", ["gdviz.compare"]),
         ("errors.py", "from gdviz import engine, limits", ["gdviz.engine"]),

@@ -16,9 +16,9 @@ from openpyxl import Workbook
 from devtools.server import STREAMLIT_RUN, running
 from devtools.wire import visiting
 from gdviz import api, cli, limits, progress
-from gdviz.inputs import delimited
-from gdviz.inputs.reader import read_table
-from gdviz.inputs.samples import sample_path
+from gdviz.tables import delimited
+from gdviz.tables.reader import read_table
+from gdviz.tables.samples import sample_path
 
 # Only Linux counts mapped memory against this cap. Threads' stacks and allocators' reserves count too.
 CAP = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))" if sys.platform == "linux" else "pass"

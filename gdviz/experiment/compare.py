@@ -6,10 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz import limits, progress
-from gdviz.analysis.fit import Fit
-from gdviz.analysis.fit_contender import FitContender
-from gdviz.analysis.metrics import Metrics, margins_of_error, metrics
-from gdviz.analysis.remedies import even_batch_size
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Linear, Network
@@ -17,13 +13,17 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
 from gdviz.experiment.race import Entry, Race, Run, make_plan
-from gdviz.inputs.choose import guess_columns
-from gdviz.inputs.dataset import Dataset, make_dataset
-from gdviz.inputs.design import make_design
-from gdviz.inputs.table import ReadOptions, Table
 from gdviz.lazy import lazy
 from gdviz.notices import Notice
+from gdviz.problems.table.fit_contender import FitContender
+from gdviz.problems.table.metrics import Metrics, margins_of_error, metrics
+from gdviz.problems.table.problem import TableProblem
+from gdviz.problems.table.remedies import even_batch_size
 from gdviz.settings import METHODS, CompareSettings
+from gdviz.tables.choose import guess_columns
+from gdviz.tables.dataset import Dataset, make_dataset
+from gdviz.tables.design import make_design
+from gdviz.tables.table import ReadOptions, Table
 from gdviz.text import count, number
 
 _DATASET = ("x", "y", "missing", "positive")
@@ -37,12 +37,12 @@ def read_options(settings: CompareSettings) -> ReadOptions:
 class Line:
     """A set of weights as an answer: its coefficients in the data's own units, and how well it fits."""
 
-    fit: Fit
+    problem: TableProblem
     weights: Array
 
     @lazy
     def _own(self) -> list[float]:
-        return list(self.fit.design.own_units(self.weights).tolist()) if self.fit.linear else []
+        return list(self.problem.design.own_units(self.weights).tolist()) if self.problem.linear else []
 
     @property
     def intercept(self) -> float | None:
@@ -51,29 +51,29 @@ class Line:
 
     @property
     def coefficients(self) -> dict[str, float]:
-        return dict(zip(self.fit.design.names, self._own[1:], strict=False))
+        return dict(zip(self.problem.design.names, self._own[1:], strict=False))
 
     @lazy
     def cost(self) -> float:
-        return self.fit.surface.exact(self.weights)
+        return self.problem.surface.exact(self.weights)
 
     @lazy
     def metrics(self) -> Metrics:
-        return metrics(self.fit, self.weights, self.fit.objective.table)
+        return metrics(self.problem, self.weights, self.problem.objective.table)
 
     @lazy
     def test_metrics(self) -> Metrics | None:
-        table = self.fit.design.test_table
-        return None if table is None else metrics(self.fit, self.weights, table)
+        table = self.problem.design.test_table
+        return None if table is None else metrics(self.problem, self.weights, table)
 
     @property
     def equation(self) -> str:
-        design, classes = self.fit.design, self.fit.design.dataset.classes
+        design, classes = self.problem.design, self.problem.design.dataset.classes
         left = design.dataset.y
-        if classes and self.fit.objective.cost.classifies:
-            left = f"{'log-odds' if self.fit.objective.cost.name == 'log' else 'score'} of {left}={classes[1]}"
+        if classes and self.problem.objective.cost.classifies:
+            left = f"{'log-odds' if self.problem.objective.cost.name == 'log' else 'score'} of {left}={classes[1]}"
         if self.intercept is None:
-            return f"{left} = a network of {count(self.fit.model.hidden, 'hidden unit')}"
+            return f"{left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
         terms = (f" {'−' if c < 0 else '+'} {number(abs(c), 4)} × {name}" for name, c in self.coefficients.items())
         return f"{left} = {number(self.intercept, 4)}{''.join(terms)}"
 
@@ -88,13 +88,13 @@ class Line:
 
 
 class ExactFit(Line):
-    def __init__(self, fit: Fit, weights: Array) -> None:
-        self.fit, self.weights, self.label = fit, weights, "Exact"
+    def __init__(self, problem: TableProblem, weights: Array) -> None:
+        self.problem, self.weights, self.label = problem, weights, "Exact"
 
     @lazy
     def intervals(self) -> list[tuple[float, float]] | None:
         """95% intervals for the intercept and then each coefficient, where theory gives them."""
-        margins = margins_of_error(self.fit)
+        margins = margins_of_error(self.problem)
         if margins is None:
             return None
         return [(value - margin, value + margin) for value, margin in zip(self._own, margins.tolist(), strict=True)]
@@ -104,16 +104,16 @@ class FitRun(Run, Line):
     contender: FitContender
 
     @property
-    def fit(self) -> Fit:  # type: ignore[override]
-        return self.contender.fit
+    def problem(self) -> TableProblem:  # type: ignore[override]
+        return self.contender.problem
 
     @property
     def gap(self) -> float | None:
         """How far the final cost lies above the optimum's."""
-        if self.fit.optimum is None:
+        if self.problem.optimum is None:
             return None
-        exact = self.fit.surface.quadratic
-        return float(self.fit.gap(self.weights[None])[0]) if exact else max(self.cost - self.fit.lowest, 0.0)
+        exact = self.problem.surface.quadratic
+        return float(self.problem.gap(self.weights[None])[0]) if exact else max(self.cost - self.problem.lowest, 0.0)
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "batch_size": self.plan.batch_size, **self.answer(), "gap": self.gap}
@@ -134,18 +134,18 @@ def _cost_for(dataset: Dataset, name: str | None) -> Cost:
     return cost
 
 
-def _make_fit(dataset: Dataset, settings: CompareSettings) -> Fit:
+def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
     progress.report("Preparing the table")
     cost = _cost_for(dataset, settings.cost)
     scale_target = bool(settings.hidden) and not cost.classifies
     design = make_design(dataset, settings.degree, settings.standardize, scale_target, settings.holdout, settings.seed)
     inputs = len(design.names)
     model = Network(inputs, settings.hidden, settings.activation == "relu") if settings.hidden else Linear(inputs)
-    return Fit(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta))
+    return TableProblem(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta))
 
 
-def _start(fit: Fit, settings: CompareSettings) -> Array:
-    model = fit.model
+def _start(problem: TableProblem, settings: CompareSettings) -> Array:
+    model = problem.model
     if isinstance(settings.start, tuple):
         if len(settings.start) != model.parameters:
             raise InputError(
@@ -158,7 +158,7 @@ def _start(fit: Fit, settings: CompareSettings) -> Array:
         return model.random_weights(settings.seed)
     if settings.start is None:
         return np.zeros(model.parameters)
-    size = float(np.abs(fit.optimum.weights).max()) if fit.optimum else 1.0
+    size = float(np.abs(problem.optimum.weights).max()) if problem.optimum else 1.0
     return np.random.default_rng(settings.seed).normal(0.0, size or 1.0, model.parameters)
 
 
@@ -166,7 +166,7 @@ class Comparison(Race[CompareSettings, FitRun]):
     run_type = FitRun
     table: Table
     dataset: Dataset
-    fit: Fit
+    problem: TableProblem
 
     def __init__(self, table: Table, settings: CompareSettings, earlier: "Comparison | None" = None) -> None:
         """`earlier` lends its dataset, its optimum and its limits, as far as they still hold."""
@@ -183,20 +183,20 @@ class Comparison(Race[CompareSettings, FitRun]):
         self.dataset = earlier.dataset if earlier and alike else self._dataset(y)
         self._check_visits()
         reuse = earlier is not None and same(*_FIT) and (same("seed") or not settings.holdout)
-        self.fit = earlier.fit if earlier and reuse else _make_fit(self.dataset, settings)
+        self.problem = earlier.problem if earlier and reuse else _make_fit(self.dataset, settings)
 
-        rows = self.fit.rows
+        rows = self.problem.rows
         self.batch_size = min(settings.batch_size or even_batch_size(rows, min(32, max(2, rows // 4))), rows)
         known = {entry.contender.plan: entry.contender for entry in earlier.entries} if earlier and reuse else {}
-        start, entries = _start(self.fit, settings), []
+        start, entries = _start(self.problem, settings), []
         for method in settings.method:
             size = {"batch": rows, "minibatch": self.batch_size, "sgd": 1}[method]
             for optimizer in settings.optimizer:
                 plan = make_plan(settings, optimizer, start, rows, size, settings.epochs, settings.shuffle)
-                contender = known.get(plan) or FitContender(self.fit, plan)
+                contender = known.get(plan) or FitContender(self.problem, plan)
                 entries.append(Entry(self._label(method, optimizer), method, contender))
         self.entries = tuple(entries)
-        self.notices = (*self.dataset.notices, *self.fit.notices, *self._remarks())
+        self.notices = (*self.dataset.notices, *self.problem.notices, *self._remarks())
 
     def _dataset(self, y: str) -> Dataset:
         progress.report("Reading the chosen columns")
@@ -220,8 +220,8 @@ class Comparison(Race[CompareSettings, FitRun]):
         return f"{METHODS[method]}, {OPTIMIZERS[optimizer].label}"
 
     def _remarks(self) -> list[Notice]:
-        if (self.settings.batch_size or 0) > self.fit.rows and "minibatch" in self.settings.method:
-            text = f"The batch size is larger than the {self.fit.rows:,} rows, so mini-batch is the same as batch."
+        if (self.settings.batch_size or 0) > self.problem.rows and "minibatch" in self.settings.method:
+            text = f"The batch size is larger than the {self.problem.rows:,} rows, so mini-batch is the same as batch."
             return [Notice(text, warning=True)]
         return []
 
@@ -231,7 +231,7 @@ class Comparison(Race[CompareSettings, FitRun]):
     @lazy
     def optimum(self) -> ExactFit | None:
         """None for a network, and for separable classes."""
-        return ExactFit(self.fit, self.fit.optimum.weights) if self.fit.optimum else None
+        return ExactFit(self.problem, self.problem.optimum.weights) if self.problem.optimum else None
 
     def to_dict(self) -> dict[str, Any]:
         optimum, intervals = self.optimum, None
@@ -241,12 +241,12 @@ class Comparison(Race[CompareSettings, FitRun]):
         return {
             "rows_used": len(self.dataset.target),
             "rows_dropped": self.dataset.rows_dropped,
-            "rows_held_out": len(self.dataset.target) - self.fit.rows,
+            "rows_held_out": len(self.dataset.target) - self.problem.rows,
             "notices": [notice.text for notice in self.notices],
             "x": self.dataset.x,
             "y": self.dataset.y,
             "classes": self.dataset.classes,
-            "cost_name": self.fit.objective.cost.name,
+            "cost_name": self.problem.objective.cost.name,
             "optimum": {**optimum.answer(), "intervals": intervals} if optimum else None,
             "runs": progress.side_by_side(FitRun.to_dict, self.runs),
         }

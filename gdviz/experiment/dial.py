@@ -1,15 +1,15 @@
-"""The learning-rate dial: its range, its ladder of rates, and its presets."""
+"""The learning-rate dial: its range, its sweep of rates, and its presets."""
 
 from typing import Any
 
 import numpy as np
 
-from gdviz.analysis import rates
-from gdviz.analysis.contender import Contender
 from gdviz.engine.descent import LANES
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.race import Race
 from gdviz.limits import HIGHEST_RATE, LOWEST_RATE
+from gdviz.problems.contender import Contender
+from gdviz.problems.table import rates
 from gdviz.text import rounded
 
 PRESETS = ("Good", "Too slow", "Zigzag", "Explodes")
@@ -29,8 +29,8 @@ def _roughly_failing(race: Race[Any, Any], contender: Contender) -> float:
     """About where trouble starts for the steadiest method, without a sweep."""
     if contender.exact_limit:
         return contender.exact_limit
-    if isinstance(race, Comparison) and race.fit.surface.quadratic and contender.plan.optimizer.stability:
-        return rates.batch_limit(race.fit, contender.plan)
+    if isinstance(race, Comparison) and race.problem.surface.quadratic and contender.plan.optimizer.stability:
+        return rates.batch_limit(race.problem, contender.plan)
     return 30 * contender.derived_rate
 
 
@@ -43,12 +43,12 @@ def span(race: Race[Any, Any]) -> tuple[float, float]:
     return _settable(min(low, high / 3e3), 1), _settable(high, 1)
 
 
-def has_ladder(race: Race[Any, Any], seconds: float = 2.5) -> bool:
+def has_sweep(race: Race[Any, Any], seconds: float = 2.5) -> bool:
     contenders = _contenders(race)
     return all(c.sweepable for c in contenders) and sum(c.effort(LANES) for c in contenders) < seconds
 
 
-def ladder_rates(race: Race[Any, Any]) -> list[float]:
+def sweep_rates(race: Race[Any, Any]) -> list[float]:
     """Evenly spaced on the dial, with its marks and presets, and denser round each limit."""
     low, high = span(race)
     chosen = {rounded(rate) for rate in np.geomspace(low, high, LANES + 4)}
@@ -84,13 +84,13 @@ def preset(race: Race[Any, Any], name: str) -> dict[str, Any]:
     if standardize != race.settings.standardize:
         changes = {"standardize": standardize, "start": None, "rate": None}
         earlier, race = race, race.changed(**changes)
-        if isinstance(earlier.settings.start, tuple) and race.fit.linear:  # start from the same line as before
-            line = earlier.fit.design.own_units(np.array(earlier.settings.start))
-            changes["start"] = tuple(rounded(w, 3) for w in np.linalg.solve(race.fit.design.to_own_units, line))
+        if isinstance(earlier.settings.start, tuple) and race.problem.linear:  # start from the same line as before
+            line = earlier.problem.design.own_units(np.array(earlier.settings.start))
+            changes["start"] = tuple(rounded(w, 3) for w in np.linalg.solve(race.problem.design.to_own_units, line))
             race = race.changed(**changes)
     if name != "Zigzag":
         return changes | {"rate": shared_presets(race)[name]}
-    if optimum := race.fit.optimum:  # start well up one side of the valley, and well along it
+    if optimum := race.problem.optimum:  # start well up one side of the valley, and well along it
         directions = optimum.modes[1][:, [0, -1]]
         directions = directions * np.where(optimum.weights @ directions < 0, -1, 1)
         start = optimum.weights - np.linalg.norm(optimum.weights) * directions @ [0.8, 0.5]

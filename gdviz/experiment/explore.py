@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz import progress
-from gdviz.analysis.hill import Hill
-from gdviz.analysis.hill_contender import Guessing, HillContender, OneAtATime
-from gdviz.analysis.terrain import View, default_start, default_view
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.errors import InputError
 from gdviz.experiment.race import Entry, Race, Run, make_plan
-from gdviz.inputs.formula import Formula, parse_formula
+from gdviz.formulas.formula import Formula, parse_formula
 from gdviz.notices import Notice
+from gdviz.problems.function.hill_contender import Guessing, HillContender, OneAtATime
+from gdviz.problems.function.landscape import View, default_start, default_view
+from gdviz.problems.function.problem import FunctionProblem
 from gdviz.settings import ExploreSettings
 from gdviz.text import count, listed
 
@@ -23,7 +23,7 @@ class HillRun(Run):
 
     @property
     def point(self) -> dict[str, float]:
-        return dict(zip(self.contender.hill.formula.variables, self.weights.tolist(), strict=True))
+        return dict(zip(self.contender.problem.formula.variables, self.weights.tolist(), strict=True))
 
     @property
     def value(self) -> float:
@@ -59,15 +59,17 @@ def _chosen_start(formula: Formula, start: tuple[float, ...]) -> Array:
     return np.array(start)
 
 
-def _random_start(hill: Hill, seed: int, otherwise: Array) -> Array:
-    points = np.random.default_rng(seed).uniform(hill.low, hill.high, (100, len(hill.low)))
-    usable = np.isfinite(hill.formula.gradient_at(points)).all(axis=1) & np.isfinite(hill.formula.value_at(points))
+def _random_start(problem: FunctionProblem, seed: int, otherwise: Array) -> Array:
+    points = np.random.default_rng(seed).uniform(problem.low, problem.high, (100, len(problem.low)))
+    usable = np.isfinite(problem.formula.gradient_at(points)).all(axis=1) & np.isfinite(
+        problem.formula.value_at(points)
+    )
     return np.asarray(points[usable.argmax()]) if usable.any() else otherwise
 
 
 class Exploration(Race[ExploreSettings, HillRun]):
     run_type = HillRun
-    hill: Hill
+    problem: FunctionProblem
 
     def __init__(self, settings: ExploreSettings, earlier: "Exploration | None" = None) -> None:
         progress.report("Reading the formula")
@@ -77,18 +79,18 @@ class Exploration(Race[ExploreSettings, HillRun]):
         same_view = earlier is not None and all(
             getattr(earlier.settings, name) == getattr(settings, name) for name in ("formula", "start", "window")
         )
-        window = earlier.hill.window if earlier and same_view else _window(self.formula, settings.window, start)
-        reuse = earlier is not None and (earlier.formula, earlier.hill.window) == (self.formula, window)
-        self.hill = earlier.hill if earlier and reuse else Hill(self.formula, window)
+        window = earlier.problem.window if earlier and same_view else _window(self.formula, settings.window, start)
+        reuse = earlier is not None and (earlier.formula, earlier.problem.window) == (self.formula, window)
+        self.problem = earlier.problem if earlier and reuse else FunctionProblem(self.formula, window)
         if settings.start == "random":
-            start = _random_start(self.hill, settings.seed, start)
+            start = _random_start(self.problem, settings.seed, start)
 
         known = {(e.method, e.contender.plan): e.contender for e in earlier.entries} if earlier and reuse else {}
         variables = len(start)
 
         def entry(label: str, method: str, kind: type[HillContender], optimizer: str, size: int) -> Entry:
             plan = make_plan(settings, optimizer, start, variables, size, settings.steps, False)
-            return Entry(label, method, known.get((method, plan)) or kind(self.hill, plan))
+            return Entry(label, method, known.get((method, plan)) or kind(self.problem, plan))
 
         plain = settings.optimizer == ("plain",)
         entries = [
@@ -110,14 +112,14 @@ class Exploration(Race[ExploreSettings, HillRun]):
         return type(self)(self.settings.changed(**changes), self)
 
     def to_dict(self) -> dict[str, Any]:
-        terrain, names = self.hill.terrain, self.formula.variables
-        minima = zip(terrain.minima.tolist(), terrain.minima_values.tolist(), strict=True)
+        landscape, names = self.problem.landscape, self.formula.variables
+        minima = zip(landscape.minima.tolist(), landscape.minima_values.tolist(), strict=True)
         return {
             "formula": self.formula.text,
             "notices": [notice.text for notice in self.notices],
-            "window": dict(zip(names, self.hill.window, strict=True)),
-            "summary": terrain.summary,
-            "convex": terrain.convex,
+            "window": dict(zip(names, self.problem.window, strict=True)),
+            "summary": landscape.summary,
+            "convex": landscape.convex,
             "minima": [{"point": dict(zip(names, point, strict=True)), "value": value} for point, value in minima],
             "runs": [run.to_dict() for run in self.runs],
         }

@@ -7,9 +7,9 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, ExactFit, FitRun
-from gdviz.inputs.cells import quote
-from gdviz.inputs.dates import DAY, show_date
-from gdviz.inputs.features import Feature
+from gdviz.tables.cells import quote
+from gdviz.tables.dates import DAY, show_date
+from gdviz.tables.features import Feature
 
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)  # in seconds since 1970
 
@@ -26,12 +26,12 @@ def _encoded(race: Comparison, frame: pd.DataFrame) -> Array:
 
 
 def _scores(race: Comparison, frame: pd.DataFrame) -> dict[str, Array]:
-    inputs = race.fit.design.transform(_encoded(race, frame))
+    inputs = race.problem.design.transform(_encoded(race, frame))
     # A ReLU can turn a missing value into 0, and so into an answer.
     known = ~np.isnan(inputs).any(axis=1)
     scores = {line.label: np.full(len(frame), np.nan) for line in answers(race)}
     for line in answers(race) if known.any() else ():
-        scores[line.label][known] = race.fit.predict(line.weights, inputs[known])
+        scores[line.label][known] = race.problem.predict(line.weights, inputs[known])
     return scores
 
 
@@ -42,7 +42,7 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     under `hinge` its score.
     """
     scores = _scores(race, frame)
-    if race.fit.objective.cost.name == "log":
+    if race.problem.objective.cost.name == "log":
         with np.errstate(all="ignore"):
             scores = {label: probability(z) for label, z in scores.items()}
     return pd.DataFrame(scores, index=frame.index)
@@ -51,7 +51,7 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
 def predict_classes(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     """Like `predict`, with the name of the likelier class in place of each number."""
     classes = race.dataset.classes
-    if not (classes and race.fit.objective.cost.classifies):
+    if not (classes and race.problem.objective.cost.classifies):
         raise InputError("This model predicts a number, not a class. Choose the log or the hinge cost.", "cost")
     names = {
         label: pd.array([None if np.isnan(z) else classes[int(z > 0)] for z in scores], "str")

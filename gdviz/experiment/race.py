@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from gdviz import progress
-from gdviz.analysis.contender import QUICK_SECONDS, Contender
-from gdviz.analysis.verdict import Finding, Trial, Verdict
 from gdviz.engine.compiling import Array
 from gdviz.engine.descent import LANES
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
@@ -16,6 +14,8 @@ from gdviz.engine.plan import Plan
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
 from gdviz.notices import Notice, Remedy
+from gdviz.problems.contender import QUICK_SECONDS, Contender
+from gdviz.problems.verdict import Finding, Trial, Verdict
 from gdviz.settings import RateChoice, Settings
 from gdviz.text import count
 

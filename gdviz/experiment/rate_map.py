@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from gdviz import progress
-from gdviz.analysis.contender import Contender
-from gdviz.analysis.fit_contender import FitContender
-from gdviz.analysis.verdict import Finding
 from gdviz.engine.descent import LANES, lanes_for
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.race import Race
+from gdviz.problems.contender import Contender
+from gdviz.problems.table.fit_contender import FitContender
+from gdviz.problems.verdict import Finding
 from gdviz.text import rounded
 
 Sweep = list[Finding]  # one for each of the map's rates
@@ -42,7 +42,7 @@ def batch_sizes(rows: int) -> list[int]:
 
 def by_batch_size(race: Comparison, optimizer: str) -> list[Contender]:
     plan = next(entry.contender.plan for entry in race.entries if entry.optimizer == optimizer)
-    return [FitContender(race.fit, replace(plan, batch_size=size)) for size in batch_sizes(plan.rows)]
+    return [FitContender(race.problem, replace(plan, batch_size=size)) for size in batch_sizes(plan.rows)]
 
 
 def loading(race: Comparison, rate: float, batch_size: int) -> dict[str, Any]:
@@ -59,7 +59,7 @@ class RateMap:
     def __init__(self, race: Race[Any, Any]) -> None:
         low, high = dial.span(race.changed(**_neutral(race)))
         contender = race.entries[0].contender
-        if isinstance(race, Comparison) and not race.fit.surface.quadratic:
+        if isinstance(race, Comparison) and not race.problem.surface.quadratic:
             high *= 10  # a cost that cannot blow up fails much later
         stops = contender.plan.step_tolerance or contender.plan.cost_tolerance
         together = lanes_for(contender.objective.model, _RATES) > 1 and not stops
@@ -76,9 +76,9 @@ class RateMap:
         seconds = 0.0
         for contender in self._missing([*others, *runners]):
             passes, judging = contender.effort(len(self.rates)), 0.0
-            if isinstance(contender, FitContender) and not contender.fit.surface.quadratic:
+            if isinstance(contender, FitContender) and not contender.problem.surface.quadratic:
                 plan = contender.plan
-                measured = _POINTS_JUDGED * (contender.fit.surface.sampled or plan.rows)
+                measured = _POINTS_JUDGED * (contender.problem.surface.sampled or plan.rows)
                 judging = contender.effort() * measured / (plan.epochs * plan.rows)
             seconds += passes + judging * len(self.rates)
             if contender in runners and contender.sweepable and contender.exact_limit is None:

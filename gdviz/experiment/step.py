@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdviz import progress
-from gdviz.analysis.contender import Contender
-from gdviz.analysis.fit_contender import FitContender
-from gdviz.analysis.hill_contender import Guessing, OneAtATime
-from gdviz.analysis.surface import Surface
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import in_range, memories_after, replay
 from gdviz.engine.plan import Plan
 from gdviz.experiment.race import Run
 from gdviz.lazy import lazy
+from gdviz.problems.contender import Contender
+from gdviz.problems.function.hill_contender import Guessing, OneAtATime
+from gdviz.problems.table.fit_contender import FitContender
+from gdviz.problems.table.surface import Surface
 
 _FIRST_STEPS, _FIRST_STEPS_IF_SLOW = 10, 3
 _SLOW_EPOCH_SECONDS = 0.03
@@ -96,7 +96,7 @@ class Step:
 @np.errstate(all="ignore")
 def _cost(contender: Contender, weights: Array) -> float:
     if isinstance(contender, FitContender):
-        return contender.fit.surface.exact(weights)
+        return contender.problem.surface.exact(weights)
     return float(contender.cost(weights))
 
 

@@ -8,31 +8,31 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.experiment.compare import Comparison, Line
 from gdviz.experiment.explore import Exploration
-from gdviz.inputs.features import Feature
 from gdviz.notices import Notice
+from gdviz.tables.features import Feature
 from gdviz.text import number
 
 
 def cost_formula(race: Comparison) -> str:
-    objective = race.fit.objective
+    objective = race.problem.objective
     delta = f", δ = {number(objective.delta)}" if objective.cost.name == "huber" else ""
     return objective.cost.formula + (f" + ({number(objective.l2)}/2)‖w‖²" if objective.l2 else "") + delta
 
 
 def meaning(race: Comparison) -> str:
     """What the exact fit says, in one sentence."""
-    fit, dataset = race.fit, race.dataset
+    problem, dataset = race.problem, race.dataset
     if race.optimum is None:
-        if fit.separable:
+        if problem.separable:
             return "These classes can be separated without a mistake, so no one set of coefficients is best."
         return "A network has no exact optimum to compare with; judge it by its cost and its metrics."
-    if fit.design.powers.max() > 1:
+    if problem.design.powers.max() > 1:
         return f"The fit is a curve, so the effect of a little more {dataset.x[0]} depends on where you are on it."
-    usable = [j for j in range(len(dataset.names)) if fit.unique[1 + j]]
+    usable = [j for j in range(len(dataset.names)) if problem.unique[1 + j]]
     if not usable:
         return "Many sets of coefficients fit equally well, so none can be read on its own."
     with np.errstate(all="ignore"):
-        certainty = np.nan_to_num(abs(fit.design.own_units(race.optimum.weights)) / fit.errors)
+        certainty = np.nan_to_num(abs(problem.design.own_units(race.optimum.weights)) / problem.errors)
     j = max(usable, key=lambda j: certainty[1 + j])
     name = dataset.names[j]
     feature = next(feature for feature in dataset.features[:-1] if name in feature.names)
@@ -46,13 +46,13 @@ def meaning(race: Comparison) -> str:
         cause = "Each extra hour"
     else:
         cause = f"Each extra {_amount(step, feature.unit)} in {name}"
-    if not fit.objective.cost.classifies:
+    if not problem.objective.cost.classifies:
         target = dataset.features[-1]
         amount = _amount(abs(value), "" if dataset.classes else "days" if target.kind == "date" else target.unit)
         return f"{cause} goes with {amount} {'less' if value < 0 else 'more'} in {dataset.y}{rest}."
     assert dataset.classes
     outcome = f"{dataset.y}={dataset.classes[1]}"
-    if fit.objective.cost.name == "log" and abs(value) < 20:
+    if problem.objective.cost.name == "log" and abs(value) < 20:
         change = number(abs(100 * math.expm1(value)))
         return f"{cause} goes with {change}% {'lower' if value < 0 else 'higher'} odds of {outcome}{rest}."
     way = "further from" if value < 0 else "further towards"
@@ -75,7 +75,7 @@ def _amount(value: float, unit: str) -> str:
 
 def _scores(race: Comparison, line: Line) -> dict[str, str]:
     """The chief metrics, on the rows that were fitted and then on any that were held out."""
-    names = {"accuracy": "accuracy"} if race.fit.objective.cost.classifies else {"r2": "R²", "rmse": "RMSE"}
+    names = {"accuracy": "accuracy"} if race.problem.objective.cost.classifies else {"r2": "R²", "rmse": "RMSE"}
     return {
         prefix + label: "–"
         if (value := found[key]) is None
@@ -89,10 +89,10 @@ def _scores(race: Comparison, line: Line) -> dict[str, str]:
 
 
 def _opening(race: Comparison) -> list[str]:
-    used, fitted, exact = len(race.dataset.target), race.fit.rows, race.optimum
+    used, fitted, exact = len(race.dataset.target), race.problem.rows, race.optimum
     split = f" ({fitted:,} fitted, {used - fitted:,} held out)" * (fitted < used)
     rows = f"{used:,} rows used{split}, {race.dataset.rows_dropped:,} dropped."
-    lines = [f"{rows} Cost: {race.fit.objective.cost.name} = {cost_formula(race)}"]
+    lines = [f"{rows} Cost: {race.problem.objective.cost.name} = {cost_formula(race)}"]
     if exact:
         lines.append(f"Exact fit: {exact.equation}  (cost {number(exact.cost, 6)})")
         lines.append("  " + ", ".join(f"{name} {text}" for name, text in _scores(race, exact).items()))
@@ -123,8 +123,8 @@ def summary(race: Comparison | Exploration) -> str:
         lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0]), "equation"]
         ends = [[number(run.cost, 6), *_scores(race, run).values(), run.equation] for run in race.runs]
     else:
-        lines, heads = [f"f = {race.formula.text}", race.hill.terrain.summary], ["value", "point"]
-        ends = [[number(run.value, 6), race.hill.place(run.weights)] for run in race.runs]
+        lines, heads = [f"f = {race.formula.text}", race.problem.landscape.summary], ["value", "point"]
+        ends = [[number(run.value, 6), race.problem.place(run.weights)] for run in race.runs]
     table = [["run", "verdict", "rate", "updates", *heads], *(row + end for row, end in zip(rows, ends, strict=True))]
     lines += ["", *_aligned(table), ""]
     notes = [f"{run.label}: {run.message}" + "".join(f" Try: {r.label}." for r in run.remedies) for run in race.runs]

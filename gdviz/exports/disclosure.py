@@ -16,7 +16,7 @@ def contents(race: Comparison | Exploration) -> str:
     if len(names) > _NAMED_COLUMNS:
         names[_NAMED_COLUMNS - 1 :] = [f"the {len(names) - _NAMED_COLUMNS + 1} other inputs"]
     rows = count(len(dataset.target), "row")
-    which = f"{'a sample of ' * (len(race.fit.shown_rows) < race.fit.rows)}the {rows} used"
+    which = f"{'a sample of ' * (len(race.problem.shown_rows) < race.problem.rows)}the {rows} used"
     return (
         f"It holds the runs, their results, the settings, and the values of {listed(names)} in {which}."
         " It holds no other column, and not the name of the table's file or sheet."

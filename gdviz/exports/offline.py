@@ -1,4 +1,4 @@
-"""The scene for a player with no Python behind it, where every rate of the dial must be there in advance."""
+"""The payload for a player with no Python behind it, where every rate of the dial must be there in advance."""
 
 from typing import Any
 
@@ -6,33 +6,33 @@ from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.race import Race
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
-from gdviz.figures.stage import Stage
-from gdviz.player.scene import Scene, ladder, scene
+from gdviz.figures.figures import Figures
+from gdviz.figures.function_figures import FunctionFigures
+from gdviz.figures.table_figures import TableFigures
+from gdviz.player.payload import Payload, make_payload, sweep_payload
 from gdviz.settings import View
 
 _PATIENCE_SECONDS = 10.0
 _FEWEST_SHAPES, _MOST_SHAPES = 4, 48
 
 
-def stage_for(race: Comparison | Exploration, view: View) -> Stage:
-    return FitStage(race, view) if isinstance(race, Comparison) else HillStage(race, view)
+def figures_for(race: Comparison | Exploration, view: View) -> Figures:
+    return TableFigures(race, view) if isinstance(race, Comparison) else FunctionFigures(race, view)
 
 
 def has_dial(race: Race[Any, Any]) -> bool:
     """A file is made once and opened often, so it waits longer for its dial than the dashboard does."""
-    return dial.has_ladder(race, _PATIENCE_SECONDS)
+    return dial.has_sweep(race, _PATIENCE_SECONDS)
 
 
-def _shapes(race: Race[Any, Any], stage: Stage, budget: int) -> int:
-    """How many frames of each fitted curve the ladder has room for."""
-    values = sum(mark.points[0].size for track in stage.tracks for mark in track.marks if mark.kind == "shape")
-    room = budget // max(1, 4 * values * len(dial.ladder_rates(race)))
+def _shapes(race: Race[Any, Any], figures: Figures, budget: int) -> int:
+    """How many frames of each fitted curve the sweep has room for."""
+    values = sum(mark.points[0].size for track in figures.tracks for mark in track.marks if mark.kind == "shape")
+    room = budget // max(1, 4 * values * len(dial.sweep_rates(race)))
     return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
 
 
-def offline_scene(race: Race[Any, Any], stage: Stage, with_dial: bool, budget: int) -> Scene:
+def offline_payload(race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int) -> Payload:
     """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
-    rungs = ladder(race, stage, _shapes(race, stage, budget)) if with_dial else None
-    return scene(race, stage, editable=False) | {"ladder": rungs, "hideDial": not with_dial}
+    runs = sweep_payload(race, figures, _shapes(race, figures, budget)) if with_dial else None
+    return make_payload(race, figures, editable=False) | {"sweep": runs, "hideDial": not with_dial}

@@ -2,15 +2,15 @@
 
 from plotly.graph_objects import Figure
 
-from gdviz.figures.stage import Stage
+from gdviz.figures.figures import Figures
 from gdviz.figures.style import plain
 
 
-def plotly_figures(stage: Stage) -> dict[str, Figure]:
+def plotly_figures(figures: Figures) -> dict[str, Figure]:
     """Each has the title and the legend that, in the player, the page round it provides."""
-    figures, specs = {}, stage.figures()
-    labels = {run.label for run in stage.runs}
-    for panel in stage.panels:
+    made, specs = {}, figures.as_dicts()
+    labels = {run.label for run in figures.runs}
+    for panel in figures.panels:
         figure = Figure(specs[panel.id])
         named: set[str] = set()
         for trace in figure.data:
@@ -24,5 +24,5 @@ def plotly_figures(stage: Stage) -> dict[str, Figure]:
         if figure.layout.yaxis.scaleanchor or figure.layout.xaxis.scaleanchor:
             # Keep equal scales by narrowing the plot, since the contours end not far outside the frame.
             figure.update_layout(xaxis_constrain="domain", yaxis_constrain="domain")
-        figures[panel.id] = figure
-    return figures
+        made[panel.id] = figure
+    return made

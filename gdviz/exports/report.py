@@ -8,9 +8,9 @@ from gdviz.experiment.explore import Exploration
 from gdviz.experiment.summary import cost_formula
 from gdviz.exports import bundle
 from gdviz.exports.disclosure import contents, shareable_notices
-from gdviz.exports.offline import has_dial, offline_scene
+from gdviz.exports.offline import has_dial, offline_payload
 from gdviz.exports.results import results_html
-from gdviz.figures.stage import Stage
+from gdviz.figures.figures import Figures
 from gdviz.player.packing import pack
 from gdviz.settings.kinds import Flag
 from gdviz.text import count, listed
@@ -40,7 +40,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 <details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>
 <footer>{footer}</footer>
 <script type="text/plain" id="plotly">{plotly}</script>
-<script type="text/plain" id="scene">{scene}</script>
+<script type="text/plain" id="payload">{payload}</script>
 <script type="module">{script}</script>
 </body>
 </html>
@@ -49,7 +49,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 
 def _heading(race: Comparison | Exploration) -> tuple[str, str]:
     if isinstance(race, Exploration):
-        return f"f({', '.join(race.formula.variables)}) = {race.formula.text}", race.hill.terrain.summary
+        return f"f({', '.join(race.formula.variables)}) = {race.formula.text}", race.problem.landscape.summary
     x, rows = race.dataset.x, count(len(race.dataset.target), "row")
     title = f"Predicting {race.dataset.y} from {listed(x) if len(x) <= 3 else count(len(x), 'input')}"
     return title, f"Gradient descent on {rows}, for {count(race.settings.epochs, 'epoch')}. Cost: {cost_formula(race)}"
@@ -60,7 +60,7 @@ def _settings(race: Comparison | Exploration) -> str:
     settings = race.settings
     values = {name: getattr(settings, name) for name in _ALWAYS_LISTED if hasattr(settings, name)} | settings.chosen()
     if isinstance(race, Comparison):
-        values |= {"batch_size": race.batch_size, "cost": race.fit.objective.cost.name}
+        values |= {"batch_size": race.batch_size, "cost": race.problem.objective.cost.name}
         values.pop("sheet", None)
     items = []
     for name, value in values.items():
@@ -70,13 +70,13 @@ def _settings(race: Comparison | Exploration) -> str:
     return "".join(items)
 
 
-def _page(race: Comparison | Exploration, stage: Stage, with_dial: bool, framed: bool, credit: str = "") -> str:
+def _page(race: Comparison | Exploration, figures: Figures, with_dial: bool, framed: bool, credit: str = "") -> str:
     title, subtitle = _heading(race)
     script, (plotly, plotly_fingerprint) = bundle.script(), bundle.plotly()
     notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
         not with_dial
     )
-    scene = offline_scene(race, stage, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
+    payload = offline_payload(race, figures, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
     page = _PAGE.format(
         kind=" gd-framed" * framed,
         scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
@@ -89,20 +89,20 @@ def _page(race: Comparison | Exploration, stage: Stage, with_dial: bool, framed:
         settings=_settings(race),
         footer=escape(f"Made with gdviz. This page works offline and sends nothing. {contents(race)} {credit}".strip()),
         plotly=plotly,
-        scene=bundle.squeezed(pack(scene)),
+        payload=bundle.squeezed(pack(payload)),
         script=script,
     )
     return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text
 
 
-def report_html(race: Comparison | Exploration, stage: Stage, credit: str = "") -> str:
+def report_html(race: Comparison | Exploration, figures: Figures, credit: str = "") -> str:
     """`credit` says whose data it is."""
-    return _page(race, stage, has_dial(race), framed=False, credit=credit)
+    return _page(race, figures, has_dial(race), framed=False, credit=credit)
 
 
-def notebook_html(race: Comparison | Exploration, stage: Stage) -> str:
+def notebook_html(race: Comparison | Exploration, figures: Figures) -> str:
     """The frame keeps each player's script, style and keys apart from the notebook's and from other players'."""
-    page = _page(race, stage, dial.has_ladder(race), framed=True)
+    page = _page(race, figures, dial.has_sweep(race), framed=True)
     return (
         f'<iframe title="gdviz player" allow="fullscreen" style="width:100%;height:{_FRAME_HEIGHT}px;border:0"'
         f' srcdoc="{escape(page)}"></iframe>'

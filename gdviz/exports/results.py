@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from gdviz.analysis.metrics import Metrics
 from gdviz.experiment.compare import Comparison, ExactFit, FitRun
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
@@ -14,6 +13,7 @@ from gdviz.experiment.race import Race, Run
 from gdviz.experiment.summary import cost_formula, meaning
 from gdviz.exports.markup import Markup, joined, remark, row, section, table, tag
 from gdviz.figures.style import THEMES, style_of
+from gdviz.problems.table.metrics import Metrics
 from gdviz.text import count, number
 
 _ABSENT = "–"
@@ -67,10 +67,10 @@ def _seconds(seconds: float) -> str:
 
 def _comparison(race: Comparison) -> list[Markup]:
     # A network has no equations and no coefficients, which leaves room for its metrics beside its runs.
-    wide, details = ([_runs(race)], [_coefficients(race)]) if race.fit.linear else ([], [_runs(race)])
-    parts = (False,) if race.fit.design.held_out is None else (False, True)
+    wide, details = ([_runs(race)], [_coefficients(race)]) if race.problem.linear else ([], [_runs(race)])
+    parts = (False,) if race.problem.design.held_out is None else (False, True)
     details += [_metrics(race, held_out) for held_out in parts]
-    matrices = [_confusions(race, held_out) for held_out in parts if race.fit.objective.cost.classifies]
+    matrices = [_confusions(race, held_out) for held_out in parts if race.problem.objective.cost.classifies]
     return [_headline(race), *wide, tag("div", *details, kind="gd-pair"), *matrices]
 
 
@@ -90,18 +90,18 @@ def _cut(text: str, most: int = 40) -> str:
 
 
 def _headline(race: Comparison) -> Markup:
-    fit, dataset = race.fit, race.dataset
-    facts = [f"Cost: {fit.objective.cost.name} = {cost_formula(race)}", f"{count(len(dataset.target), 'row')} used"]
-    if held := len(dataset.target) - fit.rows:
+    problem, dataset = race.problem, race.dataset
+    facts = [f"Cost: {problem.objective.cost.name} = {cost_formula(race)}", f"{count(len(dataset.target), 'row')} used"]
+    if held := len(dataset.target) - problem.rows:
         facts[-1] += f", {held:,} of them held out"
     if dataset.rows_dropped:
         facts.append(f"{dataset.rows_dropped:,} dropped")
     facts += [f"{f.name} is in days since {f.lowest_text}" for f in dataset.features if f.kind == "date"]
     if race.optimum:
-        title = "The exact fit" if fit.unique.all() else "One of many equally good exact fits"
+        title = "The exact fit" if problem.unique.all() else "One of many equally good exact fits"
         equation = race.optimum.equation
     else:
-        title, equation = "No exact fit", "The cost has no minimum" if fit.linear else race.runs[0].equation
+        title, equation = "No exact fit", "The cost has no minimum" if problem.linear else race.runs[0].equation
     return _header(title, equation, meaning(race), " · ".join(facts))
 
 
@@ -120,7 +120,7 @@ def _runs(race: Comparison) -> Markup:
             found["Updates"], found["Seconds"] = f"{line.updates:,}", _seconds(line.seconds)
         return found
 
-    heads = ["Verdict", *["Equation"] * race.fit.linear, "Final cost", *["Gap to the optimum"] * bool(race.optimum)]
+    heads = ["Verdict", *["Equation"] * race.problem.linear, "Final cost", *["Gap to the optimum"] * bool(race.optimum)]
     heads += ["Rate", "Rows an update", "Updates", "Seconds"]
     rows = [
         row(name_of(race, line), [found.get(head, "") for head in heads], row_kind(line))
@@ -139,10 +139,10 @@ def _blow_ups(runs: Sequence[Run]) -> Markup:
 
 
 def _why_no_intervals(race: Comparison) -> str:
-    cost = race.fit.objective.cost
+    cost = race.problem.objective.cost
     if race.optimum is None:
         return "With no exact fit there are no intervals: the coefficients grow for as long as a run goes on."
-    if race.fit.objective.l2:
+    if race.problem.objective.l2:
         return "95% intervals are not defined under an L2 penalty, which pulls the coefficients towards 0."
     if not (cost.squared or cost.name == "log"):
         return f"95% intervals are not defined for the {cost.name} cost."
@@ -150,14 +150,14 @@ def _why_no_intervals(race: Comparison) -> str:
 
 
 def _coefficients(race: Comparison) -> Markup:
-    fit, exact = race.fit, race.optimum
+    problem, exact = race.problem, race.optimum
     intervals = exact.intervals if exact else None
     lines: list[FitRun | ExactFit] = [*([exact] if exact else []), *race.runs]
-    values = [fit.design.own_units(line.weights).tolist() for line in lines]
+    values = [problem.design.own_units(line.weights).tolist() for line in lines]
     rows, strays = [], False
-    for j, name in enumerate(["Intercept", *fit.design.names]):
+    for j, name in enumerate(["Intercept", *problem.design.names]):
         cells = [number(column[j], 5) for column in values]
-        if exact and not fit.unique[j]:
+        if exact and not problem.unique[j]:
             cells.insert(1, tag("i", "not unique"))
         elif intervals:
             low, high = intervals[j]
@@ -174,7 +174,7 @@ def _coefficients(race: Comparison) -> Markup:
     notes = ["A marked value lies outside the exact fit's interval."] * strays
     if not intervals:
         notes.append(_why_no_intervals(race))
-    if exact and not fit.unique.all():
+    if exact and not problem.unique.all():
         notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
     notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
     body = table(["Term", *heads], rows, "gd-coefficients")
@@ -190,16 +190,16 @@ def _measured(line: FitRun | ExactFit, held_out: bool) -> Metrics:
 
 
 def _rows_in_words(race: Comparison, held_out: bool) -> str:
-    fit = race.fit
+    problem = race.problem
     if held_out:
-        return count(len(race.dataset.target) - fit.rows, "held-out row")
-    return count(fit.rows, "row" if fit.design.held_out is None else "training row")
+        return count(len(race.dataset.target) - problem.rows, "held-out row")
+    return count(problem.rows, "row" if problem.design.held_out is None else "training row")
 
 
 def _metrics(race: Comparison, held_out: bool) -> Markup:
     lines = answers(race)
     measured = [_measured(line, held_out) for line in lines]
-    known = _CLASSIFICATION if race.fit.objective.cost.classifies else _REGRESSION
+    known = _CLASSIFICATION if race.problem.objective.cost.classifies else _REGRESSION
     names = [name for name in known if any(found[name] is not None for found in measured)]
     rows = [
         row(name_of(race, line), [_metric(name, found[name]) for name in names], row_kind(line))
@@ -227,10 +227,10 @@ def _confusion(name: Markup, found: Metrics, classes: tuple[str, str]) -> Markup
 
 
 def _exploration(race: Exploration) -> list[Markup]:
-    hill, variables = race.hill, race.formula.variables
-    spans = zip(variables, hill.window, strict=True)
+    problem, variables = race.problem, race.formula.variables
+    spans = zip(variables, problem.window, strict=True)
     view = ", ".join(f"{name} from {number(low)} to {number(high)}" for name, (low, high) in spans)
-    facts = f"In view: {view} · Start: {hill.place(race.runs[0].history.weights[0])}"
+    facts = f"In view: {view} · Start: {problem.place(race.runs[0].history.weights[0])}"
     rows = []
     for run in race.runs:
         ends = [number(value, 6) for value in (*run.point.values(), run.value)]
@@ -238,31 +238,31 @@ def _exploration(race: Exploration) -> list[Markup]:
         rows.append(row(name_of(race, run), [_verdict(run), *ends, f"{run.updates:,}", rate], row_kind(run)))
     runs = table(["Run", "Verdict", *variables, "Value", "Steps", "Rate"], rows, "gd-runs")
     return [
-        _header("The function", f"f({', '.join(variables)}) = {race.formula.text}", hill.terrain.summary, facts),
+        _header("The function", f"f({', '.join(variables)}) = {race.formula.text}", problem.landscape.summary, facts),
         tag("div", section("How each run ended", runs, _blow_ups(race.runs)), _minima(race), kind="gd-pair"),
     ]
 
 
 def _minima(race: Exploration) -> Markup:
-    hill, terrain = race.hill, race.hill.terrain
-    if not len(terrain.minima):
+    problem, landscape = race.problem, race.problem.landscape
+    if not len(landscape.minima):
         return section("Minima in view", remark("None was found inside this view."))
     ends: dict[int, list[Markup]] = {}
     for run in race.runs:
-        away = hill.distance(terrain.minima, run.weights)
+        away = problem.distance(landscape.minima, run.weights)
         if run.verdict in ("converged", "local-minimum") and away.min() < 0.02:
             ends.setdefault(int(away.argmin()), []).append(name_of(race, run))
     rows = []
-    for index in sorted({*range(min(len(terrain.minima), _MOST_MINIMA)), *ends}):
+    for index in sorted({*range(min(len(landscape.minima), _MOST_MINIMA)), *ends}):
         # The search leaves rounding where a minimum lies at 0.
-        places = zip(terrain.minima[index].tolist(), (1e-7 * hill.width).tolist(), strict=True)
-        cells = [*places, (float(terrain.minima_values[index]), 1e-12 * hill.relief)]
+        places = zip(landscape.minima[index].tolist(), (1e-7 * problem.width).tolist(), strict=True)
+        cells = [*places, (float(landscape.minima_values[index]), 1e-12 * problem.relief)]
         texts = [number(value if abs(value) > noise else 0.0, 6) for value, noise in cells]
-        label = f"{index + 1}{' (flat)' * bool(terrain.is_floor[index])}"
+        label = f"{index + 1}{' (flat)' * bool(landscape.is_floor[index])}"
         rows.append(row(label, [*texts, joined(ends.get(index, []))]))
-    notes = ["A flat one stands for a whole floor of equally low points."] * bool(terrain.is_floor.any())
+    notes = ["A flat one stands for a whole floor of equally low points."] * bool(landscape.is_floor.any())
     notes += [f"Only the lowest {_MOST_MINIMA}, and any that a run reached, are listed."] * (
-        len(terrain.minima) > _MOST_MINIMA
+        len(landscape.minima) > _MOST_MINIMA
     )
     body = table(["Minimum", *race.formula.variables, "Value", "Reached by"], rows, "gd-minima")
     return section("Minima in view, lowest first", body, remark(" ".join(notes)))

@@ -11,8 +11,8 @@ from gdviz.engine.history import rows_seen
 from gdviz.experiment.compare import Comparison, FitRun, Line
 from gdviz.experiment.explore import Exploration, HillRun
 from gdviz.experiment.predict import answers
-from gdviz.inputs.dataset import Dataset
-from gdviz.inputs.dates import DAY, show_date
+from gdviz.tables.dataset import Dataset
+from gdviz.tables.dates import DAY, show_date
 
 Columns = dict[str, Any]
 
@@ -33,20 +33,20 @@ def _named(run: FitRun | HillRun) -> Columns:
 
 
 def _terms(race: Comparison) -> list[str]:
-    return ["intercept", *(f"coef_{name}" for name in race.fit.design.names)] if race.fit.linear else []
+    return ["intercept", *(f"coef_{name}" for name in race.problem.design.names)] if race.problem.linear else []
 
 
 def _fit_history(race: Comparison, run: FitRun) -> Columns:
-    fit, updates, weights = race.fit, run.history.updates, run.history.weights
+    problem, updates, weights = race.problem, run.history.updates, run.history.weights
     seen = rows_seen(run.plan, updates)
-    columns = _named(run) | {"update": updates, "epoch": seen / fit.rows, "rows_seen": seen}
-    columns["cost_estimate" if fit.surface.sampled else "cost"] = run.contender.cost(weights)
-    if fit.linear:
-        columns |= dict(zip(_terms(race), fit.design.own_units(weights).T, strict=True))
+    columns = _named(run) | {"update": updates, "epoch": seen / problem.rows, "rows_seen": seen}
+    columns["cost_estimate" if problem.surface.sampled else "cost"] = run.contender.cost(weights)
+    if problem.linear:
+        columns |= dict(zip(_terms(race), problem.design.own_units(weights).T, strict=True))
     return columns | {f"w{j}": values for j, values in enumerate(weights.T)}
 
 
-def _hill_history(race: Exploration, run: HillRun) -> Columns:
+def _function_history(race: Exploration, run: HillRun) -> Columns:
     points = run.history.weights
     ours = _named(run) | {"step": run.history.updates, "value": run.contender.cost(points)}
     theirs = dict(zip(race.formula.variables, points.T, strict=True))
@@ -58,7 +58,7 @@ def history(race: Comparison | Exploration) -> pd.DataFrame:
     if isinstance(race, Comparison):
         parts = [_fit_history(race, run) for run in race.runs]
     else:
-        parts = [_hill_history(race, run) for run in race.runs]
+        parts = [_function_history(race, run) for run in race.runs]
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
@@ -108,7 +108,7 @@ def _chosen_columns(dataset: Dataset) -> Columns:
 
 
 def _predicted(race: Comparison, label: str, z: Array) -> Columns:
-    dataset, cost = race.dataset, race.fit.objective.cost
+    dataset, cost = race.dataset, race.problem.objective.cost
     with np.errstate(all="ignore"):
         if not (cost.classifies and dataset.classes):
             return {f"{label} prediction": z, f"{label} residual": dataset.target - z}
@@ -123,9 +123,9 @@ def _predicted(race: Comparison, label: str, z: Array) -> Columns:
 
 def predictions(race: Comparison) -> pd.DataFrame:
     """Each row used, with its line in the file. A residual is the actual value less the predicted one."""
-    fit, dataset = race.fit, race.dataset
-    inputs, theirs = fit.design.transform(dataset.inputs), _chosen_columns(dataset)
-    ours: Columns = {} if fit.design.held_out is None else {"held_out": fit.design.held_out}
+    problem, dataset = race.problem, race.dataset
+    inputs, theirs = problem.design.transform(dataset.inputs), _chosen_columns(dataset)
+    ours: Columns = {} if problem.design.held_out is None else {"held_out": problem.design.held_out}
     for line in answers(race):
-        ours |= _predicted(race, line.label, fit.predict(line.weights, inputs))
+        ours |= _predicted(race, line.label, problem.predict(line.weights, inputs))
     return pd.DataFrame(_apart({"line": dataset.lines}, theirs) | theirs | _apart(ours, theirs))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdviz.analysis.fit import Fit
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import probability
 from gdviz.figures.panel import Panel, Trace, across, axis, layout, padded, scatter, within_reach
 from gdviz.figures.style import Style, plain
+from gdviz.problems.table.problem import TableProblem
 
 _MOVING_ROWS = 120
 
@@ -21,10 +21,10 @@ class DataPicture(ABC):
     y_span: tuple[float, float]
     labels: tuple[str, str]
 
-    def __init__(self, fit: Fit) -> None:
-        self.fit, self.design, self.dataset = fit, fit.design, fit.design.dataset
-        self.classifies = fit.objective.cost.classifies
-        self.inputs, self.target = self.rows(fit.shown_rows)
+    def __init__(self, problem: TableProblem) -> None:
+        self.problem, self.design, self.dataset = problem, problem.design, problem.design.dataset
+        self.classifies = problem.objective.cost.classifies
+        self.inputs, self.target = self.rows(problem.shown_rows)
         self.few = slice(None, None, -(-len(self.target) // _MOVING_ROWS))
 
     def rows(self, training_rows: Indices) -> tuple[Array, Array]:
@@ -34,10 +34,10 @@ class DataPicture(ABC):
     def outputs(self, weights: Array, inputs: Array) -> Array:
         """What each set of weights predicts for rows in the data's own units. For classes it runs from 0 to 1."""
         with np.errstate(all="ignore"):
-            z = self.design.in_target_units(self.fit.model.predict(weights, self.design.transform(inputs)))
+            z = self.design.in_target_units(self.problem.model.predict(weights, self.design.transform(inputs)))
             if not self.classifies:
                 return z
-            return probability(z) if self.fit.objective.cost.name == "log" else np.clip((z + 1) / 2, 0, 1)
+            return probability(z) if self.problem.objective.cost.name == "log" else np.clip((z + 1) / 2, 0, 1)
 
     @abstractmethod
     def places(self, inputs: Array, target: Array) -> Array | None:
@@ -75,15 +75,15 @@ class DataPicture(ABC):
             places = self.places(self.dataset.inputs[held], self.dataset.target[held])
             assert places is not None
             traces += self._dots(places, self.dataset.target[held], "held out", "-open")
-        if self.fit.optimum:
-            x, y = self.shapes(self.fit.optimum.weights[None])[0].T
+        if self.problem.optimum:
+            x, y = self.shapes(self.problem.optimum.weights[None])[0].T
             traces.append(
                 scatter(x, y, "Exact fit", line={"color": "@ink", "width": 9}, opacity=0.22, hoverinfo="name")
             )
         return traces
 
     def panel(self) -> Panel:
-        shown, rows = len(self.target), self.fit.rows
+        shown, rows = len(self.target), self.problem.rows
         x, y = axis(plain(self.labels[0], 44), self.x_span), axis(plain(self.labels[1], 44), self.y_span)
         note = f"a sample of {shown:,} of {rows:,} rows" if shown < rows else ""
         return Panel("data", self.title, self.backdrop(), layout(x, y, showlegend=True), note)
@@ -98,17 +98,17 @@ class DataPicture(ABC):
     def output_label(self) -> str:
         if not (self.classifies and self.dataset.classes):
             return self.dataset.y
-        what = "probability" if self.fit.objective.cost.name == "log" else "margin (0 to 1)"
+        what = "probability" if self.problem.objective.cost.name == "log" else "margin (0 to 1)"
         return f"{what} of {self.dataset.y}={self.dataset.classes[1]}"
 
 
 class OneInput(DataPicture):
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
+    def __init__(self, problem: TableProblem) -> None:
+        super().__init__(problem)
         self.x_span = padded(self.inputs, 0.04)
         self.y_span = (-0.08, 1.2) if self.classifies else padded(self.target, 0.16)
         self.labels = self.input_label(0), self.output_label
-        self.heavy = self.classifies or fit.model.parameters > 2
+        self.heavy = self.classifies or problem.model.parameters > 2
         self.x = across(self.x_span, 70 if self.heavy else 2)
         if self.heavy:
             self.title = "Data and fitted curves"
@@ -136,11 +136,11 @@ class Boundary(DataPicture):
     title = "Data and decision boundaries"
     _CELLS, _POINTS = 40, 110
 
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
+    def __init__(self, problem: TableProblem) -> None:
+        super().__init__(problem)
         self.x_span, self.y_span = padded(self.inputs[:, 0]), padded(self.inputs[:, 1], 0.14)
         self.labels = self.input_label(0), self.input_label(1)
-        self.heavy = fit.model.parameters > 3
+        self.heavy = problem.model.parameters > 3
         # A straight boundary is found exactly from the four corners.
         self.x, self.y = (across(span, self._CELLS if self.heavy else 2) for span in (self.x_span, self.y_span))
         self.grid = self.design.transform(np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2))
@@ -162,7 +162,7 @@ class Boundary(DataPicture):
 
         shapes = np.full((len(weights), self._POINTS if self.heavy else 2, 2), np.nan)
         for shape, w in zip(shapes, weights, strict=True):
-            z = self.fit.predict(w, self.grid).reshape(len(self.y), len(self.x))
+            z = self.problem.predict(w, self.grid).reshape(len(self.y), len(self.x))
             line = contour_generator(self.x, self.y, z, line_type="ChunkCombinedNan").lines(0.0)[0][0]
             if line is not None:
                 line = np.asarray(line, float)
@@ -175,8 +175,8 @@ class Boundary(DataPicture):
 class PredictedAgainstActual(DataPicture):
     title = "Predicted against actual"
 
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
+    def __init__(self, problem: TableProblem) -> None:
+        super().__init__(problem)
         self.x_span = self.y_span = (-0.25, 1.25) if self.classifies else padded(self.target, 0.12)
         self.labels = (
             f"actual {self.dataset.y}",
@@ -214,20 +214,20 @@ class PredictedAgainstActual(DataPicture):
         y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No miss")
         line = {"color": "@muted", "width": 1.5, "dash": "dash"}
         traces = [scatter(self.x_span, y, name, line=line, hoverinfo="skip")]
-        if self.fit.optimum:
-            exact = self.outputs(self.fit.optimum.weights[None], self.inputs)[0]
+        if self.problem.optimum:
+            exact = self.outputs(self.problem.optimum.weights[None], self.inputs)[0]
             traces += self._dots(np.column_stack([self.x, exact]), self.target, "Exact fit", "-open")
         return traces
 
     def panel(self) -> Panel:
         moving, panel = len(self.target[self.few]), super().panel()
-        if moving == self.fit.rows:
+        if moving == self.problem.rows:
             return panel
-        return replace(panel, note=f"runs on a sample of {moving} of {self.fit.rows:,} rows")
+        return replace(panel, note=f"runs on a sample of {moving} of {self.problem.rows:,} rows")
 
 
-def data_picture(fit: Fit) -> DataPicture:
-    inputs = len(fit.design.dataset.names)
+def data_picture(problem: TableProblem) -> DataPicture:
+    inputs = len(problem.design.dataset.names)
     if inputs == 1:
-        return OneInput(fit)
-    return Boundary(fit) if inputs == 2 and fit.objective.cost.classifies else PredictedAgainstActual(fit)
+        return OneInput(problem)
+    return Boundary(problem) if inputs == 2 and problem.objective.cost.classifies else PredictedAgainstActual(problem)

@@ -5,57 +5,57 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.analysis.surface import sample_rows
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.experiment.compare import ExactFit, FitRun
-from gdviz.figures.fit_stage import FitStage
 from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, padded, scatter, within_reach
 from gdviz.figures.style import plain
+from gdviz.figures.table_figures import TableFigures
+from gdviz.problems.table.surface import sample_rows
 
 _BINNED_ROWS = 20_000
 _DRAWABLE = 1e100
 
 
-def terms(stage: FitStage) -> tuple[str, ...]:
+def terms(figures: TableFigures) -> tuple[str, ...]:
     """The coefficients that have a meaning in the data's own units. A network has none."""
-    return ("Intercept", *stage.fit.design.names) if stage.fit.linear else ()
+    return ("Intercept", *figures.problem.design.names) if figures.problem.linear else ()
 
 
-def diagnostics(stage: FitStage, chosen: Sequence[int]) -> tuple[list[Panel], list[Track]]:
+def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Panel], list[Track]]:
     """The residuals, and the path of each chosen one of `terms`."""
-    race = stage.race
-    if not stage.fit.linear:
-        return [_residual_panel(stage, [run], f"residuals{i}") for i, run in enumerate(race.runs)], []
+    race = figures.race
+    if not figures.problem.linear:
+        return [_residual_panel(figures, [run], f"residuals{i}") for i, run in enumerate(race.runs)], []
     lines: list[FitRun | ExactFit] = [*([race.optimum] if race.optimum else []), *race.runs]
-    paths = [stage.fit.design.own_units(run.history.weights) for run in race.runs]
-    panels = [_coefficient_panel(stage, term, [path[:, term] for path in paths]) for term in chosen]
+    paths = [figures.problem.design.own_units(run.history.weights) for run in race.runs]
+    panels = [_coefficient_panel(figures, term, [path[:, term] for path in paths]) for term in chosen]
     tracks = []
-    for run, style, path in zip(race.runs, stage.styles, paths, strict=True):
-        clock, marks = stage.clock(run, run.history.updates), []
+    for run, style, path in zip(race.runs, figures.styles, paths, strict=True):
+        clock, marks = figures.clock(run, run.history.updates), []
         for term, panel in zip(chosen, panels, strict=True):
             values = within_reach(path[:, term], panel.layout["yaxis"]["range"])
-            points = np.column_stack([stage.along_clock(clock), values])
-            marks.append(Mark(panel.id, "curve", stage.curve_trace(run, style, "value"), points))
+            points = np.column_stack([figures.along_clock(clock), values])
+            marks.append(Mark(panel.id, "curve", figures.curve_trace(run, style, "value"), points))
         tracks.append(Track(clock, run.history.updates, marks))
-    return [_residual_panel(stage, lines, "residuals"), *panels], tracks
+    return [_residual_panel(figures, lines, "residuals"), *panels], tracks
 
 
 def _layout(x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
     return layout(x, y, showlegend=True)
 
 
-def _coefficient_panel(stage: FitStage, term: int, paths: list[Array]) -> Panel:
+def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> Panel:
     """A run that failed leaves the picture, and does not rescale it."""
-    race, name = stage.race, terms(stage)[term]
+    race, name = figures.race, terms(figures)[term]
     framed = [path[:1] if run.trial.verdict.failed else path for run, path in zip(race.runs, paths, strict=True)]
     traces, note = [], "no exact value"
     if race.optimum:
-        exact = float(stage.fit.design.own_units(race.optimum.weights)[term])
-        x = stage.along_clock(np.array([0, 1.15 * stage.clock_span[1]]))
-        note = "dashed: the exact value" if stage.fit.unique[term] else "dashed: one of many exact values"
+        exact = float(figures.problem.design.own_units(race.optimum.weights)[term])
+        x = figures.along_clock(np.array([0, 1.15 * figures.clock_span[1]]))
+        note = "dashed: the exact value" if figures.problem.unique[term] else "dashed: one of many exact values"
         framed.append(np.array([exact]))
-        if race.optimum.intervals and stage.fit.unique[term]:
+        if race.optimum.intervals and figures.problem.unique[term]:
             low, high = race.optimum.intervals[term]
             band: Trace = {"fill": "toself", "fillcolor": "@dots", "opacity": 0.2, "line": {"width": 0}}
             traces.append(scatter(np.r_[x, x[::-1]], [low, low, high, high], hoverinfo="skip", **band))
@@ -68,7 +68,7 @@ def _coefficient_panel(stage: FitStage, term: int, paths: list[Array]) -> Panel:
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
     y = axis(plain(f"coefficient of {name}", 34) if term else "intercept", span)
     title = name if len(name) <= 20 else f"{name[:19]}…"
-    return Panel(f"coefficient{term}", title, traces, _layout(stage.clock_axis(), y), note)
+    return Panel(f"coefficient{term}", title, traces, _layout(figures.clock_axis(), y), note)
 
 
 def _binned(chances: Array, target: Array) -> tuple[Array, Array]:
@@ -78,24 +78,24 @@ def _binned(chances: Array, target: Array) -> tuple[Array, Array]:
     return means[:, 0], means[:, 1] - means[:, 0]
 
 
-def _residual_panel(stage: FitStage, lines: Sequence[FitRun | ExactFit], name: str) -> Panel:
-    fit, dataset = stage.fit, stage.race.dataset
-    cost = fit.objective.cost.name
-    rows = sample_rows(fit.rows, _BINNED_ROWS) if cost == "log" else fit.shown_rows
-    inputs, target = fit.objective.table[rows, :-1], dataset.target[fit.design.rows[rows]]
-    by_input = len(dataset.names) == 1 and not fit.objective.cost.classifies
+def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], name: str) -> Panel:
+    problem, dataset = figures.problem, figures.race.dataset
+    cost = problem.objective.cost.name
+    rows = sample_rows(problem.rows, _BINNED_ROWS) if cost == "log" else problem.shown_rows
+    inputs, target = problem.objective.table[rows, :-1], dataset.target[problem.design.rows[rows]]
+    by_input = len(dataset.names) == 1 and not problem.objective.cost.classifies
 
     def places(weights: Array) -> tuple[Array, Array]:
-        z = fit.predict(weights, inputs)
+        z = problem.predict(weights, inputs)
         if cost == "log":
             return _binned(probability(z), target)
         if cost == "hinge":
             return np.linspace(0, 100, len(z)), np.sort(z * (2 * target - 1))
-        return dataset.inputs[fit.design.rows[rows], 0] if by_input else z, target - z
+        return dataset.inputs[problem.design.rows[rows], 0] if by_input else z, target - z
 
     sound = [line for line in lines if isinstance(line, ExactFit) or not line.trial.verdict.failed] or list(lines)
     with np.errstate(all="ignore"):
-        traces = [_dots(stage, line, *places(line.weights), line is sound[0]) for line in lines]
+        traces = [_dots(figures, line, *places(line.weights), line is sound[0]) for line in lines]
 
     if cost == "log":
         title, note, labels = (
@@ -108,21 +108,21 @@ def _residual_panel(stage: FitStage, lines: Sequence[FitRun | ExactFit], name: s
     else:
         x = plain(dataset.names[0], 40) if by_input else f"predicted {plain(dataset.y, 30)}"
         title, note, labels = "Residuals", "click the legend to add a run", (x, "actual − predicted")
-    if len(lines) == 1 and not fit.objective.cost.classifies:
+    if len(lines) == 1 and not problem.objective.cost.classifies:
         note = "a pattern shows what the model misses"
-    if len(rows) < fit.rows:
-        note = f"a sample of {len(rows):,} of {fit.rows:,} rows"
+    if len(rows) < problem.rows:
+        note = f"a sample of {len(rows):,} of {problem.rows:,} rows"
     y = axis(labels[1], zeroline=True, zerolinecolor="@muted")
     return Panel(name, title, traces[::-1], _layout(axis(labels[0]), y), note)
 
 
-def _dots(stage: FitStage, line: FitRun | ExactFit, x: Array, y: Array, shown: bool) -> Trace:
+def _dots(figures: TableFigures, line: FitRun | ExactFit, x: Array, y: Array, shown: bool) -> Trace:
     """Several clouds would hide each other, so all but one wait for a click in the legend."""
     marker: Trace = {"color": "@dots", "opacity": 0.8}
     rank = 0
     if isinstance(line, FitRun):
-        rank = 1 + stage.runs.index(line)
-        style = stage.styles[rank - 1]
+        rank = 1 + figures.runs.index(line)
+        style = figures.styles[rank - 1]
         marker = {"color": style.colour, "symbol": f"{style.marker}-open", "line": {"width": 1.2}}
     return scatter(
         np.where(np.abs(x) < _DRAWABLE, x, np.nan),

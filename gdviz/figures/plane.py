@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.analysis.fit import Fit
 from gdviz.engine.compiling import Array
 from gdviz.experiment.compare import Comparison
 from gdviz.figures.contours import Frame
+from gdviz.problems.table.problem import TableProblem
 
 MAIN = "main"
 
@@ -30,22 +30,22 @@ class Plane:
         return self.origin + places @ self.axes
 
 
-def weight_names(fit: Fit) -> list[str]:
+def weight_names(problem: TableProblem) -> list[str]:
     """A linear model's weights, as the `plane` setting names them."""
-    return ["intercept", *fit.design.names]
+    return ["intercept", *problem.design.names]
 
 
-def _label(fit: Fit, j: int) -> str:
+def _label(problem: TableProblem, j: int) -> str:
     if j == 0:
-        return "intercept (at the mean inputs)" if fit.design.standardized else "intercept"
-    name = fit.design.names[j - 1]
-    return f"weight of {'standardized ' if fit.design.standardized else ''}{name}"
+        return "intercept (at the mean inputs)" if problem.design.standardized else "intercept"
+    name = problem.design.names[j - 1]
+    return f"weight of {'standardized ' if problem.design.standardized else ''}{name}"
 
 
 def _guides(race: Comparison) -> list[Array]:
     """Paths that show where the journey goes, even when every run on screen has flown off."""
     sound = [run.history.weights for run in race.runs if not run.trial.verdict.failed]
-    if sound and not race.fit.separable:
+    if sound and not race.problem.separable:
         return sound
     contenders = [entry.contender for entry in race.entries]
     return [contender.timed(contender.auto_rate)[0].history.weights for contender in contenders]
@@ -53,15 +53,15 @@ def _guides(race: Comparison) -> list[Array]:
 
 def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Array]:
     """The plane, and the places in it that the frame must hold."""
-    fit, start = race.fit, np.array(race.entries[0].contender.plan.start)
-    main = len(start) > 2 and (not fit.linear or choice == (MAIN,))
-    guides = _guides(race) if main or fit.optimum is None else []
-    if fit.optimum:
-        anchor = fit.optimum.weights
+    problem, start = race.problem, np.array(race.entries[0].contender.plan.start)
+    main = len(start) > 2 and (not problem.linear or choice == (MAIN,))
+    guides = _guides(race) if main or problem.optimum is None else []
+    if problem.optimum:
+        anchor = problem.optimum.weights
     else:
         ends = np.array([path[-1] for path in guides])
-        anchor = ends[fit.cost(ends).argmin()]
-    through = "the optimum" if fit.optimum else "the best end"
+        anchor = ends[problem.cost(ends).argmin()]
+    through = "the optimum" if problem.optimum else "the best end"
     if main:
         # Evenly along each path, so that a long hover at the end does not outvote the journey.
         spread = np.vstack([path[np.unique(np.geomspace(1, len(path), 30).astype(int)) - 1] for path in guides])
@@ -70,35 +70,37 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         labels = ("first main direction", "second main direction")
         plane = Plane(anchor, axes, anchor, labels, f"slice through {through}")
     else:
-        names = weight_names(fit)
+        names = weight_names(problem)
         pair = [names.index(name) for name in choice if name in names]
         if len(pair) != 2:
-            journey = np.abs(start - anchor) * np.sqrt(fit.gram.diagonal())
+            journey = np.abs(start - anchor) * np.sqrt(problem.gram.diagonal())
             pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
         axes = np.eye(len(start))[pair]
         note = f"slice through {through}" if len(start) > 2 else ""
-        plane = Plane(anchor - anchor @ axes.T @ axes, axes, anchor, (_label(fit, pair[0]), _label(fit, pair[1])), note)
-    return plane, plane.place(np.vstack([start, anchor, *(guides if fit.optimum is None else [])]))
+        plane = Plane(
+            anchor - anchor @ axes.T @ axes, axes, anchor, (_label(problem, pair[0]), _label(problem, pair[1])), note
+        )
+    return plane, plane.place(np.vstack([start, anchor, *(guides if problem.optimum is None else [])]))
 
 
 def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> Frame:
     """It holds the start and the optimum, with room to overshoot. Only zooming makes it depend on the runs."""
-    fit, goal = race.fit, places[1]
-    if fit.optimum:
-        hessian = plane.axes @ fit.optimum.hessian @ plane.axes.T
+    problem, goal = race.problem, places[1]
+    if problem.optimum:
+        hessian = plane.axes @ problem.optimum.hessian @ plane.axes.T
     else:
-        hessian = plane.axes @ fit.gram @ plane.axes.T if fit.linear else np.eye(2)
+        hessian = plane.axes @ problem.gram @ plane.axes.T if problem.linear else np.eye(2)
     flattest, steepest = np.linalg.eigvalsh(hessian)
     equal = bool(steepest < 1000 * flattest)
     stiffness = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
-    least = np.maximum(1e-7 * np.abs(goal), np.sqrt(2 * fit.tolerance / fit.surface.scale) / stiffness)
+    least = np.maximum(1e-7 * np.abs(goal), np.sqrt(2 * problem.tolerance / problem.surface.scale) / stiffness)
 
     if zoom:
         calm = [run for run in race.runs if run.verdict in ("noisy", "converged")]
         ends = [run.history.weights[run.history.updates >= 0.7 * run.updates] for run in calm]
         reach = np.abs(plane.place(np.vstack([plane.anchor, *ends])) - goal).max(axis=0)
         centre, half = goal, 1.3 * np.maximum(reach, least)
-    elif fit.optimum:
+    elif problem.optimum:
         offset = places[0] - goal
         # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
         across = np.full(2, 0.7 * np.linalg.norm(offset)) if equal else np.sqrt(offset @ hessian @ offset) / stiffness

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.analysis.verdict import Finding, Verdict
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.experiment.race import Run
 from gdviz.experiment.rate_map import Sweep
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.panel import Panel, Trace, axis, layout, scatter
 from gdviz.figures.style import Style
+from gdviz.figures.table_figures import TableFigures
+from gdviz.problems.verdict import Finding, Verdict
 from gdviz.text import number
 
 _FAILING = {Verdict.DIVERGING: "x-thin", Verdict.OSCILLATING: "line-ne"}
@@ -21,12 +21,14 @@ _FAILED_CELL = "rgba(225,70,60,0.33)"
 _LANE = 0.055  # of the picture's height, for each run's failing rates
 
 
-def _measure(stage: FitStage | HillStage) -> tuple[str, float]:
+def _measure(figures: TableFigures | FunctionFigures) -> tuple[str, float]:
     """What a run's gap means here, and the least that is worth telling from 0."""
-    if isinstance(stage, HillStage):
-        return "final height above the lowest", 1e-9 * stage.hill.relief
-    fit = stage.fit
-    return ("final cost above the optimum", 1e-3 * fit.tolerance) if fit.optimum else ("final cost", fit.floor)
+    if isinstance(figures, FunctionFigures):
+        return "final height above the lowest", 1e-9 * figures.problem.relief
+    problem = figures.problem
+    return (
+        ("final cost above the optimum", 1e-3 * problem.tolerance) if problem.optimum else ("final cost", problem.floor)
+    )
 
 
 def _levels(findings: Sequence[Finding], floor: float) -> Array:
@@ -91,9 +93,9 @@ def _curve(run: Run, style: Style, name: str, rates: Sequence[float], sweep: Swe
     return traces
 
 
-def gap_panel(stage: FitStage | HillStage, rates: Sequence[float], sweeps: Sequence[Sweep]) -> Panel:
+def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], sweeps: Sequence[Sweep]) -> Panel:
     """Failing rates have no useful gap, so each run's sit in a lane of its own along the top."""
-    (what, floor), runs = _measure(stage), stage.runs
+    (what, floor), runs = _measure(figures), figures.runs
     levels = np.array([_levels(sweep, floor) for sweep in sweeps])
     now = _levels([run.trial.finding for run in runs], floor)
     low, high = _span(np.r_[levels.ravel(), now])
@@ -102,7 +104,7 @@ def gap_panel(stage: FitStage | HillStage, rates: Sequence[float], sweeps: Seque
     bottom, edge, top = (float(10**level) for level in (low - lane, high + lane, lanes[0] + 0.7 * lane))
 
     traces = []
-    for run, style, sweep, level, own in zip(runs, stage.styles, sweeps, levels, lanes, strict=True):
+    for run, style, sweep, level, own in zip(runs, figures.styles, sweeps, levels, lanes, strict=True):
         name, limit = _limit(run, rates, sweep)
         traces += _curve(run, style, name, rates, sweep, 10 ** np.where(np.isnan(level), own, level), what)
         if limit:
@@ -125,9 +127,9 @@ def gap_panel(stage: FitStage | HillStage, rates: Sequence[float], sweeps: Seque
 
 
 def heat_panel(
-    stage: FitStage, optimizer: str, rates: Sequence[float], sizes: Sequence[int], sweeps: Sequence[Sweep]
+    figures: TableFigures, optimizer: str, rates: Sequence[float], sizes: Sequence[int], sweeps: Sequence[Sweep]
 ) -> Panel:
-    what, floor = _measure(stage)
+    what, floor = _measure(figures)
     levels = np.array([_levels(sweep, floor) for sweep in sweeps])
     low, high = _span(levels)
     failing = high + 0.12 * (high - low)
@@ -166,14 +168,14 @@ def heat_panel(
     best = {"symbol": "star", "size": 11, "color": "@star", "line": {"color": "#1d2330", "width": 1}}
     columns = np.nan_to_num(levels[rows], nan=np.inf).argmin(axis=1)
     above.append(scatter(at[columns], rows, "best for its size", marker=best, hoverinfo="skip"))
-    runs = [run for run in stage.runs if run.optimizer == optimizer]
+    runs = [run for run in figures.runs if run.optimizer == optimizer]
     places = np.interp(np.log([run.plan.batch_size for run in runs]), np.log(sizes), np.arange(len(sizes)))
     above.append(_in_use([run.rate for run in runs], places.tolist()))
 
     names = [f"{size:,}" for size in sizes]
     y = axis("batch size", (-0.5, len(sizes) - 0.5), showgrid=False, tickvals=list(range(len(sizes))), automargin=True)
     y["ticktext"] = ["1 (SGD)", *names[1:-1], f"all {names[-1]}"][-len(sizes) :]
-    title = "Rate by batch size" + f", for {OPTIMIZERS[optimizer].label}" * (len(stage.race.settings.optimizer) > 1)
+    title = "Rate by batch size" + f", for {OPTIMIZERS[optimizer].label}" * (len(figures.race.settings.optimizer) > 1)
     frame = _frame(rates, y, False)
     frame["xaxis"]["range"] = np.log10(edges[[0, -1]]).tolist()
     return Panel("heat", title, [heat], frame, "click a cell to give it to mini-batch", above, "point", 1.5)

@@ -9,11 +9,11 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.experiment.step import Step
 from gdviz.figures.contours import Frame, contour_trace
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.panel import Panel, Trace, padded, scatter, star, within_reach
 from gdviz.figures.step_rows import rows_panel
 from gdviz.figures.style import Style
+from gdviz.figures.table_figures import TableFigures
 
 Height = Callable[[Array], Array]
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -26,9 +26,9 @@ def subscript(j: int) -> str:
     return str(j).translate(_SUBSCRIPTS)
 
 
-def symbol(stage: FitStage | HillStage, j: int) -> str:
+def symbol(figures: TableFigures | FunctionFigures, j: int) -> str:
     """Parameter j's name in equations. A formula's is the user's own text."""
-    return stage.formula.variables[j] if isinstance(stage, HillStage) else f"θ{subscript(j)}"
+    return figures.formula.variables[j] if isinstance(figures, FunctionFigures) else f"θ{subscript(j)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,16 +123,20 @@ def _resolved(values: Array) -> bool:
 class _Ground:
     """The plane through the step's start, along the player's two directions."""
 
-    def __init__(self, stage: FitStage | HillStage, step: Step, style: Style) -> None:
-        self.stage, self.step, self.style = stage, step, style
-        if isinstance(stage, FitStage):
-            self.axes, self.labels, self.place = stage.plane.axes, stage.plane.labels, stage.plane.place(step.before)
-            self.height: Height = stage.fit.gap
-            self.cells, self.stretch = 61 if stage.fit.surface.quadratic else 35, np.array([2.2, 1.3])
+    def __init__(self, figures: TableFigures | FunctionFigures, step: Step, style: Style) -> None:
+        self.figures, self.step, self.style = figures, step, style
+        if isinstance(figures, TableFigures):
+            self.axes, self.labels, self.place = (
+                figures.plane.axes,
+                figures.plane.labels,
+                figures.plane.place(step.before),
+            )
+            self.height: Height = figures.problem.gap
+            self.cells, self.stretch = 61 if figures.problem.surface.quadratic else 35, np.array([2.2, 1.3])
         else:
-            self.axes, self.labels, self.place = np.eye(2), (symbol(stage, 0), symbol(stage, 1)), step.before
-            self.height, self.cells, self.stretch = stage.formula.value_at, 121, np.array([3.6, 1.2])
-        self.arrows = _arrows(step, style, self.axes, float(stage.frame.half.min()) / 10)
+            self.axes, self.labels, self.place = np.eye(2), (symbol(figures, 0), symbol(figures, 1)), step.before
+            self.height, self.cells, self.stretch = figures.formula.value_at, 121, np.array([3.6, 1.2])
+        self.arrows = _arrows(step, style, self.axes, float(figures.frame.half.min()) / 10)
 
     def _contours(self, frame: Frame, origin: Array, even: bool) -> list[Trace]:
         """`origin` is where the step starts on the frame's axes."""
@@ -164,13 +168,13 @@ class _Ground:
         return traces
 
     def overview(self) -> Panel:
-        stage, step = self.stage, self.step
+        figures, step = self.figures, self.step
         ends = self.place + np.array([np.zeros(2), self.axes @ step.move])
-        frame, above = _holding(stage.frame, ends), []
-        if isinstance(stage, HillStage):
-            above = [trace for trace in stage.ground_panel().above if trace["name"] != "Start"]
-        elif stage.fit.optimum and len(step.before) == 2:
-            goal = stage.plane.place(stage.fit.optimum.weights)
+        frame, above = _holding(figures.frame, ends), []
+        if isinstance(figures, FunctionFigures):
+            above = [trace for trace in figures.ground_panel().above if trace["name"] != "Start"]
+        elif figures.problem.optimum and len(step.before) == 2:
+            goal = figures.plane.place(figures.problem.optimum.weights)
             above = [star(goal[:1], goal[1:], "Optimum", "The optimum for all the rows")]
         moves = _visible_moves(self.arrows, frame, self.place)
         traces = [*self._contours(frame, self.place, False), *above, *moves, _here(self.place)]
@@ -182,11 +186,11 @@ class _Ground:
 
     def _short_label(self, i: int) -> str:
         moved = np.flatnonzero(self.axes[i])
-        return symbol(self.stage, int(moved[0])) if len(moved) == 1 else f"main direction {i + 1}"
+        return symbol(self.figures, int(moved[0])) if len(moved) == 1 else f"main direction {i + 1}"
 
     def close_up(self) -> Panel:
         points = np.array([np.zeros(2), *(arrow.head for arrow in self.arrows)])
-        frame = _round(points, float(self.stage.frame.half.min()) / 10, 1.25)
+        frame = _round(points, float(self.figures.frame.half.min()) / 10, 1.25)
         x, y = (f"change in {self._short_label(i)}" for i in (0, 1))
         return _close_up(self.step, self._contours(frame, np.zeros(2), True), self.arrows, _axes(frame, (x, y)))
 
@@ -202,9 +206,9 @@ def _close_up(step: Step, ground: list[Trace], arrows: list[_Arrow], frame: dict
     )
 
 
-def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
-    name, value, slope, (before, after) = symbol(stage, 0), stage.formula.value_at, step.gradient[0], step.costs
-    arrows = _arrows(step, style, np.array([[1.0], [0.0]]), float(stage.frame.half[0]) / 10)
+def _on_a_curve(figures: FunctionFigures, step: Step, style: Style) -> list[Panel]:
+    name, value, slope, (before, after) = symbol(figures, 0), figures.formula.value_at, step.gradient[0], step.costs
+    arrows = _arrows(step, style, np.array([[1.0], [0.0]]), float(figures.frame.half[0]) / 10)
     place, move = np.array([step.before[0], before]), float(step.move[0])
     dashes = {"color": style.colour, "width": 1.8, "dash": "dash"}
 
@@ -222,7 +226,7 @@ def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
         return [*traces, scatter(landing[:1], landing[1:], "after the step", marker=ball, hoverinfo="name")]
 
     ends = np.array([place, [step.after[0], after if abs(after) < _FARTHEST else before]])
-    frame = stage.frame
+    frame = figures.frame
     if (np.abs(ends - frame.centre) > frame.half).any():
         x, y = (padded(np.r_[ends[:, i], frame.low[i], frame.high[i]]) for i in (0, 1))
         frame = Frame((x[0], y[0]), (x[1], y[1]), False)
@@ -246,12 +250,12 @@ def _on_a_curve(stage: HillStage, step: Step, style: Style) -> list[Panel]:
 
 
 @np.errstate(all="ignore")
-def step_panels(stage: FitStage | HillStage, step: Step, style: Style) -> list[Panel]:
+def step_panels(figures: TableFigures | FunctionFigures, step: Step, style: Style) -> list[Panel]:
     """None of the ground is drawn for a step whose numbers have overflowed."""
     panels = []
     if (np.abs([step.before, step.move, step.momentum]) < _FARTHEST).all() and np.isfinite(step.costs[0]):
-        if isinstance(stage, HillStage) and stage.flat:
-            return _on_a_curve(stage, step, style)
-        ground = _Ground(stage, step, style)
+        if isinstance(figures, FunctionFigures) and figures.flat:
+            return _on_a_curve(figures, step, style)
+        ground = _Ground(figures, step, style)
         panels = [ground.overview(), ground.close_up()]
-    return [*panels, rows_panel(stage, step, style)] if isinstance(stage, FitStage) else panels
+    return [*panels, rows_panel(figures, step, style)] if isinstance(figures, TableFigures) else panels

@@ -6,16 +6,16 @@ import numpy as np
 
 from gdviz.experiment.step import Step
 from gdviz.figures.data_panel import OneInput
-from gdviz.figures.fit_stage import FitStage
 from gdviz.figures.panel import Panel, Trace, padded, scatter, within_reach
 from gdviz.figures.style import Style
+from gdviz.figures.table_figures import TableFigures
 from gdviz.text import count
 
 _MOST_LIT, _MOST_MISSES = 500, 64
 
 
-def rows_panel(stage: FitStage, step: Step, style: Style) -> Panel:
-    picture, panel = stage.picture, stage.remember("data", stage.picture.panel)
+def rows_panel(figures: TableFigures, step: Step, style: Style) -> Panel:
+    picture, panel = figures.picture, figures.remember("data", figures.picture.panel)
     rows = step.rows[:: -(-len(step.rows) // _MOST_LIT)]
     inputs, target = picture.rows(rows)
     predicted = within_reach(picture.outputs(step.before[None], inputs)[0], picture.y_span)
@@ -44,6 +44,10 @@ def rows_panel(stage: FitStage, step: Step, style: Style) -> Panel:
         values = values[np.abs(values - span[0]) < 100 * (span[1] - span[0])]
         if ((values < span[0]) | (values > span[1])).any():
             frame[name] = frame[name] | {"range": list(padded(np.r_[values, span]))}
-    note = f"{len(step.rows):,} of {stage.fit.rows:,}" if step.sampled else f"all {count(stage.fit.rows, 'row')}"
+    note = (
+        f"{len(step.rows):,} of {figures.problem.rows:,}"
+        if step.sampled
+        else f"all {count(figures.problem.rows, 'row')}"
+    )
     note += f"; {len(rows):,} are drawn" if len(rows) < len(step.rows) else ""
     return replace(panel, id="rows", title="Rows in this batch", traces=traces, layout=frame, note=note, width=0.88)

@@ -6,9 +6,9 @@ from gdviz import limits
 from gdviz.engine.costs import COSTS
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.schedules import SCHEDULES
-from gdviz.inputs.table import CHOICES
 from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Whole
 from gdviz.settings.schema import Schema, setting
+from gdviz.tables.table import CHOICES
 
 METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
 RateChoice = float | str

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from gdviz.figures.panel import Panel, Track
 from gdviz.player.packing import pack
-from gdviz.player.scene import charts
+from gdviz.player.payload import charts
 from gdviz.ui import component
 
 

@@ -50,5 +50,5 @@ def shell(on_event: Callable[[Event], None]) -> None:
 
 
 def show(key: str, payload: bytes, on_event: Callable[[Event], None] | None = None) -> None:
-    """Draw a packed scene. The view under one key lives on from run to run."""
+    """Draw a packed payload. The view under one key lives on from run to run."""
     _mount("gdviz_view", _VIEW, key, payload, on_event)

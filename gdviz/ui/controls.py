@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.settings import METHODS
 from gdviz.settings.kinds import Choice, Flag, Real, Several, Whole
-from gdviz.ui.benches import AnyBench
+from gdviz.ui.states import AnyState
 
 _WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
 _AUTOMATIC = "automatic"
@@ -22,16 +22,16 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
 
 
 def control(
-    bench: AnyBench,
+    state: AnyState,
     name: str,
     options: Sequence[str] | None = None,
     default: Any = None,
     on_change: Callable[[Any], None] | None = None,
 ) -> None:
     """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic."""
-    spec, value = bench.spec(name), bench.value(name)
-    kind, key = spec.kind, f"{bench.key}-{name}"
-    change = on_change or (lambda new: bench.change(**{name: new}))
+    spec, value = state.spec(name), state.value(name)
+    kind, key = spec.kind, f"{state.key}-{name}"
+    change = on_change or (lambda new: state.change(**{name: new}))
     about: dict[str, Any] = {"label": spec.label, "help": spec.help}
     item = kind.item if isinstance(kind, Several) else kind
     words = _WORDS if options is None else {}

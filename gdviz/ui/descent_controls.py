@@ -9,44 +9,44 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.figures.panel import Panel, axis, layout, scatter
 from gdviz.settings.kinds import Rate
-from gdviz.ui.benches import AnyBench
 from gdviz.ui.charts import show_charts
 from gdviz.ui.controls import bound, control
+from gdviz.ui.states import AnyState
 
 _TUNING = {"beta": "β·", "rho": "ρ", "beta2": "β₂", "epsilon": "ε"}  # each appears in the rules that use it
 
 
-def optimizer_controls(bench: AnyBench) -> None:
-    rules = [OPTIMIZERS[name] for name in bench.settings.optimizer]
+def optimizer_controls(state: AnyState) -> None:
+    rules = [OPTIMIZERS[name] for name in state.settings.optimizer]
     for name, symbol in _TUNING.items():
         if any(symbol in rule.equation for rule in rules):
-            control(bench, name)
-    control(bench, "schedule")
-    if bench.settings.schedule != "constant":
-        control(bench, "decay_to")
+            control(state, name)
+    control(state, "schedule")
+    if state.settings.schedule != "constant":
+        control(state, "decay_to")
         done = np.arange(200) / 200
-        shares = SCHEDULES[bench.settings.schedule](done, bench.settings.decay_to)
+        shares = SCHEDULES[state.settings.schedule](done, state.settings.decay_to)
         curve = scatter(done, shares, line={"color": "@run0", "width": 2.5}, hoverinfo="x+y")
         frame = layout(axis("share of the run", (0, 1), tickformat=".0%"), axis("", (0, 1.05), tickformat=".0%"))
         frame["margin"] |= {"l": 44, "r": 18}
-        show_charts(f"{bench.key}-decay", [Panel("decay", "Rate in force", [curve], frame)], height=130)
+        show_charts(f"{state.key}-decay", [Panel("decay", "Rate in force", [curve], frame)], height=130)
 
 
-def rate_controls(bench: AnyBench) -> None:
-    if bench.shown is None or len(entries := bench.shown.race.entries) == 1:
+def rate_controls(state: AnyState) -> None:
+    if state.shown is None or len(entries := state.shown.race.entries) == 1:
         return
-    rate = bench.settings.rate
+    rate = state.settings.rate
     rates: list[Any] = list(rate) if isinstance(rate, tuple) else [rate] * len(entries)
     for index, (entry, own) in enumerate(zip(entries, rates, strict=False)):
 
         def change(text: str, index: int = index) -> None:
-            bench.change(rate=[*rates[:index], text.strip() or "auto", *rates[index + 1 :]])
+            state.change(rate=[*rates[:index], text.strip() or "auto", *rates[index + 1 :]])
 
         if entry.method != "guess":
-            wiring = bound(f"{bench.key}-rate-{index}", Rate().write(own), change)
+            wiring = bound(f"{state.key}-rate-{index}", Rate().write(own), change)
             st.text_input(f"Rate for {entry.label}", help="A number, auto or best, for this run alone.", **wiring)
 
 
-def stopping_controls(bench: AnyBench) -> None:
+def stopping_controls(state: AnyState) -> None:
     for name in ("start", "seed", "step_tolerance", "cost_tolerance"):
-        control(bench, name)
+        control(state, name)

@@ -7,10 +7,10 @@ import streamlit as st
 from gdviz.experiment.explore import Exploration
 from gdviz.lessons.presets import FUNCTIONS
 from gdviz.ui import descent_controls
-from gdviz.ui.benches import FunctionBench
 from gdviz.ui.controls import Sidebar, bound, control, drawer
+from gdviz.ui.player_view import show_player
 from gdviz.ui.session import Session
-from gdviz.ui.stage_view import show_stage
+from gdviz.ui.states import FunctionState
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
 from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
@@ -27,14 +27,14 @@ TABS: Tabs = {
 _LONGEST_TYPESET = 1500
 
 
-def _preset_control(bench: FunctionBench) -> None:
+def _preset_control(state: FunctionState) -> None:
     def choose(name: str) -> None:
-        bench.change()
-        bench.settings = FUNCTIONS[name].settings.changed(optimizer=bench.settings.optimizer)
-        if bench.settings.optimizer != ("plain",):
-            bench.change(rate="auto")
+        state.change()
+        state.settings = FUNCTIONS[name].settings.changed(optimizer=state.settings.optimizer)
+        if state.settings.optimizer != ("plain",):
+            state.change(rate="auto")
 
-    now = next((name for name, item in FUNCTIONS.items() if item.settings.formula == bench.settings.formula), None)
+    now = next((name for name, item in FUNCTIONS.items() if item.settings.formula == state.settings.formula), None)
     st.selectbox(
         "Ready-made",
         FUNCTIONS,
@@ -46,26 +46,26 @@ def _preset_control(bench: FunctionBench) -> None:
 
 
 def _sidebar(session: Session, sidebar: Sidebar) -> None:
-    bench = session.functions
+    state = session.functions
     if session.shown_controls is not None:
         for name in session.shown_controls:
-            if name != "rate" and name in bench.settings.specs() | bench.view.specs():
-                control(bench, name)
+            if name != "rate" and name in state.settings.specs() | state.view.specs():
+                control(state, name)
         return
-    _preset_control(bench)
+    _preset_control(state)
     for name in ("formula", "steps", "optimizer", "basins"):
-        control(bench, name)
+        control(state, name)
     if (more := drawer("More", "functions-more")).open:
         with more:
             for name in ("sequential", "guess"):
-                control(bench, name)
-            descent_controls.optimizer_controls(bench)
-            sidebar.later(partial(descent_controls.rate_controls, bench))
-            descent_controls.stopping_controls(bench)
+                control(state, name)
+            descent_controls.optimizer_controls(state)
+            sidebar.later(partial(descent_controls.rate_controls, state))
+            descent_controls.stopping_controls(state)
     if (view := drawer("View", "functions-view")).open:
         with view:
             for name in ("window", "log_axis", "gap", "split"):
-                control(bench, name)
+                control(state, name)
 
 
 def show_formula(race: Exploration) -> None:
@@ -76,16 +76,16 @@ def show_formula(race: Exploration) -> None:
     parts = [f"f({', '.join(names)}) = {formula.latex}"]
     parts += [f"{left} = {right}" for left, right in zip(slopes, formula.gradient_latex, strict=True)]
     st.markdown("&emsp;&emsp; ".join(f"${part}$" for part in parts if len(part) < _LONGEST_TYPESET))
-    say(race.hill.terrain.summary, "note")
+    say(race.problem.landscape.summary, "note")
 
 
 def functions_page(session: Session) -> None:
-    bench, sidebar = session.functions, Sidebar(partial(_sidebar, session))
+    state, sidebar = session.functions, Sidebar(partial(_sidebar, session))
     heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
-    drawn = show_stage(bench, session.shown_controls, open_tab(bench.key, TABS), sidebar.begin)
+    drawn = show_player(state, session.shown_controls, open_tab(state.key, TABS), sidebar.begin)
     sidebar.finish()
     if drawn:
-        assert bench.shown
+        assert state.shown
         with heading:
-            show_formula(bench.shown.race)
-        show_tabs(bench, TABS)
+            show_formula(state.shown.race)
+        show_tabs(state, TABS)

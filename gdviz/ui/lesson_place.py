@@ -2,8 +2,8 @@
 
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS, Lesson, Slide
 from gdviz.notices import Notice
-from gdviz.ui.bench import Query
-from gdviz.ui.lesson_bench import SlideBench, slide_bench
+from gdviz.ui.slide_state import SlideState, slide_state
+from gdviz.ui.state import Query
 
 Stop = tuple[Lesson, int]  # a lesson, and the index of one of its slides
 _FIRST = next(iter(LESSONS.values()))
@@ -15,24 +15,24 @@ class Place:
     def __init__(self) -> None:
         self.lesson, self.index = _FIRST, 0
         self.lecture_only = False
-        self._bench: SlideBench | None = None
+        self._state: SlideState | None = None
 
     @property
     def slide(self) -> Slide:
         return self.lesson.slides[self.index]
 
     @property
-    def bench(self) -> SlideBench:
-        if self._bench is None:
-            self._bench = slide_bench(self.slide)
-        return self._bench
+    def state(self) -> SlideState:
+        if self._state is None:
+            self._state = slide_state(self.slide)
+        return self._state
 
     @property
     def route(self) -> tuple[Lesson, ...]:
         return FIRST_LECTURE if self.lecture_only else tuple(LESSONS.values())
 
     def go(self, lesson: Lesson, index: int = 0) -> None:
-        self.lesson, self.index, self._bench = lesson, index, None
+        self.lesson, self.index, self._state = lesson, index, None
 
     def choose_route(self, lecture_only: bool) -> None:
         self.lecture_only = lecture_only
@@ -46,12 +46,12 @@ class Place:
         return stops[there] if 0 <= there < len(stops) else None
 
     def toggle_answer(self) -> None:
-        self.bench.revealed = not self.bench.revealed
+        self.state.revealed = not self.state.revealed
 
     def forward(self) -> None:
         """The answer comes before the next slide, so that a clicker's one button gives the whole lecture."""
-        if not self.bench.revealed:
-            self.bench.revealed = True
+        if not self.state.revealed:
+            self.state.revealed = True
         elif stop := self.neighbour(1):
             self.go(*stop)
 
@@ -59,11 +59,11 @@ class Place:
         """To the slide before, as the class last saw it: with its answer."""
         if stop := self.neighbour(-1):
             self.go(*stop)
-            self.bench.revealed = True
+            self.state.revealed = True
 
     def query(self) -> dict[str, list[str]]:
         route = {"route": [_LECTURE]} if self.lecture_only else {}
-        return route | {"lesson": [self.lesson.name], "slide": [str(self.index + 1)]} | self.bench.changes()
+        return route | {"lesson": [self.lesson.name], "slide": [str(self.index + 1)]} | self.state.changes()
 
     def open_link(self, query: Query) -> None:
         defaults = {"lesson": _FIRST.name, "slide": "1", "route": "all"}
@@ -78,7 +78,7 @@ class Place:
         elif slide not in indices:
             faults.append(f"there is no slide “{slide[:60]}” in this lesson, so its first is shown")
         else:
-            self.bench.restore(query)
+            self.state.restore(query)
         if route != "all" and not self.lecture_only:
             faults.append(f"there is no route “{route[:60]}” through this lesson, so Next visits every lesson")
-        self.bench.notices += [Notice(f"In the link, {fault}.", warning=True) for fault in faults]
+        self.state.notices += [Notice(f"In the link, {fault}.", warning=True) for fault in faults]

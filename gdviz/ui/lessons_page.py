@@ -9,11 +9,11 @@ import streamlit as st
 from gdviz.lessons.course import FIRST_LECTURE, Opening
 from gdviz.lessons.presets import SAMPLES
 from gdviz.ui.controls import bound, control
-from gdviz.ui.lesson_bench import SlideBench
 from gdviz.ui.lesson_keys import lesson_keys
 from gdviz.ui.lesson_place import Place
+from gdviz.ui.player_view import show_player
 from gdviz.ui.session import PAGES, Session
-from gdviz.ui.stage_view import show_stage
+from gdviz.ui.slide_state import SlideState
 from gdviz.ui.texts import say
 
 _IN_THE_PLAYER = ("rate", "start")
@@ -49,7 +49,7 @@ def _contents(place: Place) -> None:
     page = "compare" if place.slide.sample else "functions"
     st.link_button(
         f"Open this in {PAGES[page]}",
-        "?" + urlencode({"page": [page]} | place.bench.query(), doseq=True),
+        "?" + urlencode({"page": [page]} | place.state.query(), doseq=True),
         help="These settings in a new tab, with every control and the arithmetic of each step.",
         width="stretch",
     )
@@ -57,39 +57,39 @@ def _contents(place: Place) -> None:
     st.html(f'<dl class="gd-keys">{rows}</dl>')
 
 
-def _live_control(bench: SlideBench, name: str) -> None:
-    if name not in bench.slide.choices:
-        control(bench, name)
+def _live_control(state: SlideState, name: str) -> None:
+    if name not in state.slide.choices:
+        control(state, name)
         return
-    spec = bench.spec(name)
+    spec = state.spec(name)
     st.segmented_control(
         spec.label,
-        bench.slide.choices[name],
+        state.slide.choices[name],
         format_func=spec.kind.write,
         required=True,
-        **bound(f"lesson-choice-{name}", bench.value(name), lambda value: bench.change(**{name: value})),
+        **bound(f"lesson-choice-{name}", state.value(name), lambda value: state.change(**{name: value})),
     )
 
 
 def _heading(place: Place) -> None:
-    lesson, bench = place.lesson, place.bench
+    lesson, state = place.lesson, place.state
     where = f"{lesson.number}. {html.escape(lesson.title)} · {place.index + 1} of {len(lesson.slides)}"
     st.html(f'<div class="gd-slide-title"><small>{where}</small><h2>{html.escape(place.slide.title)}</h2></div>')
     with st.container(key="lesson-live", horizontal=True, vertical_alignment="center", width="content"):
         for name in place.slide.live:
             if name not in _IN_THE_PLAYER:
-                _live_control(bench, name)
+                _live_control(state, name)
     st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
-    st.button("Hide" if bench.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
-    ended = bench.revealed and not place.neighbour(1)
+    st.button("Hide" if state.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
+    ended = state.revealed and not place.neighbour(1)
     st.button("End" if ended else "Next", key="lesson-next", on_click=place.forward, type="primary", disabled=ended)
 
 
 def _words(place: Place) -> None:
     """A hidden answer still takes its room, so that revealing it moves nothing."""
-    slide, state = place.slide, "revealed" if place.bench.revealed else "asking"
+    slide, phase = place.slide, "revealed" if place.state.revealed else "asking"
     st.html(
-        f'<div class="gd-slide gd-{state} gd-opens-{slide.opens}">'
+        f'<div class="gd-slide gd-{phase} gd-opens-{slide.opens}">'
         f'<div><p>{_marked_up(slide.text)}</p><p class="gd-question">{_marked_up(slide.question)}</p></div>'
         f'<div class="gd-answer" aria-live="polite"><p>{_marked_up(slide.answer)}</p></div></div>'
     )
@@ -97,14 +97,14 @@ def _words(place: Place) -> None:
 
 def lessons_page(session: Session) -> None:
     place = session.lessons
-    slide, bench = place.slide, place.bench
+    slide, state = place.slide, place.state
     with st.sidebar:
         _contents(place)
     with st.container(key="lesson-words"):
         with st.container(key="lesson-heading", horizontal=True, vertical_alignment="center"):
             _heading(place)
         _words(place)
-        lesson_keys(f"{place.lesson.name} {place.index}", bench.revealed, slide.opens is Opening.START)
-    show_stage(bench, slide.live)
+        lesson_keys(f"{place.lesson.name} {place.index}", state.revealed, slide.opens is Opening.START)
+    show_player(state, slide.live)
     if slide.sample and (credit := SAMPLES[slide.sample].credit):
         say(credit, "note")

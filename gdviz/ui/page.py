@@ -40,8 +40,8 @@ def main() -> None:
             st.segmented_control("Page", PAGES, format_func=PAGES.__getitem__, **wiring, **options)  # type: ignore[call-overload]
     {"compare": compare_page, "functions": functions_page, "lessons": lessons_page}[session.page](session)
     session.write_link()
-    if session.bench.adjusted:
-        session.bench.adjusted = False
+    if session.state.adjusted:
+        session.state.adjusted = False
         st.rerun()
 
 

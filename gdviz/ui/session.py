@@ -1,13 +1,13 @@
-"""One visitor: which page is open, each page's bench, and the link that restores it all."""
+"""One visitor: which page is open, each page's state, and the link that restores it all."""
 
 from urllib.parse import parse_qs
 
 import streamlit as st
 
 from gdviz.notices import Notice
-from gdviz.ui.bench import Query
-from gdviz.ui.benches import AnyBench, FunctionBench, TableBench
 from gdviz.ui.lesson_place import Place
+from gdviz.ui.state import Query
+from gdviz.ui.states import AnyState, FunctionState, TableState
 
 PAGES = {"compare": "Compare", "functions": "Functions", "lessons": "Lessons"}
 
@@ -15,22 +15,22 @@ PAGES = {"compare": "Compare", "functions": "Functions", "lessons": "Lessons"}
 class Session:
     def __init__(self, query: Query) -> None:
         self.page = "compare"
-        self.compare, self.functions = TableBench("compare"), FunctionBench("functions")
+        self.compare, self.functions = TableState("compare"), FunctionState("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
         self._written: Query | None = None
         self.open_link(query)
 
     @property
-    def bench(self) -> AnyBench:
+    def state(self) -> AnyState:
         if self.page == "lessons":
-            return self.lessons.bench
+            return self.lessons.state
         return self.functions if self.page == "functions" else self.compare
 
     @property
-    def _linked(self) -> AnyBench | Place:
+    def _linked(self) -> AnyState | Place:
         """What the link describes."""
-        return self.lessons if self.page == "lessons" else self.bench
+        return self.lessons if self.page == "lessons" else self.state
 
     def open_link(self, query: Query) -> None:
         implied = "lessons" if "lesson" in query else "functions" if "formula" in query else "compare"
@@ -38,7 +38,7 @@ class Session:
         self.page, self._written = page if page in PAGES else "compare", None
         self._linked.open_link(query)
         if page not in PAGES:
-            self.bench.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
+            self.state.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
         names = [name.strip() for text in query.get("show", ()) for name in text.split(",")]
         self.shown_controls = tuple(dict.fromkeys(names)) if "show" in query else None
 

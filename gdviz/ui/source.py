@@ -7,9 +7,9 @@ import pandas as pd
 
 from gdviz import progress
 from gdviz.errors import InputError
-from gdviz.inputs.reader import read_table
-from gdviz.inputs.samples import sample_path
-from gdviz.inputs.table import ReadOptions, Table
+from gdviz.tables.reader import read_table
+from gdviz.tables.samples import sample_path
+from gdviz.tables.table import ReadOptions, Table
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
 PASTED = "Pasted table"  # the name of a table that came from no file

@@ -8,15 +8,15 @@ first_picture = threading.Event()
 
 def _warm() -> None:
     from gdviz.api import compare, explore
-    from gdviz.inputs.samples import sample_path
     from gdviz.lessons.presets import SAMPLES
+    from gdviz.tables.samples import sample_path
 
     study = sample_path("study")
     compare(study)
     importlib.import_module("gdviz.ui.compare_page")
 
     first_picture.wait()
-    threading.Event().wait(3)  # the first ladder comes before anything that may never be asked for
+    threading.Event().wait(3)  # the first sweep comes before anything that may never be asked for
     explore("x^2").sweep(range(1, 9))
     explore("x^2 + y^2").sweep(range(1, 9))
     compare(study, x=["hours", "sleep"]).sweep(range(1, 9))

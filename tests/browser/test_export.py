@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import gdviz
-from gdviz.inputs.samples import sample_path
+from gdviz.tables.samples import sample_path
 
 RESTING = ".gd-player[data-resting]"
 X, Y = "</script><img src=x onerror=alert(1)><!--", "![a](b.png) **{y}** %{x} $1$"
@@ -91,7 +91,7 @@ def test_the_page_plays_offline_and_its_dial_is_live(page, open_offline, rate):
     page.mouse.up()
     assert verdicts(page) == ["slow"] * 3
 
-    # What is drawn at a rung of the dial is a true run at that rate.
+    # What is drawn at a swept of the dial is a true run at that rate.
     page.get_by_role("button", name="Good").click()
     page.wait_for_selector(RESTING)
     again = gdviz.compare(frame, x=X, y=Y, rate=page.locator(".gd-typed").input_value())

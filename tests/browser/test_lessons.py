@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from gdviz.lessons.course import LESSONS
 
 PATIENCE = 60_000  # a slide may be the first to need its loop compiled
-NEW_SCENE = "(old) => document.querySelector('.gd-player[data-resting]')?.matches(`:not([data-ready='${old}'])`)"
+NEW_PAYLOAD = "(old) => document.querySelector('.gd-player[data-resting]')?.matches(`:not([data-ready='${old}'])`)"
 FITS = """() => {
   const main = document.querySelector(".stMain");
   const heights = [...document.querySelectorAll(".gd-body")].map((body) => body.clientHeight);
@@ -20,10 +20,10 @@ def open_slide(page, server, link):
     page.wait_for_selector(".gd-player[data-resting]", timeout=PATIENCE)
 
 
-def press_for_a_new_scene(page, key):
+def press_for_a_new_payload(page, key):
     old = page.get_attribute(".gd-player", "data-ready")
     page.keyboard.press(key)
-    page.wait_for_function(NEW_SCENE, arg=old, timeout=PATIENCE)
+    page.wait_for_function(NEW_PAYLOAD, arg=old, timeout=PATIENCE)
 
 
 def title(page):
@@ -37,7 +37,7 @@ def test_a_clicker_walks_through_every_slide(page, server):
     player, answer = page.query_selector(".gd-player"), page.locator(".gd-answer p")
     for count, slide in enumerate(slide for lesson in LESSONS.values() for slide in lesson.slides):
         if count:
-            press_for_a_new_scene(page, "PageDown")
+            press_for_a_new_payload(page, "PageDown")
         expect(title(page)).to_have_text(slide.title)
         expect(answer).to_be_hidden()
         page.keyboard.press("PageDown")
@@ -51,13 +51,13 @@ def test_a_clicker_walks_through_every_slide(page, server):
 def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, server):
     open_slide(page, server, "lesson=4&slide=3")
     page.fill(".gd-typed", "0.5")
-    press_for_a_new_scene(page, "Enter")
+    press_for_a_new_payload(page, "Enter")
     expect(page).to_have_url(re.compile(r"lesson=rate&slide=3.*rate=0\.5"))
     open_slide(page, server, page.url.partition("?")[2])
     expect(title(page)).to_have_text("Overshooting")
     expect(page.locator(".gd-typed")).to_have_value("0.5")
     page.focus(".gd-track input")
-    press_for_a_new_scene(page, "PageUp")
+    press_for_a_new_payload(page, "PageUp")
     expect(title(page)).to_have_text("About right")
     expect(page.locator(".gd-typed")).to_have_value("0.2")
     page.go_back()

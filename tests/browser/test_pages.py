@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from devtools.driving import PATIENCE, enter, link, new_scene, settle, traces, upload, verdicts, visit
+from devtools.driving import PATIENCE, enter, link, new_payload, settle, traces, upload, verdicts, visit
 
 EPOCHS = ".st-key-compare-epochs input"
 MINE = b"pupil;Hours;Grade\nA;1,5;50\nB;2;55\nC;;60\nD;4;64\nE;5,5;73\nF;7;78\n"
@@ -19,7 +19,7 @@ def dots(page):
 
 def test_an_upload_is_fitted_at_safe_rates(page, server):
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "mine.csv", MINE)
     assert dots(page) == [(1.5, 50), (2, 55), (4, 64), (5.5, 73), (7, 78)]
     assert set(verdicts(page)) <= {"converged", "noisy", "slow"}
@@ -31,7 +31,7 @@ def test_pasted_cells_are_fitted(page, server):
     visit(page, server)
     page.get_by_role("button", name="Paste").click()
     page.locator(".st-key-paste textarea").fill("a\tb\n1\t3\n2\t5\n4\t8\n")
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Use this table").click()
     assert dots(page) == [(1, 3), (2, 5), (4, 8)]
 
@@ -41,9 +41,9 @@ def test_pasted_cells_are_fitted(page, server):
 )
 def test_a_bad_file_is_named_and_costs_nothing(page, server, content, cause):
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "mine.csv", MINE)
-    with new_scene(page):
+    with new_payload(page):
         enter(page, EPOCHS, 70)
     upload(page, "bad.csv", content)
     expect(page.locator(".gd-error")).to_contain_text(cause)
@@ -54,23 +54,23 @@ def test_a_bad_file_is_named_and_costs_nothing(page, server, content, cause):
 
 def test_the_table_outlasts_other_pages_and_samples(page, server):
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "mine.csv", MINE)
     for name in ("Functions", "Compare"):
-        with new_scene(page):
+        with new_payload(page):
             page.locator(".st-key-page").get_by_text(name).click()
     for name in ("Pass or fail", "mine.csv"):
         page.locator(".st-key-sample input").click()
-        with new_scene(page):
+        with new_payload(page):
             page.get_by_role("option", name=name).click()
     assert len(dots(page)) == 5
 
 
 def test_a_second_file_with_other_columns_replaces_the_first(page, server):
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "mine.csv", MINE)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "other.csv", b"area,price\n50,100\n60,130\n90,170\n")
     assert dots(page) == [(50, 100), (60, 130), (90, 170)]
     assert page.locator(".gd-error, .gd-warning").count() == 0
@@ -99,7 +99,7 @@ def test_long_work_shows_progress_and_a_change_cancels_it(page, server, server_p
     expect(page.locator(".stProgress")).to_be_visible(timeout=PATIENCE)
     process = psutil.Process(server_process.pid)
     busy = process.num_threads()
-    with new_scene(page):
+    with new_payload(page):
         enter(page, EPOCHS, 20)
     expect(page.locator(".gd-transport output")).to_contain_text("epoch 20.0")
     assert process.num_threads() < busy
@@ -110,9 +110,9 @@ def test_column_names_stay_text(page, server):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(20, 2)), columns=names)
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "![f](http:f.png).csv", frame.to_csv(index=False).encode())
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Explodes").click()
     assert page.locator("[data-panel=data] .ytitle").text_content() == names[1]
     assert page.locator("[data-panel=data] .xtitle").text_content().startswith(names[0][:40])
@@ -122,7 +122,7 @@ def test_column_names_stay_text(page, server):
 def test_a_typed_function_is_drawn_and_a_bad_one_is_pointed_at(page, server):
     visit(page, server, "page=functions")
     box = ".st-key-functions-formula input"
-    with new_scene(page):
+    with new_payload(page):
         enter(page, box, "f(t) = (t − 3)² + 1")
     star = next(trace for trace in traces(page, "paths") if trace["symbol"] == "star")
     assert (star["x"], star["y"]) == (pytest.approx([3]), pytest.approx([1]))
@@ -136,7 +136,7 @@ def test_a_link_can_hide_controls(page, server):
     visit(page, server, "show=epochs")
     assert page.locator("[data-testid=stSidebar] input").count() == 1
     expect(page.locator(".gd-dial")).to_be_hidden()
-    with new_scene(page):
+    with new_payload(page):
         enter(page, EPOCHS, 5)
     assert link(page)["show"] == ["epochs"]
 

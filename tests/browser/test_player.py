@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import gdviz
-from devtools.driving import dial_point, link, new_scene, settle, traces, upload, verdicts, visit, wait_for_ladder
-from gdviz.analysis.verdict import Verdict
-from gdviz.inputs.samples import sample_path
+from devtools.driving import dial_point, link, new_payload, settle, traces, upload, verdicts, visit, wait_for_sweep
+from gdviz.problems.verdict import Verdict
+from gdviz.tables.samples import sample_path
 
 CANVAS = "panel => document.querySelector(`.gd-player [data-panel=${panel}] .gd-body > canvas`).toDataURL()"
 
@@ -42,7 +42,7 @@ def test_everything_fits_a_small_projector(page, server, query):
 def test_playback_moves_every_panel_without_the_server(page, server):
     sent = sent_messages(page)
     visit(page, server)
-    wait_for_ladder(page)
+    wait_for_sweep(page)
     before = len(sent)
     page.keyboard.press("Space")
     expect(page.locator(".gd-play")).to_have_text("Pause")
@@ -74,7 +74,7 @@ def test_the_star_lies_on_the_lowest_point_of_the_contours(page, server):
     x = rng.gamma(2.0, 0.6, 80)
     frame = pd.DataFrame({"x": x, "y": 7 - 2 * x + rng.normal(0, 0.5, 80)})
     page.goto(f"{server}/?sample=own&x=x&y=y&standardize=false")
-    with new_scene(page):
+    with new_payload(page):
         upload(page, "lopsided.csv", frame.to_csv(index=False).encode())
     drawn = traces(page, "paths")
     ground, star = drawn[0], next(trace for trace in drawn if trace["symbol"] == "star")
@@ -125,7 +125,7 @@ def test_a_click_on_the_contours_moves_the_start(page, server):
     visit(page, server)
     box = page.locator("[data-panel=paths] .nsewdrag").bounding_box()
     ranges = page.eval_on_selector("[data-panel=paths] .gd-plot", "p => [p.layout.xaxis.range, p.layout.yaxis.range]")
-    with new_scene(page):
+    with new_payload(page):
         page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + 0.1 * box["height"])
     wanted = [low + share * (high - low) for (low, high), share in zip(ranges, (0.8, 0.9), strict=True)]
     start = [float(number) for number in link(page)["start"][0].split(",")]
@@ -138,7 +138,7 @@ def test_a_diverging_run_is_explained_and_leaves_the_frame_as_it_was(page, serve
     visit(page, server)
     frame = "p => [...p.layout.xaxis.range, ...p.layout.yaxis.range]"
     before = page.eval_on_selector("[data-panel=paths] .gd-plot", frame)
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Explodes").click()
     assert verdicts(page) == ["diverging"] * 3
     expect(page.locator(".gd-card").first).to_contain_text("limit of 2")
@@ -149,7 +149,7 @@ def test_a_diverging_run_is_explained_and_leaves_the_frame_as_it_was(page, serve
 def test_dragging_the_dial_needs_no_server_and_releasing_it_gives_the_same_run(page, server):
     sent = sent_messages(page)
     visit(page, server)
-    wait_for_ladder(page)
+    wait_for_sweep(page)
     before, seen, pictures = len(sent), [], set()
     page.mouse.move(*dial_point(page, 0.02))
     page.mouse.down()
@@ -163,7 +163,7 @@ def test_dragging_the_dial_needs_no_server_and_releasing_it_gives_the_same_run(p
     assert len(sent) == before
 
     rate, messages = page.locator(".gd-typed").input_value(), page.locator(".gd-message").all_inner_texts()
-    with new_scene(page):
+    with new_payload(page):
         page.mouse.up()
     assert float(link(page)["rate"][0]) == float(rate)
     assert (verdicts(page), page.locator(".gd-message").all_inner_texts()) == (seen[-1], messages)
@@ -188,26 +188,26 @@ def test_each_remedy_improves_its_verdict(page, server, query):
     assert sum(offered)
     for run, count in enumerate(offered):
         for which in range(count):
-            with new_scene(page):
+            with new_payload(page):
                 page.locator(".gd-card").nth(run).locator("button").nth(which).click()
             assert Verdict(verdicts(page)[run]).rank > Verdict(before[run]).rank
-            with new_scene(page):
+            with new_payload(page):
                 page.go_back()
             assert verdicts(page) == before
 
 
 def test_the_presets_do_what_they_say(page, server):
     visit(page, server)
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Too slow").click()
     assert verdicts(page) == ["slow"] * 3
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Zigzag").click()
     path = next(trace for trace in traces(page, "paths") if trace["name"] == "Batch" and trace["showlegend"])
     steps = np.diff(path["y"][:12])
     assert (steps[1:] * steps[:-1] < 0).all()
     assert not any(Verdict(verdict).failed for verdict in verdicts(page))
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Good").click()
     assert set(verdicts(page)) <= {"converged", "noisy"}
     assert "," not in link(page)["rate"][0]
@@ -216,9 +216,9 @@ def test_the_presets_do_what_they_say(page, server):
 def test_a_kept_run_stays_as_a_faint_trace(page, server):
     visit(page, server, "rate=0.1&method=batch")
     kept = next(trace for trace in traces(page, "loss") if trace["name"] == "Batch")
-    with new_scene(page):
+    with new_payload(page):
         page.get_by_role("button", name="Keep").click()
-    with new_scene(page):
+    with new_payload(page):
         page.locator(".gd-typed").fill("0.01")
         page.keyboard.press("Enter")
     drawn = traces(page, "loss")

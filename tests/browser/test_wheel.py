@@ -65,7 +65,7 @@ def test_the_wheel_holds_the_whole_package_and_the_samples(installed):
 
 
 def test_the_command_compares_on_a_packaged_sample(installed):
-    ask = "from gdviz.inputs.samples import sample_path; print(sample_path('study'))"
+    ask = "from gdviz.tables.samples import sample_path; print(sample_path('study'))"
     sample = Path(run(installed.python, "-c", ask, cwd=installed.empty_folder).strip())
     assert sample.samefile(installed.package / "data/study.csv")
     arguments = ("compare", sample, "--x", "hours", "--y", "grade", "--json")

@@ -25,7 +25,7 @@ def test_a_change_reuses_only_what_still_holds():
     race = gdviz.compare(TABLE).race
     assert race.changed(rate=0.1).entries[0].contender is race.entries[0].contender
     longer = race.changed(epochs=60)
-    assert longer.fit is race.fit
+    assert longer.problem is race.problem
     assert longer.runs[0].updates == 60
     assert race.changed(l2=1).optimum.coefficients["hours"] == pytest.approx(race.optimum.coefficients["hours"] / 2)
 

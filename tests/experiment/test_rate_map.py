@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.analysis.verdict import Verdict
 from gdviz.experiment.rate_map import RateMap, batch_sizes, by_batch_size, loading, map_key
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.rate_map import gap_panel, heat_panel
+from gdviz.figures.table_figures import TableFigures
 from gdviz.player.packing import pack
-from gdviz.player.scene import charts
+from gdviz.player.payload import charts
+from gdviz.problems.verdict import Verdict
 from gdviz.progress import Cancelled, Job
 from gdviz.settings import View
 
@@ -30,12 +30,12 @@ def runners(race):
 
 def panels_of(race):
     rate_map = RateMap(race)
-    stage = (FitStage if hasattr(race, "fit") else HillStage)(race, View())
-    panels = [gap_panel(stage, rate_map.rates, rate_map.sweeps(runners(race)))]
-    if isinstance(stage, FitStage):
+    figures = (TableFigures if hasattr(race, "dataset") else FunctionFigures)(race, View())
+    panels = [gap_panel(figures, rate_map.rates, rate_map.sweeps(runners(race)))]
+    if isinstance(figures, TableFigures):
         optimizer = race.settings.optimizer[0]
         sweeps = rate_map.sweeps(by_batch_size(race, optimizer))
-        panels.append(heat_panel(stage, optimizer, rate_map.rates, batch_sizes(race.fit.rows), sweeps))
+        panels.append(heat_panel(figures, optimizer, rate_map.rates, batch_sizes(race.problem.rows), sweeps))
     return np.array(rate_map.rates), panels
 
 

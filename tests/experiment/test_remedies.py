@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.analysis.contender import Contender
-from gdviz.analysis.remedies import even_batch_size
-from gdviz.inputs.samples import sample_path
+from gdviz.problems.contender import Contender
+from gdviz.problems.table.remedies import even_batch_size
+from gdviz.tables.samples import sample_path
 
 
 def line(rows=41):

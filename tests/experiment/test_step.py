@@ -12,11 +12,11 @@ from gdviz.engine.schedules import SCHEDULES
 from gdviz.engine.shuffle import row_order
 from gdviz.experiment.step import first_steps, last_step, take
 from gdviz.experiment.step_arithmetic import worked
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.step import step_panels
+from gdviz.figures.table_figures import TableFigures
 from gdviz.player.packing import pack
-from gdviz.player.scene import charts
+from gdviz.player.payload import charts
 from gdviz.settings import View
 from gdviz.ui.tabs.step_html import arithmetic, first_steps_table
 
@@ -35,13 +35,13 @@ def step_of(run, number):
     return take(run.contender, run.rate, number)
 
 
-def stage_of(result):
-    return (FitStage if hasattr(result.race, "fit") else HillStage)(result.race, View())
+def figures_of(result):
+    return (TableFigures if hasattr(result.race, "dataset") else FunctionFigures)(result.race, View())
 
 
 def pictures(result, number, index=0):
-    stage = stage_of(result)
-    panels = step_panels(stage, step_of(result.runs[index], number), stage.styles[index])
+    figures = figures_of(result)
+    panels = step_panels(figures, step_of(result.runs[index], number), figures.styles[index])
     return {panel.id: panel for panel in panels}
 
 
@@ -178,14 +178,16 @@ def test_a_tiny_step_fills_its_frame():
 )
 def test_the_first_and_last_steps_of_any_run_can_be_shown(settings):
     result = gdviz.explore(**settings) if "formula" in settings else compared(**settings)
-    stage = stage_of(result)
-    for run, style in zip(result.runs, stage.styles, strict=True):
+    figures = figures_of(result)
+    for run, style in zip(result.runs, figures.styles, strict=True):
         for number in (1, last_step(run)):
             step = step_of(run, number)
-            panels = step_panels(stage, step, style)
+            panels = step_panels(figures, step, style)
             assert pack(charts(panels))
             assert "arrows" in [panel.id for panel in panels] or not np.abs(step.after).max() < 1e100
-            text = arithmetic(stage, step) + first_steps_table(stage, [first_steps(run.contender, run.rate)], number)
+            text = arithmetic(figures, step) + first_steps_table(
+                figures, [first_steps(run.contender, run.rate)], number
+            )
             assert not re.search(r"\b(nan|inf)\b", text)
         if run.updates:
             np.testing.assert_array_equal(step.after, run.weights)
@@ -194,7 +196,7 @@ def test_the_first_and_last_steps_of_any_run_can_be_shown(settings):
 def test_a_column_name_stays_text():
     name = "<b>x</b>"
     result = gdviz.compare(TABLE.rename(columns={"x": name}), x=name, y="y")
-    text = arithmetic(stage_of(result), step_of(result.runs[0], 1))
+    text = arithmetic(figures_of(result), step_of(result.runs[0], 1))
     assert "&lt;b&gt;x&lt;/b&gt;" in text
     assert name not in text
     assert all(name not in str(panel.layout) for panel in pictures(result, 1).values())

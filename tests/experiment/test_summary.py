@@ -33,7 +33,7 @@ def test_the_sentence_has_a_round_step_the_units_and_the_baseline(text, sentence
 def test_the_summary_has_held_out_rows_metrics_and_intervals():
     frame = SALES.assign(sales=SALES.sales + np.random.default_rng(0).normal(0, 9, 20))
     result = gdviz.compare(frame, x="discount", y="sales", holdout=0.25)
-    held = result.race.fit.design.held_out
+    held = result.race.problem.design.held_out
     line = np.polyfit(SHARES[~held], frame.sales[~held], 1)
     squares = (frame.sales - np.polyval(line, SHARES)) ** 2
     low, high = result.optimum.intervals[1]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.inputs.samples import sample_path
+from gdviz.tables.samples import sample_path
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gdviz.cli import main
-from gdviz.inputs.samples import sample_path
+from gdviz.tables.samples import sample_path
 
 STUDY = str(sample_path("study"))
 

@@ -15,15 +15,15 @@ import gdviz
 from gdviz.exports import bundle, offline
 from gdviz.exports.disclosure import contents
 from gdviz.exports.report import NO_DIAL
-from gdviz.inputs.samples import sample_path
 from gdviz.lessons.presets import SAMPLES
+from gdviz.tables.samples import sample_path
 
 
 def payload(page):
-    return gzip.decompress(base64.b64decode(re.search(r'id="scene">([^<]*)<', page)[1]))
+    return gzip.decompress(base64.b64decode(re.search(r'id="payload">([^<]*)<', page)[1]))
 
 
-def scene_of(page):
+def payload_of(page):
     packed = payload(page)
     return json.loads(packed[4 : 4 + struct.unpack("<I", packed[:4])[0]])
 
@@ -37,11 +37,11 @@ def readable(page):
 def test_each_sample_has_a_live_dial_in_under_8_mb(name):
     result = gdviz.compare(sample_path(name), **SAMPLES[name].settings.chosen())
     page = result.to_html()
-    scene = scene_of(page)
+    payload = payload_of(page)
     assert len(page.encode()) < 8e6
-    assert [run["verdict"] for run in scene["runs"]] == [run.verdict for run in result.runs]
-    assert [len(rungs) for rungs in scene["ladder"]["rungs"]] == [len(scene["ladder"]["rates"])] * 3
-    assert not scene["editable"] and not any(panel["click"] for panel in scene["panels"])
+    assert [run["verdict"] for run in payload["runs"]] == [run.verdict for run in result.runs]
+    assert [len(runs) for runs in payload["sweep"]["runs"]] == [len(payload["sweep"]["rates"])] * 3
+    assert not payload["editable"] and not any(panel["click"] for panel in payload["panels"])
 
 
 def test_the_page_holds_nothing_from_other_columns_titles_or_the_file_name(tmp_path):
@@ -80,7 +80,7 @@ def test_a_job_too_large_for_a_dial_says_so(monkeypatch):
     monkeypatch.setattr(offline, "_PATIENCE_SECONDS", 0)
     page = gdviz.explore("x^2").to_html()
     assert NO_DIAL in page
-    assert scene_of(page)["ladder"] is None and scene_of(page)["hideDial"]
+    assert payload_of(page)["sweep"] is None and payload_of(page)["hideDial"]
 
 
 def test_the_page_lists_the_settings_in_effect():
@@ -88,7 +88,7 @@ def test_the_page_lists_the_settings_in_effect():
     listed = dict(re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", page))
     expected = {"Learning rate": "0.05", "L2 penalty λ": "0.5", "Shuffle": "no", "Cost": "half-mse", "Epochs": "50"}
     assert listed.items() >= expected.items()
-    assert [panel["id"] for panel in scene_of(page)["panels"]] == ["paths0", "paths1", "paths2", "loss", "data"]
+    assert [panel["id"] for panel in payload_of(page)["panels"]] == ["paths0", "paths1", "paths2", "loss", "data"]
 
 
 def test_the_players_modules_can_share_one_scope():

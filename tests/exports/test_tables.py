@@ -9,7 +9,7 @@ import pytest
 
 import gdviz
 from gdviz.exports.spreadsheet import inert, to_csv
-from gdviz.inputs.samples import sample_path
+from gdviz.tables.samples import sample_path
 
 STUDY = pd.read_csv(sample_path("study"))
 

@@ -7,8 +7,8 @@ from pytest import approx
 
 import gdviz
 from gdviz.experiment.basins import basins
-from gdviz.inputs.samples import sample_path
 from gdviz.lessons.course import LESSONS
+from gdviz.tables.samples import sample_path
 
 CHECKS = {}
 
@@ -67,13 +67,13 @@ def arrival(run):
 
 
 def near_lowest(run):
-    return first(run, costs(run) < 1.1 * run.fit.lowest)
+    return first(run, costs(run) < 1.1 * run.problem.lowest)
 
 
 def cloud(run):
     """The typical distance from the optimum, in the second half of the run."""
     late = path(run)[run.history.updates > run.updates / 2]
-    return np.sqrt(((late - run.fit.optimum.weights) ** 2).sum(axis=1).mean())
+    return np.sqrt(((late - run.problem.optimum.weights) ** 2).sum(axis=1).mean())
 
 
 def crossings(values):
@@ -82,7 +82,7 @@ def crossings(values):
 
 def misses(run, weights):
     table = pd.read_csv(sample_path("study"))
-    intercept, slope = run.fit.design.own_units(weights)
+    intercept, slope = run.problem.design.own_units(weights)
     return (intercept + slope * table.hours - table.grade).to_numpy()
 
 
@@ -124,7 +124,7 @@ def one_number(s):
 @checks("guessing", 2)
 def two_numbers(s):
     descent, guess = s.runs()
-    across, up = descent.contender.hill.width / 0.2
+    across, up = descent.contender.problem.width / 0.2
     s.says(f"1 guess in {across:g}", f"{across:g} × {up:g} = {across * up:,g}", f"in {arrival(descent)} steps")
     assert np.abs(guess.weights).max() > 0.1
 
@@ -132,7 +132,7 @@ def two_numbers(s):
 @checks("cost", 1)
 def squared_misses(s):
     run = s.run()
-    flat, best = misses(run, path(run)[0]), misses(run, run.fit.optimum.weights)
+    flat, best = misses(run, path(run)[0]), misses(run, run.problem.optimum.weights)
     assert path(run)[0, 1] == 0
     assert (flat.sum(), best.sum()) == approx((0, 0), abs=0.01)
     assert costs(run)[0] == approx((flat**2).mean() / 2)
@@ -154,7 +154,7 @@ def fitting(s):
     assert run.verdict == "converged"
     assert (np.diff(path(run), axis=0) > 0).all()
     # The rings are circles round the optimum, so a step at right angles to them points straight at it.
-    steps, radii = np.diff(path(run), axis=0), run.fit.optimum.weights - path(run)[:-1]
+    steps, radii = np.diff(path(run), axis=0), run.problem.optimum.weights - path(run)[:-1]
     assert steps / radii == approx(run.rate)
 
 
@@ -216,7 +216,7 @@ def by_rows(s):
     batch, mini, sgd = runs = s.runs()
     one, two, three = (f"(cost {costs(run)[run.plan.batches]:.0f})" for run in runs)
     s.says(f"{batch.plan.batches} update {one}", f"batch {mini.plan.batches} {two}", f"SGD {sgd.plan.batches} {three}")
-    s.says(f"cost of {costs(batch)[0]:.0f}", f"lowest is {batch.fit.lowest:.1f}")
+    s.says(f"cost of {costs(batch)[0]:.0f}", f"lowest is {batch.problem.lowest:.1f}")
     assert batch.gap < mini.gap < sgd.gap
 
 
@@ -224,10 +224,10 @@ def by_rows(s):
 def valley(s):
     run = s.run()
     s.says(f"rate is {run.rate}", f"After {run.updates} steps")
-    left = np.linalg.norm(path(run) - run.fit.optimum.weights, axis=1)
+    left = np.linalg.norm(path(run) - run.problem.optimum.weights, axis=1)
     assert (run.verdict, left[-1] / left[0]) == ("slow", approx(0.5, abs=0.05))
     assert crossings(np.diff(path(run)[:21, 1])) == 19
-    assert run.coefficients["hours"] > 1.3 * run.fit.optimum.weights[1]
+    assert run.coefficients["hours"] > 1.3 * run.problem.optimum.weights[1]
 
 
 @checks("scaling", 2)
@@ -243,10 +243,10 @@ def no_rate_helps(s):
 def bowl(s):
     run, raw = s.run(), s.race(standardize=False, rate=0.06, epochs=1000).runs[0]
     s.says(f"rate is {run.rate}")
-    quick, slow = (first(one, costs(one) < 1.001 * one.fit.lowest) for one in (run, raw))
+    quick, slow = (first(one, costs(one) < 1.001 * one.problem.lowest) for one in (run, raw))
     assert quick < 10
     assert 200 < slow < 1000
-    assert path(s.run(rate=1))[1] == approx(run.fit.optimum.weights)
+    assert path(s.run(rate=1))[1] == approx(run.problem.optimum.weights)
     assert (run.intercept, run.coefficients) == (approx(raw.intercept, 1e-4), approx(raw.coefficients, 1e-4))
     assert s.run(standardize=False).verdict == "diverging"
 
@@ -262,9 +262,9 @@ def two_dips(s):
 def pits(s):
     run = s.run()
     assert run.verdict == "local-minimum"
-    assert run.contender.hill.terrain.minima[0] == approx([0, 0], abs=1e-6)
+    assert run.contender.problem.landscape.minima[0] == approx([0, 0], abs=1e-6)
     s.says("one start in eight")
-    assert (basins(run.contender.hill, run.plan, run.rate)[1] == 0).mean() == approx(1 / 8, abs=0.02)
+    assert (basins(run.contender.problem, run.plan, run.rate)[1] == 0).mean() == approx(1 / 8, abs=0.02)
 
 
 @checks("minima", 3)
@@ -350,7 +350,7 @@ def decay(s):
     s.says(f"start at {run.rate}", f"to {run.rate * run.plan.decay_to:g}")
     assert [kept.schedule for kept in s.slide.kept] == ["constant"]
     assert (run.verdict, constant.verdict) == ("converged", "noisy")
-    assert run.cost < 1.001 * run.fit.lowest
+    assert run.cost < 1.001 * run.problem.lowest
     assert near_lowest(run) == approx(near_lowest(constant), abs=2)
 
 
@@ -397,13 +397,13 @@ def adam(s):
 def classifier(s):
     run = s.run()
     s.says(f"calls {run.metrics['accuracy']:.0%}", f"about {-run.intercept / run.coefficients['hours']:.0f} hours")
-    assert (run.verdict, len(run.weights), run.fit.objective.cost.name) == ("converged", 2, "log")
+    assert (run.verdict, len(run.weights), run.problem.objective.cost.name) == ("converged", 2, "log")
 
 
 @checks("networks", 2)
 def straight_boundary(s):
     run, longer = s.run(), s.run(epochs=3000)
-    s.says(f"{round(200 * run.metrics['accuracy'])} of the {run.fit.rows}")
+    s.says(f"{round(200 * run.metrics['accuracy'])} of the {run.problem.rows}")
     assert run.verdict == "converged"
     assert longer.metrics["accuracy"] == run.metrics["accuracy"]
 
@@ -411,7 +411,7 @@ def straight_boundary(s):
 @checks("networks", 3)
 def network(s):
     run = s.run()
-    s.says(f"With {run.fit.model.hidden} of them there are {len(run.weights)} numbers", "at least 98%")
+    s.says(f"With {run.problem.model.hidden} of them there are {len(run.weights)} numbers", "at least 98%")
     assert run.metrics["accuracy"] >= 0.98
     assert s.run(hidden=0).metrics["accuracy"] < 0.9
 

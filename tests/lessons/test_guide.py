@@ -7,10 +7,10 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from gdviz.inputs.formula import parse_formula
+from gdviz.formulas.formula import parse_formula
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS, read_lesson
-from gdviz.ui.lesson_bench import slide_bench
 from gdviz.ui.session import Session
+from gdviz.ui.slide_state import slide_state
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
 
@@ -24,9 +24,9 @@ def test_the_timings_are_the_lessons_own():
 
 @pytest.mark.parametrize("link", re.findall(r"`/\?(.+?)`", GUIDE))
 def test_a_link_opens_without_a_notice(link):
-    bench = Session(parse_qs(link)).bench
-    bench.accept(*bench.compute())
-    assert bench.notices == []
+    state = Session(parse_qs(link)).state
+    state.accept(*state.compute())
+    assert state.notices == []
 
 
 def test_each_example_formula_is_read():
@@ -41,5 +41,5 @@ def test_each_example_formula_is_read():
 def test_the_example_lesson_does_what_it_says(tmp_path):
     path = tmp_path / "13-kinks.toml"
     path.write_text(GUIDE.partition("```toml")[2].partition("```")[0], encoding="utf-8")
-    shown, *_ = slide_bench(read_lesson(path).slides[0]).compute()
+    shown, *_ = slide_state(read_lesson(path).slides[0]).compute()
     assert sorted(shown.race.runs[0].history.weights[-2:, 0]) == pytest.approx([-0.3, 0.2])

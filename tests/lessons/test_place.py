@@ -13,12 +13,12 @@ def opened(link):
 
 
 def where(place):
-    return place.lesson.number, place.index + 1, place.bench.revealed
+    return place.lesson.number, place.index + 1, place.state.revealed
 
 
-def drawn(bench):
-    bench.accept(*bench.compute())
-    return bench.shown.scene | bench.extras()
+def drawn(state):
+    state.accept(*state.compute())
+    return state.shown.payload | state.extras()
 
 
 def test_next_reveals_the_answer_first_and_previous_returns_to_one():
@@ -50,17 +50,17 @@ def test_the_first_lecture_skips_the_other_lessons():
 
 def test_a_link_holds_the_place_and_only_the_controls_that_moved():
     session = opened("page=lessons&route=first-lecture&lesson=6&slide=3")
-    session.bench.change(standardize=False)
+    session.state.change(standardize=False)
     link = session.query()
     assert link == parse_qs("page=lessons&route=first-lecture&lesson=scaling&slide=3&standardize=false")
     again = Session(link)
-    assert (again.bench.settings, again.bench.notices) == (session.bench.settings, [])
+    assert (again.state.settings, again.state.notices) == (session.state.settings, [])
     assert again.lessons.lecture_only
 
 
 def test_a_link_changes_only_live_controls():
-    bench = opened("lesson=batches&slide=3&axis=updates&epochs=7&sample=houses").bench
-    assert (bench.view.axis, bench.settings.epochs, bench.source.name) == ("updates", 60, "study")
+    state = opened("lesson=batches&slide=3&axis=updates&epochs=7&sample=houses").state
+    assert (state.view.axis, state.settings.epochs, state.source.name) == ("updates", 60, "study")
 
 
 @pytest.mark.parametrize(
@@ -78,8 +78,8 @@ def test_a_link_changes_only_live_controls():
 def test_a_bad_value_falls_back_with_a_notice(link, place, message):
     lessons = opened(link).lessons
     assert where(lessons)[:2] == place
-    assert lessons.bench.settings == lessons.slide.settings
-    (notice,) = lessons.bench.notices
+    assert lessons.state.settings == lessons.slide.settings
+    (notice,) = lessons.state.notices
     assert notice.warning
     assert message in notice.text
 
@@ -88,9 +88,9 @@ def test_lessons_leave_the_other_pages_alone():
     session = opened("formula=x^4&rate=0.03")
     before = session.query(), session.compare.settings
     session.page = "lessons"
-    session.bench.change(start=2)
+    session.state.change(start=2)
     session.lessons.go(LESSONS["batches"])
-    session.bench.change(batch_size=2)
+    session.state.change(batch_size=2)
     session.page = "functions"
     assert (session.query(), session.compare.settings) == before
 
@@ -100,21 +100,21 @@ def test_lessons_leave_the_other_pages_alone():
 )
 def test_the_player_waits_at_the_start_where_the_class_predicts(link, asking, revealed):
     place = opened(f"lesson={link}").lessons
-    assert drawn(place.bench)["clock"]["open"] == asking
+    assert drawn(place.state)["clock"]["open"] == asking
     place.forward()
-    assert drawn(place.bench)["clock"]["open"] == revealed
+    assert drawn(place.state)["clock"]["open"] == revealed
 
 
 def test_the_contours_stay_put_when_the_start_moves():
-    bench = opened("lesson=cost&slide=2").bench
-    before = drawn(bench)["panels"][0]
-    bench.change(start=(70, 20))
-    after = drawn(bench)["panels"][0]
+    state = opened("lesson=cost&slide=2").state
+    before = drawn(state)["panels"][0]
+    state.change(start=(70, 20))
+    after = drawn(state)["panels"][0]
     assert after["layout"]["xaxis"]["range"] == before["layout"]["xaxis"]["range"]
     assert (after["traces"][0]["z"] == before["traces"][0]["z"]).all()
 
 
 def test_a_kept_run_is_drawn_with_its_slide():
-    bench = opened("lesson=noise&slide=3").bench
-    assert drawn(bench)["kept"] == 1
-    assert [kept.race.runs[0].plan.schedule for kept in bench.kept] == ["constant"]
+    state = opened("lesson=noise&slide=3").state
+    assert drawn(state)["kept"] == 1
+    assert [kept.race.runs[0].plan.schedule for kept in state.kept] == ["constant"]

@@ -15,14 +15,14 @@ from streamlit.testing.v1 import AppTest
 
 import gdviz
 from gdviz.experiment.dial import PRESETS
-from gdviz.exports.offline import stage_for
-from gdviz.inputs.samples import sample_path
+from gdviz.exports.offline import figures_for
 from gdviz.player.packing import pack
-from gdviz.player.scene import scene
+from gdviz.player.payload import make_payload
+from gdviz.tables.samples import sample_path
 from gdviz.ui import compare_page, component, deferred, functions_page
-from gdviz.ui.benches import TableBench
+from gdviz.ui.editor import Sheet
 from gdviz.ui.session import PAGES
-from gdviz.ui.sheet import Sheet
+from gdviz.ui.states import TableState
 
 PAGE = Path(gdviz.__file__).parent / "ui" / "page.py"
 TABS = {"compare": list(compare_page.TABS), "functions": list(functions_page.TABS)}
@@ -153,19 +153,19 @@ class Visitor:
 
     def expected(self):
         """The result that Python gives for the table and settings in force, or None if it refuses them."""
-        bench = self.session.bench
+        state = self.session.state
         with suppress(gdviz.InputError):
-            if not isinstance(bench, TableBench):
-                return gdviz.explore(**{"formula": bench.settings.formula} | bench.settings.chosen())
-            if source := bench.source:
+            if not isinstance(state, TableState):
+                return gdviz.explore(**{"formula": state.settings.formula} | state.settings.chosen())
+            if source := state.source:
                 file = sample_path(source.name) if source.data is None else source.data
                 if source.edited:
                     file = source.edited.preview(source.edited.rows)
-                return gdviz.compare(file, **bench.settings.chosen())
+                return gdviz.compare(file, **state.settings.chosen())
         return None
 
     def check_picture(self):
-        bench, result, drawn = self.session.bench, self.expected(), self.player
+        state, result, drawn = self.session.state, self.expected(), self.player
         assert (drawn is None) == (result is None)
         if result is None:
             assert any(
@@ -175,23 +175,23 @@ class Visitor:
         assert [(run["label"], run["verdict"], run["message"]) for run in drawn["runs"]] == [
             (run.label, run.verdict, run.message) for run in result.runs
         ]
-        assert drawn["kept"] == len(bench.kept)
-        if bench.view.axis == "seconds" or bench.kept or self.session.page == "lessons":  # these change the frame
-            for shown, run in zip(bench.shown.stage.runs, result.runs, strict=True):
+        assert drawn["kept"] == len(state.kept)
+        if state.view.axis == "seconds" or state.kept or self.session.page == "lessons":  # these change the frame
+            for shown, run in zip(state.shown.figures.runs, result.runs, strict=True):
                 np.testing.assert_array_equal(shown.history.weights, run.history.weights)
             return
-        fresh = unpack(pack(scene(result.race, stage_for(result.race, bench.view), editable=True)))
+        fresh = unpack(pack(make_payload(result.race, figures_for(result.race, state.view), editable=True)))
         assert [panel["key"] for panel in drawn["panels"]] == [panel["key"] for panel in fresh["panels"]]
         assert [track == own for track, own in zip(drawn["tracks"], fresh["tracks"], strict=True)].count(False) == 0
 
     def check_controls(self):
-        bench = self.session.bench
+        state = self.session.state
         for widget in (*self.app.checkbox, *self.app.text_input, *self.app.number_input, *self.app.selectbox):
-            name = (widget.key or "").removeprefix(f"{bench.key}-")
-            if name in bench.settings.chosen() | bench.view.chosen() or name in ("standardize", "start"):
-                value = bench.value(name)
+            name = (widget.key or "").removeprefix(f"{state.key}-")
+            if name in state.settings.chosen() | state.view.chosen() or name in ("standardize", "start"):
+                value = state.value(name)
                 if widget.type == "text_input":
-                    value = "" if value is None else bench.spec(name).kind.write(value)
+                    value = "" if value is None else state.spec(name).kind.write(value)
                 assert widget.value == value or (widget.type == "selectbox" and value not in widget.options), name
         boxes = [box.label for box in self.app.text_input if box.label.startswith("Rate for ")]
         if boxes and self.player:
@@ -249,15 +249,15 @@ class Visitor:
         if self.app.file_uploader:
             self.app.file_uploader[0].set_value((f"{name}.csv", FILES[name], "text/csv"))
             self.run("upload", name)
-            bench = self.session.bench
-            assert (bench.offered or bench).source.data == FILES[name]
+            state = self.session.state
+            assert (state.offered or state).source.data == FILES[name]
 
     def edit_cell(self):
-        bench = self.session.bench
+        state = self.session.state
         if self.player and self.session.page == "compare":
-            sheet, value = Sheet(bench.table(), bench.table()), self.random.choice([None, 0.0, 1e6, 1e300])
+            sheet, value = Sheet(state.table(), state.table()), self.random.choice([None, 0.0, 1e6, 1e300])
             numeric = [column for column in sheet.names if sheet.grid[column].dtype.kind == "f"]
-            bench.source.edit(sheet.edited({"edited_rows": {0: dict.fromkeys(numeric[-1:], value)}}))
+            state.source.edit(sheet.edited({"edited_rows": {0: dict.fromkeys(numeric[-1:], value)}}))
             self.run("edit", value)
 
     def use_player(self, event=None):
@@ -275,13 +275,13 @@ class Visitor:
             self.screen.views["player"][1](event)
             self.run("player", event)
 
-    def fetch_ladder(self):
-        if self.player and (url := self.player["ladder"]):
-            self.done.append(("ladder",))
-            ladder = unpack(deferred.fetch(url.rpartition("/")[2]))
-            place = self.random.randrange(len(ladder["rates"]))
-            trials = self.expected().sweep([ladder["rates"][place]])
-            assert [rungs[place]["verdict"] for rungs in ladder["rungs"]] == [own.verdict.value for (own,) in trials]
+    def fetch_sweep(self):
+        if self.player and (url := self.player["sweep"]):
+            self.done.append(("sweep",))
+            sweep = unpack(deferred.fetch(url.rpartition("/")[2]))
+            place = self.random.randrange(len(sweep["rates"]))
+            trials = self.expected().sweep([sweep["rates"][place]])
+            assert [runs[place]["verdict"] for runs in sweep["runs"]] == [own.verdict.value for (own,) in trials]
 
     def export(self):
         if self.session.page in TABS:
@@ -298,7 +298,7 @@ class Visitor:
             self.follow_link: 1.5,
             self.change_page: 1.5,
             self.edit_cell: 0.7,
-            self.fetch_ladder: 1,
+            self.fetch_sweep: 1,
             self.export: 0.5,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gdviz.ui.benches import TableBench
+from gdviz.ui.states import TableState
 
 _spec = importlib.util.spec_from_file_location("rough_use", Path(__file__).with_name("rough_use.py"))
 rough_use = importlib.util.module_from_spec(_spec)
@@ -49,7 +49,7 @@ def test_every_view_with_a_kept_run_and_every_export(visitor):
     for axis in ("seconds", "updates"):
         visitor.set("compare-axis", axis)
     assert visitor.player["kept"] == 1
-    visitor.fetch_ladder()
+    visitor.fetch_sweep()
     visitor.export()
     assert len(visitor.screen.downloads) == 5
     visitor.follow_link("formula=x^2-y^2")
@@ -83,11 +83,11 @@ def test_the_controls_follow_the_result(visitor):
 def test_a_replaced_table_is_freed_without_a_collection(visitor):
     """The Data tab may keep a small table for its grid, and `AppTest` itself keeps what the Export tab offers."""
     visitor.upload("long")
-    table = weakref.ref(visitor.session.bench.table())
+    table = weakref.ref(visitor.session.state.table())
     gc.disable()
     try:
         visitor.use_player({"keep": True})
-        visitor.fetch_ladder()
+        visitor.fetch_sweep()
         for tab in ("This step", "Rate map", "3D", "Data", "Results"):
             visitor.change_tab(tab)
         visitor.set("compare-epochs", 3 * 10**9)
@@ -101,40 +101,40 @@ def test_a_replaced_table_is_freed_without_a_collection(visitor):
 @pytest.mark.parametrize(
     "meanwhile",
     [
-        lambda bench: bench.change(epochs=3),
-        lambda bench: bench.change(split=True),
-        lambda bench: bench.choose_sample("outlier"),
-        lambda bench: bench.open_link({"epochs": ["3"]}),
-        lambda bench: bench.source.edit(bench.table().preview(20)),
+        lambda state: state.change(epochs=3),
+        lambda state: state.change(split=True),
+        lambda state: state.choose_sample("outlier"),
+        lambda state: state.open_link({"epochs": ["3"]}),
+        lambda state: state.source.edit(state.table().preview(20)),
     ],
 )
 def test_a_late_result_never_overwrites_newer_settings(meanwhile):
-    bench = TableBench("compare")
-    late = bench.compute()
-    meanwhile(bench)
-    newer = bench.settings
-    assert not bench.accept(*late)
-    assert (bench.settings, bench.shown) == (newer, None)
-    assert bench.accept(*bench.compute())
+    state = TableState("compare")
+    late = state.compute()
+    meanwhile(state)
+    newer = state.settings
+    assert not state.accept(*late)
+    assert (state.settings, state.shown) == (newer, None)
+    assert state.accept(*state.compute())
 
 
 def test_a_file_that_is_read_late_does_not_displace_a_newer_one():
-    bench = TableBench("compare")
-    bench.offer("first.csv", FILES["two rows"])
-    first = bench.offered
-    bench.offer("second.csv", FILES["other columns"])
-    bench.take_offer(first, first.table())
-    assert (bench.source.name, bench.offered.source.name) == ("study", "second.csv")
+    state = TableState("compare")
+    state.offer("first.csv", FILES["two rows"])
+    first = state.offered
+    state.offer("second.csv", FILES["other columns"])
+    state.take_offer(first, first.table())
+    assert (state.source.name, state.offered.source.name) == ("study", "second.csv")
 
 
 def test_a_preset_that_the_table_cannot_take_leaves_the_picture(visitor):
     visitor.upload("huge input")
     visitor.use_player({"preset": "Zigzag"})
     assert len(visitor.player["runs"]) == 3
-    assert "“Zigzag” cannot be shown here" in visitor.session.bench.notices[0].text
+    assert "“Zigzag” cannot be shown here" in visitor.session.state.notices[0].text
 
 
 def test_the_dial_offers_only_rates_that_can_be_set(visitor):
     visitor.follow_link("formula=1e300*x^2&start=80&steps=30")
     assert visitor.player["dial"]["span"][0] == 1e-200
-    visitor.fetch_ladder()
+    visitor.fetch_sweep()

@@ -20,7 +20,7 @@ export class Cards {
   }
 
   update() {
-    this.cards = this.player.scene.runs.map((run, index) => {
+    this.cards = this.player.payload.runs.map((run, index) => {
       const remedy = (label, which) => button(label, "", () => this.player.send({ remedy: [index, which] }));
       const parts = {
         verdict: element("span", { class: "gd-verdict" }),
@@ -38,17 +38,17 @@ export class Cards {
   }
 
   show() {
-    const { scene, ladder, rung } = this.player;
+    const { payload, sweep, swept } = this.player;
     this.cards.forEach((card, index) => {
-      const run = scene.runs[index];
-      const { verdict, message } = rung === null ? run : ladder.rungs[index][rung];
-      const rate = run.rate !== null && (rung === null ? run.rate : ladder.rates[rung]);
+      const run = payload.runs[index];
+      const { verdict, message } = swept === null ? run : sweep.runs[index][swept];
+      const rate = run.rate !== null && (swept === null ? run.rate : sweep.rates[swept]);
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
       setText(card.verdict, `${SIGNS[verdict]} ${verdict.replace("-", " ")}`);
       setText(card.rate, rate ? `rate ${shortNumber(rate)}` : "");
       setText(card.message, message);
-      card.remedies.hidden = rung !== null;
+      card.remedies.hidden = swept !== null;
     });
   }
 }

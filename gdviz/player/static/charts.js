@@ -16,7 +16,7 @@ export class Charts {
   }
 
   get tracks() {
-    return this.scene.tracks;
+    return this.payload.tracks;
   }
 
   get clock() {
@@ -27,28 +27,28 @@ export class Charts {
   dress() {
     const [red] = getComputedStyle(this.node.parentElement).color.match(/[\d.]+/g);
     const presenting = document.documentElement.classList.contains("gd-presenting");
-    const colours = { ...this.scene.themes[red > 128 ? "dark" : "light"] };
+    const colours = { ...this.payload.themes[red > 128 ? "dark" : "light"] };
     colours.paper = getComputedStyle(this.node).getPropertyValue("--st-background-color").trim() || colours.paper;
     this.look = { colours, scale: presenting ? Math.max(1.35, window.innerWidth / 1050) : 1 };
     for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
   }
 
-  arrange(scene) {
-    this.scene = scene;
+  arrange(payload) {
+    this.payload = payload;
     this.dress();
-    const ids = scene.panels.map((spec) => spec.id);
+    const ids = payload.panels.map((spec) => spec.id);
     if (ids.join() !== [...this.panels.keys()].join()) {
       for (const panel of this.panels.values()) panel.remove();
       this.panels = new Map(ids.map((id) => [id, new Panel(this)]));
       this.row.append(...[...this.panels.values()].map((panel) => panel.node));
     }
-    for (const spec of scene.panels) this.panels.get(spec.id).update(spec);
-    this.row.dataset.rows = Math.ceil(scene.panels.reduce((sum, spec) => sum + spec.width, 0) / 3.001);
-    if (scene.height) this.row.style.setProperty("--height", `${scene.height}px`);
+    for (const spec of payload.panels) this.panels.get(spec.id).update(spec);
+    this.row.dataset.rows = Math.ceil(payload.panels.reduce((sum, spec) => sum + spec.width, 0) / 3.001);
+    if (payload.height) this.row.style.setProperty("--height", `${payload.height}px`);
   }
 
-  update(scene) {
-    this.arrange(scene);
+  update(payload) {
+    this.arrange(payload);
     // Charts below the fold wait until they are scrolled to, so that they never hold up the player.
     this.watcher?.disconnect();
     this.watcher = new IntersectionObserver((seen) => {
@@ -69,7 +69,7 @@ export class Charts {
   refit() {
     clearTimeout(this.refitting);
     this.refitting = setTimeout(() => {
-      if (!this.scene || this.watcher || !this.node.isConnected) return;
+      if (!this.payload || this.watcher || !this.node.isConnected) return;
       this.dress();
       this.fitScreen?.();
       for (const panel of this.panels.values()) if (!panel.current) panel.rest();

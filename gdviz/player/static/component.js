@@ -7,14 +7,14 @@ const views = new WeakMap();
 
 export function show({ parentElement, data, setTriggerValue }) {
   if (!parentElement.isConnected) return;
-  const scene = unpack(data);
-  if (!views.has(parentElement)) views.set(parentElement, new (scene.runs ? Player : Charts)(parentElement));
+  const payload = unpack(data);
+  if (!views.has(parentElement)) views.set(parentElement, new (payload.runs ? Player : Charts)(parentElement));
   const view = views.get(parentElement);
   view.scroller = parentElement.closest("[data-testid=stMain]");
-  if (scene.runs && view.scroller) view.sizes.observe(parentElement.closest("[data-testid=stMainBlockContainer]"));
+  if (payload.runs && view.scroller) view.sizes.observe(parentElement.closest("[data-testid=stMainBlockContainer]"));
   view.send = (event) => setTriggerValue("event", event);
-  if (scene.serial !== undefined && scene.serial === view.scene?.serial) view.refit(); // only the theme can differ
-  else view.update(scene);
+  if (payload.serial !== undefined && payload.serial === view.payload?.serial) view.refit(); // only the theme can differ
+  else view.update(payload);
 }
 
 export function hide(parentElement) {

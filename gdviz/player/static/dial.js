@@ -38,12 +38,12 @@ export class Dial {
   }
 
   share(rate) {
-    const [low, high] = this.player.scene.dial.span;
+    const [low, high] = this.player.payload.dial.span;
     return Math.min(1, Math.max(0, Math.log(rate / low) / Math.log(high / low)));
   }
 
   rateAt(share) {
-    const [low, high] = this.player.scene.dial.span;
+    const [low, high] = this.player.payload.dial.span;
     return low * (high / low) ** share;
   }
 
@@ -52,50 +52,50 @@ export class Dial {
   }
 
   update() {
-    const { scene, ladder } = this.player;
-    const [low, high] = scene.dial.span;
+    const { payload, sweep } = this.player;
+    const [low, high] = payload.dial.span;
     const ticks = [];
     const every = Math.ceil(Math.log10(high / low) / 9);
     for (let power = Math.ceil(Math.log10(low)); power <= Math.log10(high); power++) {
       if (power % every === 0) ticks.push(this.at(10 ** power, "span", {}, shortNumber(10 ** power)));
     }
     this.ticks.replaceChildren(...ticks);
-    const rated = scene.runs.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
+    const rated = payload.runs.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
     this.node.style.setProperty("--bands", rated.length);
     this.node.dataset.bands = rated.length;
     this.names.replaceChildren(...rated.map(({ run }) => element("span", { style: `color:var(--${run.colour})` }, run.label)));
-    this.bands.replaceChildren(...rated.map(({ run, index }) => this.band(run, index, ladder)));
-    this.node.dataset.live = Boolean(ladder);
-    this.slider.title = ladder || scene.ladder ? "" : "This job is large, so the runs follow when you let go";
+    this.bands.replaceChildren(...rated.map(({ run, index }) => this.band(run, index, sweep)));
+    this.node.dataset.live = Boolean(sweep);
+    this.slider.title = sweep || payload.sweep ? "" : "This job is large, so the runs follow when you let go";
 
     const choose = (text, title, event) => button(text, title, () => this.player.send(event));
-    const buttons = scene.editable
+    const buttons = payload.editable
       ? [
-          ...scene.dial.presets.map((name) => choose(name, `Show what “${name}” looks like`, { preset: name })),
+          ...payload.dial.presets.map((name) => choose(name, `Show what “${name}” looks like`, { preset: name })),
           choose("Auto", "A safe rate for each run, worked out from the problem", { rate: "auto" }),
           choose("Best", "Tune each run's rate, for a fair race", { rate: "best" }),
         ]
-      : Object.entries(ladder?.presets ?? {}).map(([name, rate]) => button(name, "", () => this.pick(rate)));
-    if (!scene.editable && ladder) buttons.push(button("As saved", "", () => this.player.preview(null)));
+      : Object.entries(sweep?.presets ?? {}).map(([name, rate]) => button(name, "", () => this.pick(rate)));
+    if (!payload.editable && sweep) buttons.push(button("As saved", "", () => this.player.preview(null)));
     const key = buttons.map((made) => made.textContent).join();
     if (key !== this.presets.dataset.key) this.presets.replaceChildren(...buttons); // else keep the keyboard's focus
     this.presets.dataset.key = key;
-    this.slider.disabled = this.typed.disabled = !scene.editable && !ladder;
+    this.slider.disabled = this.typed.disabled = !payload.editable && !sweep;
     this.show();
   }
 
-  band(run, index, ladder) {
+  band(run, index, sweep) {
     const band = element("div", { class: "gd-band" });
-    const rungs = ladder?.rungs[index] ?? [];
+    const runs = sweep?.runs[index] ?? [];
     let from = 0;
-    rungs.forEach(({ verdict }, i) => {
-      if (rungs[i + 1]?.verdict === verdict) return;
-      const to = rungs[i + 1] ? this.share(Math.sqrt(ladder.rates[i] * ladder.rates[i + 1])) : 1;
+    runs.forEach(({ verdict }, i) => {
+      if (runs[i + 1]?.verdict === verdict) return;
+      const to = runs[i + 1] ? this.share(Math.sqrt(sweep.rates[i] * sweep.rates[i + 1])) : 1;
       const style = `left:${100 * from}%;width:${100 * (to - from)}%;--verdict:var(--${verdict})`;
       band.append(element("i", { "data-verdict": verdict, style }, to - from > 0.075 && verdict.replace("-", " ")));
       from = to;
     });
-    const limit = ladder?.limits[index];
+    const limit = sweep?.limits[index];
     if (limit) band.append(this.at(limit.rate, "b", { class: "gd-limit", title: limit.text }));
     band.append(this.at(run.rate, "b", { class: "gd-own" }));
     return band;
@@ -103,35 +103,35 @@ export class Dial {
 
   // Put the handle and the typed value where the runs on screen are.
   show() {
-    const { scene, rung, ladder } = this.player;
-    const rates = rung === null ? scene.runs.flatMap((run) => run.rate ?? []) : [ladder.rates[rung]];
+    const { payload, swept, sweep } = this.player;
+    const rates = swept === null ? payload.runs.flatMap((run) => run.rate ?? []) : [sweep.rates[swept]];
     const shared = new Set(rates).size === 1;
     this.node.dataset.shared = shared;
     if (!this.held) this.slider.value = NOTCHES * this.share(Math.max(...rates));
     this.slider.setAttribute("aria-valuetext", rates.map(shortNumber).join(", "));
-    if (this.held && !ladder) return;
-    this.typed.value = rung === null ? scene.dial.typed : String(rates[0]);
+    if (this.held && !sweep) return;
+    this.typed.value = swept === null ? payload.dial.typed : String(rates[0]);
   }
 
   pick(rate) {
-    const { ladder } = this.player;
-    if (!ladder) {
+    const { sweep } = this.player;
+    if (!sweep) {
       this.chosen = Number(rate.toPrecision(2));
       this.typed.value = String(this.chosen);
       this.node.dataset.shared = true;
       return;
     }
-    const below = lastUpTo(ladder.rates, rate);
-    const rung = rate * rate > ladder.rates[below] * (ladder.rates[below + 1] ?? Infinity) ? below + 1 : below;
-    this.chosen = ladder.rates[rung];
-    this.player.preview(rung);
+    const below = lastUpTo(sweep.rates, rate);
+    const swept = rate * rate > sweep.rates[below] * (sweep.rates[below + 1] ?? Infinity) ? below + 1 : below;
+    this.chosen = sweep.rates[swept];
+    this.player.preview(swept);
   }
 
   nudge(event) {
     const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
     if (!way) return;
     event.preventDefault();
-    const rates = this.player.ladder?.rates;
+    const rates = this.player.sweep?.rates;
     const now = Number(this.typed.value) || this.rateAt(this.slider.value / NOTCHES);
     const next = way > 0 ? rates?.find((rate) => rate > now) : rates?.findLast((rate) => rate < now);
     this.pick(rates ? (next ?? now) : now * 1.25 ** way);
@@ -144,7 +144,7 @@ export class Dial {
   }
 
   type() {
-    if (this.player.scene.editable) this.player.send({ rate: this.typed.value });
+    if (this.player.payload.editable) this.player.send({ rate: this.typed.value });
     else if (Number(this.typed.value) > 0) this.pick(Number(this.typed.value));
     else this.show();
   }

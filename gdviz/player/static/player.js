@@ -7,13 +7,13 @@ import { Transport } from "./transport.js";
 import { unpack } from "./unpack.js";
 
 const SETTLE_MS = 180; // how long things must be still before Plotly takes the runs back from the canvas
-const LADDER_WAIT_MS = 250;
+const SWEEP_WAIT_MS = 250;
 
 export class Player extends Charts {
   constructor(parent, send) {
     super(parent, send);
-    this.ladder = null;
-    this.rung = null; // the rung of the ladder on screen, or null for the scene's own runs
+    this.sweep = null;
+    this.swept = null; // the swept of the sweep on screen, or null for the payload's own runs
     this.dial = new Dial(this);
     this.cards = new Cards(this);
     this.transport = new Transport(this);
@@ -36,9 +36,9 @@ export class Player extends Charts {
   }
 
   get tracks() {
-    if (this.rung === null) return this.scene.tracks;
-    return this.scene.tracks.map((own, run) => {
-      const { track } = this.ladder.rungs[run][this.rung];
+    if (this.swept === null) return this.payload.tracks;
+    return this.payload.tracks.map((own, run) => {
+      const { track } = this.sweep.runs[run][this.swept];
       const marks = track.marks.map((numbers, i) => {
         const { trace, ...mark } = own.marks[i];
         return { ...mark, ...numbers, hover: null, trace: mark.hover ? { ...trace, hovertemplate: "%{x:.4g}, %{y:.4g}" } : trace };
@@ -47,16 +47,16 @@ export class Player extends Charts {
     });
   }
 
-  async update(scene) {
-    const earlier = this.scene;
-    if (scene.subject !== earlier?.subject) this.hidden.clear();
-    if (!earlier || scene.subject !== earlier.subject || scene.clock.unit !== earlier.clock.unit) {
-      Object.assign(this.transport, { clock: scene.clock.open ?? Infinity, playing: false });
+  async update(payload) {
+    const earlier = this.payload;
+    if (payload.subject !== earlier?.subject) this.hidden.clear();
+    if (!earlier || payload.subject !== earlier.subject || payload.clock.unit !== earlier.clock.unit) {
+      Object.assign(this.transport, { clock: payload.clock.open ?? Infinity, playing: false });
     }
-    this.arrange(scene);
-    this.takeLadder(scene.ladder, earlier?.ladder);
-    if (!this.dial.held || !this.ladder) this.rung = null;
-    this.dial.node.hidden = Boolean(scene.hideDial);
+    this.arrange(payload);
+    this.takeSweep(payload.sweep, earlier?.sweep);
+    if (!this.dial.held || !this.sweep) this.swept = null;
+    this.dial.node.hidden = Boolean(payload.hideDial);
     this.dial.update();
     this.cards.update();
     this.showTools();
@@ -66,10 +66,10 @@ export class Player extends Charts {
     // still at their start. A surface is slow, so it comes last.
     const stale = [...this.panels.values()].filter((panel) => !panel.current);
     await Promise.all(stale.filter((panel) => !panel.spec.layout.scene).map((panel) => panel.rest(0)));
-    if (this.scene !== scene) return;
+    if (this.payload !== payload) return;
     for (const panel of this.panels.values()) if (panel.current) panel.move();
     this.transport.show();
-    this.node.dataset.ready = scene.serial ?? "";
+    this.node.dataset.ready = payload.serial ?? "";
     this.reported = null;
     if (this.transport.playing) this.moved();
     else this.settleSoon(stale.some((panel) => panel.spec.layout.scene) ? 30 : SETTLE_MS);
@@ -88,22 +88,22 @@ export class Player extends Charts {
     if (height > now + 22 || height < now - (presenting ? 14 : 44)) this.row.style.setProperty("--height", `${height}px`);
   }
 
-  // The ladder is in the scene, or at a URL to fetch once the first picture is up.
-  takeLadder(source, before) {
+  // The sweep is in the payload, or at a URL to fetch once the first picture is up.
+  takeSweep(source, before) {
     if (source === before) return;
-    clearTimeout(this.ladderTimer);
-    this.ladder = typeof source === "string" ? null : (source ?? null);
+    clearTimeout(this.sweepTimer);
+    this.sweep = typeof source === "string" ? null : (source ?? null);
     if (typeof source !== "string") return;
-    this.ladderTimer = setTimeout(async () => {
+    this.sweepTimer = setTimeout(async () => {
       const bytes = await fetch(new URL(source, document.baseURI)).then((reply) => reply.arrayBuffer(), () => null);
-      if (!bytes?.byteLength || this.scene.ladder !== source || !this.node.isConnected) return;
-      this.ladder = unpack(new Uint8Array(bytes));
+      if (!bytes?.byteLength || this.payload.sweep !== source || !this.node.isConnected) return;
+      this.sweep = unpack(new Uint8Array(bytes));
       this.dial.update();
-    }, LADDER_WAIT_MS);
+    }, SWEEP_WAIT_MS);
   }
 
   showTools() {
-    const { editable, kept, zoomed } = this.scene;
+    const { editable, kept, zoomed } = this.payload;
     const key = [editable, kept, zoomed, ...this.panels.keys()].join();
     if (key === this.toolsKey) return;
     this.toolsKey = key;
@@ -117,10 +117,10 @@ export class Player extends Charts {
     this.panels.values().next().value.tools.replaceChildren(...(typeof zoomed === "boolean" ? [zoom] : []));
   }
 
-  preview(rung) {
-    if (rung === this.rung) return;
-    this.rung = rung;
-    if (this.scene.editable) Object.assign(this.transport, { clock: Infinity, playing: false });
+  preview(swept) {
+    if (swept === this.swept) return;
+    this.swept = swept;
+    if (this.payload.editable) Object.assign(this.transport, { clock: Infinity, playing: false });
     this.dial.show();
     this.cards.show();
     this.moved();
@@ -150,9 +150,9 @@ export class Player extends Charts {
     await Promise.all([...this.panels.values()].map((panel) => panel.rest()));
     this.node.dataset.resting = "";
     // "This step" follows the pause, so while it is open Python is told where each run stands.
-    if (!this.scene.reportPause || this.rung !== null) return;
+    if (!this.payload.reportPause || this.swept !== null) return;
     const paused = this.tracks.map((track) => track.updates[lastUpTo(track.clock, this.clock)]);
-    if (paused.join() !== this.scene.reportPause.join() && paused.join() !== this.reported) this.send({ paused });
+    if (paused.join() !== this.payload.reportPause.join() && paused.join() !== this.reported) this.send({ paused });
     this.reported = paused.join();
   }
 
@@ -191,7 +191,7 @@ export class Player extends Charts {
 
   destroy() {
     this.listeners.abort();
-    for (const timer of [this.settling, this.ladderTimer]) clearTimeout(timer);
+    for (const timer of [this.settling, this.sweepTimer]) clearTimeout(timer);
     cancelAnimationFrame(this.frame);
     super.destroy();
   }

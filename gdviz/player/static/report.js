@@ -26,14 +26,14 @@ function fitIntoFrame(frame, player) {
 }
 
 async function openReport() {
-  const [library, payload] = await Promise.all(["plotly", "scene"].map(unsqueezed));
+  const [library, packed] = await Promise.all(["plotly", "payload"].map(unsqueezed));
   document.head.append(Object.assign(document.createElement("script"), { textContent: await library.text() }));
-  const scene = unpack(new Uint8Array(await payload.arrayBuffer()));
+  const payload = unpack(new Uint8Array(await packed.arrayBuffer()));
   document.getElementById("waiting").remove();
   const player = new Player(document.getElementById("player"), () => {});
   if (window.frameElement && document.querySelector(".gd-framed")) fitIntoFrame(window.frameElement, player);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => player.refit());
-  await player.update(scene);
+  await player.update(payload);
 }
 
 openReport();

@@ -37,7 +37,7 @@ export class Transport {
   }
 
   get scale() {
-    const { first, last } = this.player.scene.clock;
+    const { first, last } = this.player.payload.clock;
     return { knee: 2 * first, length: Math.log1p(last / (2 * first)), last };
   }
 
@@ -82,7 +82,7 @@ export class Transport {
   }
 
   show() {
-    const { unit, epoch } = this.player.scene.clock;
+    const { unit, epoch } = this.player.payload.clock;
     const clock = Math.min(this.clock, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
     const whole = Math.floor(clock).toLocaleString("en");
     const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };

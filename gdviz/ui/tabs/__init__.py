@@ -13,9 +13,9 @@ def open_tab(key: str, tabs: Tabs) -> str:
     return name if isinstance(name, str) and name in tabs else next(iter(tabs))
 
 
-def show_tabs(bench: Any, tabs: Tabs) -> None:
-    containers = st.tabs(list(tabs), key=f"{bench.key}-tab", on_change="rerun")
+def show_tabs(state: Any, tabs: Tabs) -> None:
+    containers = st.tabs(list(tabs), key=f"{state.key}-tab", on_change="rerun")
     for container, draw in zip(containers, tabs.values(), strict=True):
         if container.open:
             with container:
-                draw(bench)
+                draw(state)

@@ -5,9 +5,9 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.experiment.compare import read_options
 from gdviz.exports.markup import remark, section, tag
-from gdviz.inputs.table import Table
-from gdviz.ui.benches import READING, TableBench
+from gdviz.tables.table import Table
 from gdviz.ui.controls import control
+from gdviz.ui.states import READING, TableState
 from gdviz.ui.tabs.data_grid import show_edits, show_grid
 from gdviz.ui.tabs.data_left_out import show_left_out
 from gdviz.ui.work import work
@@ -21,44 +21,44 @@ _CHOICES = {
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def data_tab(bench: TableBench) -> None:
-    if (source := bench.source) is None:
+def data_tab(state: TableState) -> None:
+    if (source := state.source) is None:
         return
     try:
-        current = work(bench.table)
+        current = work(state.table)
     except InputError as error:  # the page has said why
-        offer_choices(bench, error.setting)
+        offer_choices(state, error.setting)
         with st.container(width=720):
             st.html(tag("div", section("How to read the file"), kind="gd-results"))
-            _overrides(bench, None)
+            _overrides(state, None)
         return
-    offer_choices(bench, work(lambda: _undecided(bench, current)))
-    original = source.original(read_options(bench.settings))
+    offer_choices(state, work(lambda: _undecided(state, current)))
+    original = source.original(read_options(state.settings))
     left, right = st.container(key="data-tab").columns([6, 5], gap="medium")
     with left:
         size = f"{current.rows:,} {'row' if current.rows == 1 else 'rows'}, {len(current.columns):,} columns"
         heading = tag("h4", tag("span", source.name, kind="gd-file"), tag("small", size))
         st.html(tag("div", heading, kind="gd-results"))
-        show_grid(bench, current, original)
+        show_grid(state, current, original)
     with right:
-        show_edits(bench, current, original)
+        show_edits(state, current, original)
         st.html(work(lambda: _account(original, source.edited is not None)))
-        _overrides(bench, original)
-    show_left_out(bench, current, original)
+        _overrides(state, original)
+    show_left_out(state, current, original)
 
 
-def _undecided(bench: TableBench, table: Table) -> str | None:
+def _undecided(state: TableState, table: Table) -> str | None:
     """The setting that the first unusable one of the chosen columns waits for."""
-    chosen = (table.column(name) for name in (*bench.settings.x, bench.settings.y) if name and name in table.cells)
+    chosen = (table.column(name) for name in (*state.settings.x, state.settings.y) if name and name in table.cells)
     return next((column.problem[1] for column in chosen if column.problem), None)
 
 
-def offer_choices(bench: TableBench, setting: str | None) -> None:
+def offer_choices(state: TableState, setting: str | None) -> None:
     """One button for each way to settle an ambiguous file."""
     if setting in _CHOICES:
-        with st.container(horizontal=True, key=f"{bench.key}-choices"):
+        with st.container(horizontal=True, key=f"{state.key}-choices"):
             for value, label in _CHOICES[setting].items():
-                st.button(label, key=f"{bench.key}-choose-{value}", on_click=bench.change, kwargs={setting: value})
+                st.button(label, key=f"{state.key}-choose-{value}", on_click=state.change, kwargs={setting: value})
 
 
 def _account(table: Table, edited: bool) -> str:
@@ -79,23 +79,23 @@ def _account(table: Table, edited: bool) -> str:
     return tag("div", account, kind="gd-results")
 
 
-def _applicable(bench: TableBench, table: Table | None) -> list[str]:
+def _applicable(state: TableState, table: Table | None) -> list[str]:
     """The overrides that can matter to this kind of file, and any that is in force."""
-    assert bench.source
-    if bool(table.sheets) if table else (bench.source.data or b"").startswith(_WORKBOOK_STARTS):
+    assert state.source
+    if bool(table.sheets) if table else (state.source.data or b"").startswith(_WORKBOOK_STARTS):
         idle = {"separator", "encoding", "quotes"}
     elif table and table.options.separator is None:
         idle = {"sheet", "header_row", "separator", "encoding", "quotes"}
     else:
         idle = {"sheet"}
-    return [name for name in _OVERRIDES if name not in idle or name in bench.settings.chosen()]
+    return [name for name in _OVERRIDES if name not in idle or name in state.settings.chosen()]
 
 
-def _overrides(bench: TableBench, table: Table | None) -> None:
+def _overrides(state: TableState, table: Table | None) -> None:
     with st.container(horizontal=True, key="overrides"):
-        for name in _applicable(bench, table):
-            control(bench, name, table.sheets if name == "sheet" and table and table.sheets else None)
-    if chosen := [name for name in (*READING, "missing") if name in bench.settings.chosen()]:
+        for name in _applicable(state, table):
+            control(state, name, table.sheets if name == "sheet" and table and table.sheets else None)
+    if chosen := [name for name in (*READING, "missing") if name in state.settings.chosen()]:
         st.button(
-            "Clear these overrides", key=f"{bench.key}-clear", on_click=bench.change, kwargs=dict.fromkeys(chosen)
+            "Clear these overrides", key=f"{state.key}-clear", on_click=state.change, kwargs=dict.fromkeys(chosen)
         )

@@ -8,55 +8,55 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
-from gdviz.inputs.table import Table
 from gdviz.notices import Notice
-from gdviz.ui.benches import TableBench
-from gdviz.ui.sheet import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
+from gdviz.tables.table import Table
+from gdviz.ui.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
+from gdviz.ui.states import TableState
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
 _ROW_PIXELS, _ROWS_IN_VIEW = 30, 13
 
 
-def _grid_key(bench: TableBench, sheet: Sheet) -> str:
-    return f"{bench.key}-grid-{sheet.serial}"
+def _grid_key(state: TableState, sheet: Sheet) -> str:
+    return f"{state.key}-grid-{sheet.serial}"
 
 
-def _held_out(bench: TableBench, current: Table) -> frozenset[int]:
+def _held_out(state: TableState, current: Table) -> frozenset[int]:
     """The held-out lines among those that a grid can show."""
-    race = bench.shown.race if bench.shown else None
-    if not (race and race.table is current and race.settings == bench.settings) or race.fit.design.held_out is None:
+    race = state.shown.race if state.shown else None
+    if not (race and race.table is current and race.settings == state.settings) or race.problem.design.held_out is None:
         return frozenset()
-    return frozenset(race.dataset.lines[:EDITABLE_ROWS][race.fit.design.held_out[:EDITABLE_ROWS]].tolist())
+    return frozenset(race.dataset.lines[:EDITABLE_ROWS][race.problem.design.held_out[:EDITABLE_ROWS]].tolist())
 
 
-def _sheet(bench: TableBench, current: Table, original: Table) -> Sheet:
+def _sheet(state: TableState, current: Table, original: Table) -> Sheet:
     """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
-    chosen, sheet = (bench.settings.y or "", *bench.settings.x), st.session_state.pop(f"{bench.key}-cells", None)
-    alive = isinstance(sheet, Sheet) and _grid_key(bench, sheet) in st.session_state
-    held = _held_out(bench, current)
+    chosen, sheet = (state.settings.y or "", *state.settings.x), st.session_state.pop(f"{state.key}-cells", None)
+    alive = isinstance(sheet, Sheet) and _grid_key(state, sheet) in st.session_state
+    held = _held_out(state, current)
     if not (alive and sheet.table is current and (sheet.first, sheet.held) == (chosen, held)):
         sheet = work(lambda: Sheet(current, original, chosen, held))
     assert isinstance(sheet, Sheet)
     if sheet.editable:  # remembering a large table here would keep it in memory after the next upload
-        st.session_state[f"{bench.key}-cells"] = sheet
+        st.session_state[f"{state.key}-cells"] = sheet
     return sheet
 
 
-def _on_edit(bench: TableBench, sheet: Sheet) -> None:
-    bench.change()
+def _on_edit(state: TableState, sheet: Sheet) -> None:
+    state.change()
     try:
-        if bench.source and bench.table() is sheet.table:
-            frame = sheet.edited(st.session_state[_grid_key(bench, sheet)])
-            bench.source.edit(frame)
-            sheet.table = bench.table()
+        if state.source and state.table() is sheet.table:
+            frame = sheet.edited(st.session_state[_grid_key(state, sheet)])
+            state.source.edit(frame)
+            sheet.table = state.table()
     except InputError as error:
-        bench.notices.append(Notice(f"That edit was undone. {error}", warning=True))
-        st.session_state.pop(f"{bench.key}-cells", None)
+        state.notices.append(Notice(f"That edit was undone. {error}", warning=True))
+        st.session_state.pop(f"{state.key}-cells", None)
 
 
-def show_grid(bench: TableBench, current: Table, original: Table) -> None:
-    sheet = _sheet(bench, current, original)
+def show_grid(state: TableState, current: Table, original: Table) -> None:
+    sheet = _sheet(state, current, original)
     columns: dict[str, Any] = {LINE: st.column_config.NumberColumn("line", disabled=True, width=56, pinned=True)}
     columns[HELD] = st.column_config.TextColumn(HELD, disabled=True, width=68, pinned=True)
     for column, name in sheet.names.items():
@@ -69,8 +69,8 @@ def show_grid(bench: TableBench, current: Table, original: Table) -> None:
     looks |= {"row_height": _ROW_PIXELS, "placeholder": ""}
     looks["height"] = 38 + _ROW_PIXELS * min(len(sheet.grid) + sheet.editable, _ROWS_IN_VIEW)
     if sheet.editable:
-        key = _grid_key(bench, sheet)
-        st.data_editor(sheet.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(bench, sheet), **looks)
+        key = _grid_key(state, sheet)
+        st.data_editor(sheet.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(state, sheet), **looks)
         say("Double-click a cell to change it, and see what one outlier does. Your file is never changed.", "note")
     else:
         st.dataframe(sheet.grid, **looks)
@@ -80,21 +80,21 @@ def show_grid(bench: TableBench, current: Table, original: Table) -> None:
         say("A held-out row only tests the fit: it moves the held-out metrics, and not the equation.", "note")
 
 
-def _exact_equation(bench: TableBench, which: Table) -> str:
+def _exact_equation(state: TableState, which: Table) -> str:
     try:
-        optimum = Comparison(which, bench.settings, bench.shown.race if bench.shown else None).optimum
+        optimum = Comparison(which, state.settings, state.shown.race if state.shown else None).optimum
     except InputError:
         return "no result"
     return optimum.equation if optimum else "no exact fit"
 
 
-def show_edits(bench: TableBench, current: Table, original: Table) -> None:
+def show_edits(state: TableState, current: Table, original: Table) -> None:
     """The exact fit before and after, as the pictures may have scrolled out of sight, and the way back."""
-    source = bench.source
+    source = state.source
     if source is None or source.edited is None:
         return
     tables = {"The file": original, "Edited": current}
-    fits = work(lambda: {label: _exact_equation(bench, which) for label, which in tables.items()})
+    fits = work(lambda: {label: _exact_equation(state, which) for label, which in tables.items()})
     rows = [row(label, [equation_html(equation)]) for label, equation in fits.items()]
     st.html(tag("div", section("What your edits do", table(["", "Exact fit"], rows, "gd-edits")), kind="gd-results"))
-    st.button("Undo all edits", key=f"{bench.key}-undo", on_click=source.edit, args=(None,))
+    st.button("Undo all edits", key=f"{state.key}-undo", on_click=source.edit, args=(None,))

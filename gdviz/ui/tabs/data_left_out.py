@@ -7,18 +7,18 @@ import streamlit as st
 
 from gdviz.errors import InputError
 from gdviz.exports.markup import remark, row, section, table, tag
-from gdviz.inputs.dataset import make_dataset
-from gdviz.inputs.table import SHOWN_CELLS, LeftOut, Table
+from gdviz.tables.dataset import make_dataset
+from gdviz.tables.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.text import count
-from gdviz.ui.benches import TableBench
+from gdviz.ui.states import TableState
 from gdviz.ui.work import work
 
 _PAGE = 200
 
 
-def _unusable(bench: TableBench, current: Table) -> Sequence[LeftOut] | None:
+def _unusable(state: TableState, current: Table) -> Sequence[LeftOut] | None:
     """What the reader and the chosen columns leave out. None if those columns cannot be used."""
-    settings, race = bench.settings, bench.shown.race if bench.shown else None
+    settings, race = state.settings, state.shown.race if state.shown else None
     if race and race.table is current and race.settings == settings:
         return race.dataset.omitted
     try:
@@ -44,8 +44,8 @@ def _cells(current: Table, group: LeftOut, index: int) -> str:
     return " | ".join(cell[:80] or "(empty)" for cell in cells[:SHOWN_CELLS]) + " | …" * (len(cells) > SHOWN_CELLS)
 
 
-def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
-    omitted = _unusable(bench, current)
+def show_left_out(state: TableState, current: Table, original: Table) -> None:
+    omitted = _unusable(state, current)
     groups = list(dict.fromkeys([*original.left_out, *current.left_out, *(omitted or ())]))
     lines = np.concatenate([np.empty(0, np.int64), *(group.lines for group in groups)])
     note = "Rows with a missing value will be listed once the chosen columns can be used." * (omitted is None)
@@ -55,7 +55,7 @@ def show_left_out(bench: TableBench, current: Table, original: Table) -> None:
 
     listing, page, pages = st.empty(), 1, -(-len(lines) // _PAGE)
     if pages > 1:
-        page = st.number_input(f"Page (1 to {pages:,})", 1, pages, key=f"{bench.key}-left-out-{pages}", width=160)
+        page = st.number_input(f"Page (1 to {pages:,})", 1, pages, key=f"{state.key}-left-out-{pages}", width=160)
         note = "; ".join(f"{count(len(group.lines), 'row')}: {group.reason}" for group in groups[:20]) + f". {note}"
     ends, rows = np.cumsum([len(group.lines) for group in groups]), []
     for place in np.argsort(lines, kind="stable")[(page - 1) * _PAGE : page * _PAGE]:

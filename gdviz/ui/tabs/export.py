@@ -15,13 +15,13 @@ from gdviz.exports.links import is_local, link
 from gdviz.exports.offline import has_dial
 from gdviz.exports.report import NO_DIAL, report_html
 from gdviz.exports.spreadsheet import to_csv
-from gdviz.figures.stage import Stage
-from gdviz.inputs.samples import sample_path
+from gdviz.figures.figures import Figures
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, View
+from gdviz.tables.samples import sample_path
 from gdviz.ui import session
-from gdviz.ui.benches import READING, AnyBench, TableBench
 from gdviz.ui.source import OWN, PASTED, Source
+from gdviz.ui.states import READING, AnyState, TableState
 from gdviz.ui.texts import say
 
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
@@ -82,13 +82,13 @@ def _copyable(what: str, text: str, language: str | None = None) -> None:
         button(key=f"copy-{what}", data={"label": f"Copy {what}", "text": text}, width="content")
 
 
-def _page(race: Comparison | Exploration, stage: Stage, source: Source | None) -> None:
+def _page(race: Comparison | Exploration, figures: Figures, source: Source | None) -> None:
     credit = SAMPLES[source.name].credit if source and source.sample != OWN else ""
     _heading("One page that plays offline")
     say("For anyone with a browser: the player, the dial and the results, in one file.", "note")
     st.download_button(
         "Save the page",
-        lambda: report_html(race, stage, credit),
+        lambda: report_html(race, figures, credit),
         "gdviz.html",
         "text/html",
         on_click="ignore",
@@ -115,19 +115,19 @@ def _tables(race: Comparison | Exploration) -> None:
         offer("Predictions", lambda: tables.predictions(race), "Every row used, with its residuals")
 
 
-def _images(stage: Stage) -> None:
+def _images(figures: Figures) -> None:
     _heading("Images for slides")
     say("Each panel as it stands, paused or zoomed.", "note")
     buttons = st.components.v2.component(
         "gdviz_images", html='<div class="gd-images"></div>', js=_IMAGE_BUTTONS, isolate_styles=False
     )
-    buttons(key="image-buttons", data=[[panel.id, panel.title] for panel in stage.panels])
+    buttons(key="image-buttons", data=[[panel.id, panel.title] for panel in figures.panels])
 
 
-def _controls(bench: AnyBench) -> dict[str, str]:
+def _controls(state: AnyState) -> dict[str, str]:
     """What a link can leave on the page, the likeliest choices first."""
-    for_table = isinstance(bench, TableBench)
-    specs = bench.settings.specs() | View.specs()
+    for_table = isinstance(state, TableState)
+    specs = state.settings.specs() | View.specs()
     unused = (*READING, *(_ONLY_FOR_FUNCTIONS if for_table else _ONLY_FOR_TABLES))
     labels = {name: spec.label for name, spec in specs.items() if name not in unused} | _OTHER_CONTROLS
     labels |= {"sample": "Choice of data"} if for_table else {}
@@ -135,8 +135,8 @@ def _controls(bench: AnyBench) -> dict[str, str]:
     return {name: labels[name] for name in first if name in labels} | labels
 
 
-def _link(bench: AnyBench, source: Source | None) -> None:
-    visitor, address, controls = session.current(), st.context.url or "http://localhost:8501/", _controls(bench)
+def _link(state: AnyState, source: Source | None) -> None:
+    visitor, address, controls = session.current(), st.context.url or "http://localhost:8501/", _controls(state)
     _heading("Link")
     box = st.container()
     chosen = st.multiselect(
@@ -144,7 +144,7 @@ def _link(bench: AnyBench, source: Source | None) -> None:
         controls,
         [name for name in visitor.shown_controls or () if name in controls],
         format_func=controls.__getitem__,
-        key=f"{bench.key}-link-controls",
+        key=f"{state.key}-link-controls",
         help="For an exercise, leave only the controls that it is about.",
         placeholder="All of them",
         select_all=False,
@@ -198,19 +198,19 @@ def _code(race: Comparison | Exploration, source: Source | None) -> None:
         say(f"{advice} The command is quoted for bash or zsh.".strip(), "note")
 
 
-def export_tab(bench: AnyBench) -> None:
-    assert bench.shown
-    race, stage = bench.shown.race, bench.shown.stage
-    source = bench.source if isinstance(bench, TableBench) else None
+def export_tab(state: AnyState) -> None:
+    assert state.shown
+    race, figures = state.shown.race, state.shown.figures
+    source = state.source if isinstance(state, TableState) else None
     page, table, image = st.columns([1.15, 1.1, 0.95], border=True)
     with page, st.container(key="export-page"):
-        _page(race, stage, source)
+        _page(race, figures, source)
     with table, st.container(key="export-tables"):
         _tables(race)
     with image, st.container(key="export-images"):
-        _images(stage)
+        _images(figures)
     left, right = st.columns([1.15, 1.5], border=True)
     with left, st.container(key="export-link"):
-        _link(bench, source)
+        _link(state, source)
     with right, st.container(key="export-code"):
         _code(race, source)

@@ -12,8 +12,8 @@ from gdviz.experiment.compare import Comparison
 from gdviz.experiment.predict import answers, input_columns, outside, predict, predict_classes, written
 from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.exports.results import name_of, row_kind
-from gdviz.inputs.cells import quote
-from gdviz.inputs.features import Feature
+from gdviz.tables.cells import quote
+from gdviz.tables.features import Feature
 from gdviz.text import listed, number
 from gdviz.ui.controls import drawer
 from gdviz.ui.texts import literal, say
@@ -74,7 +74,7 @@ def _ask(key: str, feature: Feature, values: Array) -> str:
 
 
 def _answer(race: Comparison, frame: pd.DataFrame) -> str:
-    dataset, cost = race.dataset, race.fit.objective.cost
+    dataset, cost = race.dataset, race.problem.objective.cost
     encoded = dataset.encode(frame)[0]
     read = {feature: float(encoded[columns.start]) for feature, columns in input_columns(race)}
     if blank := [quote(feature.name) for feature, value in read.items() if math.isnan(value)]:

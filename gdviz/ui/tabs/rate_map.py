@@ -6,43 +6,43 @@ import streamlit as st
 
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.experiment.rate_map import RateMap, by_batch_size, loading, map_key
-from gdviz.figures.fit_stage import FitStage
 from gdviz.figures.panel import Panel
 from gdviz.figures.rate_map import gap_panel, heat_panel
+from gdviz.figures.table_figures import TableFigures
 from gdviz.text import count
 from gdviz.ui import component
-from gdviz.ui.benches import AnyBench, TableBench
 from gdviz.ui.charts import show_charts
 from gdviz.ui.controls import bound
+from gdviz.ui.states import AnyState, TableState
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
 
 _UNASKED_SECONDS = 6.0
 
 
-def _load(bench: AnyBench, event: component.Event) -> None:
+def _load(state: AnyState, event: component.Event) -> None:
     match event:
-        case {"point": {"customdata": [rate, size]}} if isinstance(bench, TableBench) and bench.shown:
-            bench.change(**loading(bench.shown.race, rate, size))
+        case {"point": {"customdata": [rate, size]}} if isinstance(state, TableState) and state.shown:
+            state.change(**loading(state.shown.race, rate, size))
         case {"point": {"customdata": [rate]}}:
-            bench.change(rate=rate)
+            state.change(rate=rate)
 
 
-def _controls(bench: TableBench) -> str:
+def _controls(state: TableState) -> str:
     """Returns the optimizer that the heat map is for."""
-    names = bench.settings.optimizer
+    names = state.settings.optimizer
     chosen: str = names[0]
     if len(names) > 1:
         chosen = st.radio(
             "Optimizer in the heat map",
             names,
             format_func=lambda name: OPTIMIZERS[name].label,
-            key=f"{bench.key}-map-optimizer",
+            key=f"{state.key}-map-optimizer",
             horizontal=True,
             label_visibility="collapsed",
         )
-    spec = bench.spec("spread")
-    wiring = bound(f"{bench.key}-map-spread", bench.view.spread, lambda on: bench.change(spread=on))
+    spec = state.spec("spread")
+    wiring = bound(f"{state.key}-map-spread", state.view.spread, lambda on: state.change(spread=on))
     st.checkbox(spec.label, help=f"{spec.help} It is drawn on the paths and loss curves above.", **wiring)
     return chosen
 
@@ -54,9 +54,9 @@ def _duration(seconds: float) -> str:
     return count(5 * round(seconds / 5), "second")
 
 
-def _agreed(bench: AnyBench, job: Hashable, seconds: float) -> bool:
+def _agreed(state: AnyState, job: Hashable, seconds: float) -> bool:
     """Long work starts only when asked for, and has a button that stops it."""
-    key = f"{bench.key}-map-agreed"
+    key = f"{state.key}-map-agreed"
     agreed: bool = st.session_state.get(key) == job
     with st.container(horizontal=True, vertical_alignment="center"):
         if agreed:
@@ -67,31 +67,31 @@ def _agreed(bench: AnyBench, job: Hashable, seconds: float) -> bool:
     return agreed
 
 
-def rate_map_tab(bench: AnyBench) -> None:
-    assert bench.shown
-    race, stage = bench.shown.race, bench.shown.stage
+def rate_map_tab(state: AnyState) -> None:
+    assert state.shown
+    race, figures = state.shown.race, state.shown.figures
     key = map_key(race)
-    rate_map = work(lambda: stage.remember(("rate map", key), lambda: RateMap(race)))
+    rate_map = work(lambda: figures.remember(("rate map", key), lambda: RateMap(race)))
     with st.container(key="map-controls", horizontal=True, vertical_alignment="center", gap="medium"):
-        optimizer = _controls(bench) if isinstance(bench, TableBench) else ""
+        optimizer = _controls(state) if isinstance(state, TableState) else ""
         say(f"Every point is a real run from the same start, at one of {len(rate_map.rates)} rates.", "note")
-    runners = [run.contender for run in stage.runs]
-    others = by_batch_size(stage.race, optimizer) if isinstance(stage, FitStage) else []
+    runners = [run.contender for run in figures.runs]
+    others = by_batch_size(figures.race, optimizer) if isinstance(figures, TableFigures) else []
 
     def panels() -> list[Panel]:
         sweeps = rate_map.sweeps([*runners, *others])
-        made = [gap_panel(stage, rate_map.rates, sweeps[: len(runners)])]
-        if isinstance(stage, FitStage):
+        made = [gap_panel(figures, rate_map.rates, sweeps[: len(runners)])]
+        if isinstance(figures, TableFigures):
             sizes = [contender.plan.batch_size for contender in others]
-            made.append(heat_panel(stage, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
+            made.append(heat_panel(figures, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
         return made
 
     asking = st.empty()
     if (seconds := rate_map.effort(runners, others)) > _UNASKED_SECONDS:
         with asking:
-            if not _agreed(bench, (rate_map, optimizer), seconds):
+            if not _agreed(state, (rate_map, optimizer), seconds):
                 return
     with st.container():
         made = work(panels)
     asking.empty()
-    show_charts(f"{bench.key}-map", made, height=440, on_event=lambda event: _load(bench, event))
+    show_charts(f"{state.key}-map", made, height=440, on_event=lambda event: _load(state, event))

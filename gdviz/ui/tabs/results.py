@@ -4,9 +4,9 @@ import streamlit as st
 
 from gdviz.exports.results import results_html
 from gdviz.figures.diagnostics import diagnostics, terms
-from gdviz.figures.fit_stage import FitStage
-from gdviz.ui.benches import AnyBench, TableBench
+from gdviz.figures.table_figures import TableFigures
 from gdviz.ui.charts import show_charts
+from gdviz.ui.states import AnyState, TableState
 from gdviz.ui.tabs.predict import predict_box
 from gdviz.ui.texts import say
 from gdviz.ui.work import work
@@ -14,15 +14,15 @@ from gdviz.ui.work import work
 _MOST_PATHS = 5
 
 
-def results_tab(bench: AnyBench) -> None:
-    assert bench.shown
-    race, stage = bench.shown.race, bench.shown.stage
-    if isinstance(bench, TableBench) and bench.source and bench.source.edited:
+def results_tab(state: AnyState) -> None:
+    assert state.shown
+    race, figures = state.shown.race, state.shown.figures
+    if isinstance(state, TableState) and state.source and state.source.edited:
         say("These results are for the table as you edited it. The Data tab has the way back to the file.", "warning")
-    st.html(work(lambda: stage.remember(("results", race.runs), lambda: results_html(race))))
-    if isinstance(stage, FitStage):
-        _diagnostics(bench.key, stage)
-        predict_box(bench.key, stage.race)
+    st.html(work(lambda: figures.remember(("results", race.runs), lambda: results_html(race))))
+    if isinstance(figures, TableFigures):
+        _diagnostics(state.key, figures)
+        predict_box(state.key, figures.race)
 
 
 def _chosen_terms(key: str, names: tuple[str, ...]) -> tuple[int, ...]:
@@ -41,8 +41,8 @@ def _chosen_terms(key: str, names: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(chosen)
 
 
-def _diagnostics(key: str, stage: FitStage) -> None:
-    chosen = _chosen_terms(key, terms(stage))
-    subject = "diagnostics", stage.runs, stage.view.axis, stage.view.log_axis, stage.clock_span, chosen
-    panels, tracks = work(lambda: stage.remember(subject, lambda: diagnostics(stage, chosen)))
+def _diagnostics(key: str, figures: TableFigures) -> None:
+    chosen = _chosen_terms(key, terms(figures))
+    subject = "diagnostics", figures.runs, figures.view.axis, figures.view.log_axis, figures.clock_span, chosen
+    panels, tracks = work(lambda: figures.remember(subject, lambda: diagnostics(figures, chosen)))
     show_charts(f"{key}-diagnostics", panels, tracks, height=280)

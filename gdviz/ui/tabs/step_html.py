@@ -7,13 +7,13 @@ from itertools import zip_longest
 
 from gdviz.experiment.step import Step
 from gdviz.experiment.step_arithmetic import worked, written
-from gdviz.figures.fit_stage import FitStage
-from gdviz.figures.hill_stage import HillStage
+from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.plane import weight_names
 from gdviz.figures.step import subscript, symbol
+from gdviz.figures.table_figures import TableFigures
 
 _MOST_PARAMETERS = 3
-AnyStage = FitStage | HillStage
+AnyFigures = TableFigures | FunctionFigures
 
 
 def _shown(step: Step) -> range:
@@ -24,35 +24,35 @@ def _powers(text: str) -> str:
     return re.sub(r"\^(\w+)", r"<sup>\1</sup>", escape(text))
 
 
-def _heading(stage: AnyStage, step: Step, j: int, slope: str) -> str:
+def _heading(figures: AnyFigures, step: Step, j: int, slope: str) -> str:
     """What parameter j is, and its gradient."""
-    name = symbol(stage, j)
-    if isinstance(stage, HillStage):
-        where = f", taken at the new {symbol(stage, 0)}" if step.in_turn and j else ""
-        return f"g = {f'f′({name})' if stage.flat else f'∂f/∂{name}'} = {slope}{where}"
-    fit = stage.fit
+    name = symbol(figures, j)
+    if isinstance(figures, FunctionFigures):
+        where = f", taken at the new {symbol(figures, 0)}" if step.in_turn and j else ""
+        return f"g = {f'f′({name})' if figures.flat else f'∂f/∂{name}'} = {slope}{where}"
+    problem = figures.problem
     if not j:
-        meaning = "the intercept" if fit.linear else "the output's bias"
-    elif fit.linear:
-        meaning = f"the weight of {'standardized ' * fit.design.standardized}{weight_names(fit)[j][:40]}"
+        meaning = "the intercept" if problem.linear else "the output's bias"
+    elif problem.linear:
+        meaning = f"the weight of {'standardized ' * problem.design.standardized}{weight_names(problem)[j][:40]}"
     else:
-        meaning = f"the weight of unit {j}" if j <= fit.model.hidden else "the bias of unit 1"
+        meaning = f"the weight of unit {j}" if j <= problem.model.hidden else "the bias of unit 1"
     return f"{name}, {meaning}: gradient g = {slope}"
 
 
-def _guess(stage: AnyStage, step: Step) -> str:
-    assert isinstance(stage, HillStage) and step.guess is not None
+def _guess(figures: AnyFigures, step: Step) -> str:
+    assert isinstance(figures, FunctionFigures) and step.guess is not None
     point = ", ".join(written(value, 5) for value in step.guess.tolist())
-    value, best = written(float(stage.formula.value_at(step.guess)), 6), written(step.costs[0], 6)
+    value, best = written(float(figures.formula.value_at(step.guess)), 6), written(step.costs[0], 6)
     outcome = f"is below {best}, so the guess is kept" if step.move.any() else f"does not beat {best}, so it is dropped"
     tried = f'<div class="gd-sum">f({point}) = {value}</div>'
     return f"<p>No gradient and no rate: it tries a random point.</p>{tried}<p>That {outcome}.</p>"
 
 
-def _remarks(stage: AnyStage, step: Step) -> str:
+def _remarks(figures: AnyFigures, step: Step) -> str:
     plan, (before, after) = step.contender.plan, step.costs
     digits = next((digits for digits in range(5, 13) if written(before, digits) != written(after, digits)), 5)
-    what = "f" if isinstance(stage, HillStage) else "The cost on all rows"
+    what = "f" if isinstance(figures, FunctionFigures) else "The cost on all rows"
     first, last = written(before, digits), written(after, digits)
     if last in ("undefined", "overflow"):
         remarks = [f"{what} was {first}, and after this step it has no value that can be computed."]
@@ -70,23 +70,25 @@ def _remarks(stage: AnyStage, step: Step) -> str:
     return " ".join(remarks)
 
 
-def arithmetic(stage: AnyStage, step: Step) -> str:
+def arithmetic(figures: AnyFigures, step: Step) -> str:
     if step.guess is not None:
-        return f'<div class="gd-arithmetic"><h6>The arithmetic</h6>{_guess(stage, step)}</div>'
+        return f'<div class="gd-arithmetic"><h6>The arithmetic</h6>{_guess(figures, step)}</div>'
     parts = []
     for j in _shown(step):
         sums = worked(step, j)
-        parts.append(f"<p>{escape(_heading(stage, step, j, sums.gradient))}</p>")
+        parts.append(f"<p>{escape(_heading(figures, step, j, sums.gradient))}</p>")
         for line in sums.lines:
-            mark = subscript(j) if isinstance(stage, FitStage) else ""
-            target = escape(symbol(stage, j) if line.target == "w" else line.target + mark)
+            mark = subscript(j) if isinstance(figures, TableFigures) else ""
+            target = escape(symbol(figures, j) if line.target == "w" else line.target + mark)
             equation = f"{target} ← {_powers(line.working)} <span>= <b>{line.result}</b></span>"
             parts.append(f'<div class="gd-sum" data-target="{line.target}">{equation}</div>')
-    rule = step.contender.plan.optimizer.equation.replace("w", "θ" if isinstance(stage, FitStage) else symbol(stage, 0))
+    rule = step.contender.plan.optimizer.equation.replace(
+        "w", "θ" if isinstance(figures, TableFigures) else symbol(figures, 0)
+    )
     return (
         f'<div class="gd-arithmetic"><h6>The arithmetic <small>{escape(rule)}</small></h6>'
         f'<div class="gd-scrolls" tabindex="0" data-lines="{len(sums.lines)}">{"".join(parts)}'
-        f'<p class="gd-remarks">{escape(_remarks(stage, step))}</p></div></div>'
+        f'<p class="gd-remarks">{escape(_remarks(figures, step))}</p></div></div>'
     )
 
 
@@ -105,9 +107,9 @@ def _cells(step: Step | None, j: int) -> str:
     return f'<td class="gd-first">{before}</td><td>{gradient}</td><td>{move}</td><td>{cost}</td>'
 
 
-def first_steps_table(stage: AnyStage, sides: Sequence[Sequence[Step]], current: int) -> str:
+def first_steps_table(figures: AnyFigures, sides: Sequence[Sequence[Step]], current: int) -> str:
     """Each row has the parameters before that step, the gradient and the cost there, and the step that follows."""
-    first, cost = sides[0][0], "f" if isinstance(stage, HillStage) else "cost"
+    first, cost = sides[0][0], "f" if isinstance(figures, FunctionFigures) else "cost"
     guessing = first.guess is not None
     titles = ["the best point so far" if guessing else f"rate {written(side[0].rate, 15)}" for side in sides]
     top = "".join(f'<th class="gd-first" colspan="4" scope="colgroup">{title}</th>' for title in titles)
@@ -117,11 +119,11 @@ def first_steps_table(stage: AnyStage, sides: Sequence[Sequence[Step]], current:
     groups = []
     for number, steps in enumerate(zip_longest(*sides), 1):
         rows = (
-            f"<tr><th>{'' if j else number}</th><th>{escape(symbol(stage, j))}</th>"
+            f"<tr><th>{'' if j else number}</th><th>{escape(symbol(figures, j))}</th>"
             f"{''.join(_cells(step, j) for step in steps)}</tr>"
             for j in _shown(first)
         )
         groups.append(f'<tbody aria-current="{"step" if number == current else "false"}">{"".join(rows)}</tbody>')
-    counter = "no." if stage.unit == "step" else stage.unit  # another column is called "step"
+    counter = "no." if figures.unit == "step" else figures.unit  # another column is called "step"
     head = f'<tr><th colspan="2"></th>{top}</tr><tr><th colspan="2">{counter}</th>{columns * len(sides)}</tr>'
     return f'<div class="gd-scrolls gd-steps" tabindex="0"><table><thead>{head}</thead>{"".join(groups)}</table></div>'

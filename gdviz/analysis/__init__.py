@@ -1,1 +1,0 @@
-"""What a run means: the exact optimum, rate limits, verdicts, landscapes and metrics."""

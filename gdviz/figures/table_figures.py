@@ -1,0 +1,197 @@
+"""The three panels of a comparison: contours, loss curves and the data."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.history import History
+from gdviz.experiment.compare import Comparison, ExactFit
+from gdviz.experiment.race import Run
+from gdviz.experiment.seeds import SEEDS, over_seeds
+from gdviz.experiment.summary import cost_formula
+from gdviz.figures import contours
+from gdviz.figures.data_panel import data_picture
+from gdviz.figures.figures import Figures, Kept
+from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, scatter, star, start_marker
+from gdviz.figures.plane import choose_frame, choose_plane
+from gdviz.figures.style import Style, plain
+from gdviz.lazy import lazy
+from gdviz.settings import View
+from gdviz.text import number, rounded
+
+_HOVER_TERMS = 5
+
+
+class TableFigures(Figures):
+    def __init__(self, race: Comparison, view: View, kept: Sequence[Kept] = (), earlier: Figures | None = None) -> None:
+        self.race = race
+        self.subject = self.problem = race.problem
+        super().__init__(race, view, kept, earlier)
+        self.plane, places = choose_plane(race, view.plane)
+        self.frame = choose_frame(race, self.plane, places, view.zoom)
+        self.picture = self.remember("picture", lambda: data_picture(self.problem))
+        self.start = np.array(race.runs[0].plan.start)
+        self.shows_gap = view.gap and self.problem.optimum is not None
+
+    @property
+    def geometry(self) -> Hashable:
+        return self._ground_key, self.clock_span
+
+    @property
+    def _ground_key(self) -> Hashable:
+        return self.frame, self.plane.origin.tobytes(), self.plane.axes.tobytes()
+
+    def start_at(self, x: float, y: float) -> tuple[float, ...]:
+        """Only the plane's two directions change, and the numbers stay short enough to read in a link."""
+        moved = self.start + (np.array([x, y]) - self.plane.place(self.start)) @ self.plane.axes
+        digits = 3 + int(np.log10(max(1.0, np.abs(self.frame.centre / self.frame.half).max())))
+        return tuple(
+            rounded(new, digits) if new != old else old for new, old in zip(moved, self.start.tolist(), strict=True)
+        )
+
+    def ground(self, beyond: bool = False) -> tuple[Array, Array, Array]:
+        """The cost over the frame: x values, y values, and heights[y, x]."""
+        cells = 81 if self.problem.surface.quadratic else 57 if self.problem.linear else 41
+        x, y, places = self.frame.grid(cells, beyond)
+        return x, y, self.problem.cost(self.plane.weights(places)).reshape(cells, cells)
+
+    def _described(self, title: str, weights: Array) -> str:
+        return f"<b>{title}</b><br>{plain(ExactFit(self.problem, weights).equation, 90)}"
+
+    def contour_panel(self) -> Panel:
+        def trace() -> Trace:
+            x, y, heights = self.ground(beyond=True)
+            near = [np.abs(line - self.frame.centre[i]) <= 1.4 * self.frame.half[i] for i, line in enumerate((x, y))]
+            return contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
+
+        problem, (x, y) = self.problem, self.plane.place(self.start)
+        above = [start_marker(x, y, self._described("Start", self.start))]
+        if problem.optimum:
+            x, y = self.plane.place(problem.optimum.weights)
+            hover = f"{self._described('Optimum', problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
+            above.append(star([x], [y], "Optimum", hover))
+        note = "; ".join(filter(None, [self.plane.note, self._sample_note]))
+        traces = [self.remember(self._ground_key, trace)]
+        return Panel("paths", "Paths on the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
+
+    @property
+    def _sample_note(self) -> str:
+        sampled = self.problem.surface.sampled
+        return f"from a sample of {sampled:,} rows" if sampled else ""
+
+    @lazy
+    def cost_span(self) -> tuple[float, float]:
+        problem = self.problem
+        top = 3 * max(float(problem.cost(self.start[None])[0]), problem.baseline, 1e3 * problem.floor)
+        if self.shows_gap:
+            return max(1e-3 * problem.tolerance, 1e-14 * top), top
+        if problem.optimum:
+            bottom = max(problem.lowest, 10 * problem.floor, 1e-12 * top)
+        else:
+            bottom = max(min(float(problem.cost(run.weights[None])[0]) for run in self.runs), 1e-6 * top)
+            bottom = 10 ** (np.floor(2 * np.log10(min(bottom, top / 10))) / 2)
+        return bottom * (bottom / top) ** 0.06, top
+
+    def _heights(self, costs: Array, lowest: float) -> Array:
+        low, high = self.cost_span
+        return np.clip(costs - lowest if self.shows_gap else costs, 1e-3 * low, 1e6 * high)
+
+    def _loss_panel(self) -> Panel:
+        traces = []
+        if self.problem.optimum and not self.shows_gap:
+            x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
+            traces.append(floor_line(x, self.problem.lowest, "Lowest cost"))
+        if self.problem.test_surface and not self.shows_gap:
+            traces.append(
+                scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "width": 5}, opacity=0.4)
+            )
+        y = axis("cost above the optimum" if self.shows_gap else "cost", self.cost_span, log=True)
+        note = "; ".join(filter(None, [cost_formula(self.race), self._sample_note]))
+        return Panel("loss", "Loss curves", traces, layout(self.clock_axis(), y, showlegend=True), note)
+
+    def backdrops(self) -> list[Panel]:
+        paths = self.path_panels(self.contour_panel())
+        panels = [*paths, self._loss_panel(), self.remember("data", self.picture.panel)]
+        if self.view.spread:
+            extra = self._spread()
+            panels = [replace(panel, traces=[*panel.traces, *extra.get(panel.id, [])]) for panel in panels]
+        return panels
+
+    def _spread(self) -> dict[str, list[Trace]]:
+        """For each run that shuffles, the band of its loss curves over many seeds, and the cloud of its end points."""
+        extra: dict[str, list[Trace]] = {"loss": []}
+        for index, (run, style) in enumerate(zip(self.runs, self.styles, strict=True)):
+            if not run.plan.shuffled:
+                continue
+            spread = self.remember(("seeds", run.plan, run.rate), lambda run=run: over_seeds(run))  # type: ignore[misc]
+            x = self.along_clock(self.clock(run, spread.updates))
+            low, high = (self._heights(edge, self.problem.lowest) for edge in (spread.lowest, spread.highest))
+            band = {"fill": "toself", "fillcolor": style.colour, "opacity": 0.22, "line": {"width": 0}}
+            name = "" if extra["loss"] else f"range of {SEEDS} seeds"
+            extra["loss"].append(scatter(np.r_[x, x[::-1]], np.r_[low, high[::-1]], name, hoverinfo="skip", **band))
+            ends = self.plane.place(spread.ends)
+            ends = ends[(np.abs(ends - self.frame.centre) < 10 * self.frame.half).all(axis=1)]
+            marker = {"color": style.colour, "symbol": f"{style.marker}-open", "size": 8, "line": {"width": 1.5}}
+            cloud = scatter(*ends.T, marker=marker, hovertemplate=f"{run.label}, with another seed<extra></extra>")
+            for panel in ("paths", f"paths{index}"):
+                extra.setdefault(panel, []).append(cloud)
+        return extra
+
+    @lazy
+    def _path_hover(self) -> str:
+        hover = ", update %{customdata[0]:,}<br>cost %{customdata[1]:.5g}"
+        if not self.problem.linear:
+            return hover
+        names = self.problem.design.names
+        terms = [f" %{{customdata[{3 + j}]:+.4g}} × {plain(name, 24)}" for j, name in enumerate(names[:_HOVER_TERMS])]
+        left = plain(self.race.runs[0].equation.partition(" = ")[0], 40)
+        return f"{hover}<br>{left} = %{{customdata[2]:.4g}}{''.join(terms)}{' + …' * (len(names) > _HOVER_TERMS)}"
+
+    def marks(self, run: Run, style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+        problem, weights = self.problem, history.weights
+        costs, x = run.contender.cost(weights), self.along_clock(clock)
+        own = problem.design.own_units(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
+        trace = contours.path_trace(run.label, style, self._path_hover)
+        hover = np.column_stack([history.updates, costs, own])
+        heights = self._heights(problem.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)
+        curve = self.curve_trace(run, style, "gap" if self.shows_gap else "cost")
+        marks = [
+            contours.path_mark("paths", self.frame, self.plane.place(weights), trace, hover),
+            Mark("loss", "curve", curve, np.column_stack([x, heights])),
+        ]
+        if (test := problem.test_surface) and not self.shows_gap:
+            held = self._heights(test.cost(weights) * problem.surface.scale / test.scale, 0.0)
+            curve = self.curve_trace(run, style, "held-out cost") | {"showlegend": False}
+            curve |= {"line": curve["line"] | {"width": 5, "dash": "solid"}, "opacity": 0.3}
+            marks.append(Mark("loss", "curve", curve, np.column_stack([x, held])))
+        if (
+            self.view.residuals
+            and run is self.runs[0]
+            and (sticks := self.picture.residuals(weights[shapes])) is not None
+        ):
+            looks = {"type": "scatter", "mode": "lines", "line": {"color": style.colour, "width": 1.2}, "opacity": 0.7}
+            marks.append(Mark("data", "shape", looks | {"hoverinfo": "skip", "showlegend": False}, sticks, shapes))
+        frames = shapes if self.picture.heavy or len(shapes) == 1 else np.arange(len(weights))
+        marks.append(
+            Mark("data", "shape", self.picture.trace(run.label, style), self.picture.shapes(weights[frames]), frames)
+        )
+        return marks
+
+    def surface(self) -> tuple[Panel, list[Track]]:
+        """The same ground in three dimensions, with the paths lying on it."""
+        problem, (x, y, heights) = self.problem, self.ground()
+        above = (
+            [contours.surface_star(self.plane.place(problem.optimum.weights), problem.lowest)]
+            if problem.optimum
+            else []
+        )
+        panel = contours.surface_panel(x, y, heights, (*self.plane.labels, "cost"), above)
+        tracks = []
+        for run, style in zip(self.runs, self.styles, strict=True):
+            places = self.plane.place(run.history.weights)
+            z = problem.cost(self.plane.weights(places))
+            mark = contours.surface_mark(run.label, style, self.frame, contours.height_span(heights), places, z)
+            tracks.append(Track(self.clock(run, run.history.updates), run.history.updates, [mark]))
+        return replace(panel, width=3, note=self.plane.note), tracks

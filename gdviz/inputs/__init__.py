@@ -1,1 +1,0 @@
-"""Bytes to table, table to dataset; text to formula."""

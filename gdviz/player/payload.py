@@ -1,0 +1,123 @@
+"""Everything that the player draws. It is all computed here; the browser only looks things up."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz import progress
+from gdviz.engine.compiling import Array
+from gdviz.experiment import dial
+from gdviz.experiment.race import Race
+from gdviz.figures.figures import Figures
+from gdviz.figures.panel import Mark, Panel, Track
+from gdviz.figures.style import THEMES
+from gdviz.player.packing import pack
+from gdviz.problems.verdict import Trial
+from gdviz.settings.kinds import Rate
+from gdviz.text import number
+
+Payload = dict[str, Any]
+_SWEEP_FRAMES = 130
+
+
+def _panel(panel: Panel) -> Payload:
+    """Its keys let the player keep what has not changed: the drawing, and how far the user has zoomed."""
+    figure = {"traces": panel.traces, "above": panel.above, "layout": panel.layout}
+    keys = {"key": figure, "framing": panel.layout}
+    named = {"id": panel.id, "title": panel.title, "note": panel.note, "click": panel.click, "width": panel.width}
+    return figure | named | {name: hashlib.sha1(pack(part, rough=True)).hexdigest() for name, part in keys.items()}
+
+
+def _compact(values: Array) -> NDArray[np.floating]:
+    """In half the bytes, unless the digits that would be lost could show."""
+    first = values.reshape(-1, values.shape[-1])
+    with np.errstate(all="ignore"):
+        low, high = np.fmin.reduce(first), np.fmax.reduce(first)
+        size = np.fmax(np.abs(low), np.abs(high))
+        unsafe = ((size > 1e30) | ((size < 1e-25) & (size > 0)) | ((high - low < 1e-3 * size) & (high > low))).any()
+    return (values if unsafe else values.astype(np.float32)).ravel()
+
+
+def _mark(mark: Mark, whole: bool) -> Payload:
+    """A swept of the sweep has only its numbers, and borrows its looks from the run on screen."""
+    exact = whole and mark.kind != "shape"
+    numbers = {"points": mark.points.ravel() if exact else _compact(mark.points), "hoversFrom": mark.hovers_from}
+    numbers["frames"] = None if mark.frames is None else mark.frames.astype(np.float32)
+    if not whole:
+        return numbers
+    shape = {"axes": mark.points.shape[-1], "size": mark.points.shape[1] if mark.kind == "shape" else 1}
+    return numbers | shape | {"panel": mark.panel, "kind": mark.kind, "trace": mark.trace, "hover": mark.hover}
+
+
+def _track(track: Track, whole: bool = True) -> Payload:
+    return {"clock": track.clock, "updates": track.updates, "marks": [_mark(mark, whole) for mark in track.marks]}
+
+
+def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Payload:
+    """Panels alone, with no dial and no playback. Any tracks are drawn finished."""
+    return {"themes": THEMES, "panels": [_panel(panel) for panel in panels], "tracks": [_track(t) for t in tracks]}
+
+
+def make_payload(race: Race[Any, Any], figures: Figures, editable: bool) -> Payload:
+    """`editable` says that there is a Python behind the player to send changes to."""
+    runs = [
+        {
+            "label": run.label,
+            "colour": style.colour[1:],
+            "marker": style.marker,
+            "rate": None if run.method == "guess" else run.rate,
+            "verdict": run.verdict,
+            "message": run.message,
+            "remedies": [remedy.label for remedy in run.remedies] if editable else [],
+        }
+        for run, style in zip(race.runs, figures.styles, strict=True)
+    ]
+    first, last = figures.clock_span
+    epoch = figures.clock(race.runs[0], np.array([race.runs[0].plan.batches]))[0]
+    panels = figures.panels if editable else [replace(panel, click="") for panel in figures.panels]
+    return charts(panels, figures.tracks) | {
+        "runs": runs,
+        "clock": {
+            "first": first,
+            "last": max(float(track.clock[-1]) for track in figures.tracks) or last,
+            "unit": figures.clock_unit,
+            "epoch": float(epoch) if figures.clock_unit == "rows" else None,
+        },
+        "dial": {
+            "span": dial.span(race),
+            "typed": Rate().write(race.settings.rate),
+            "presets": dial.PRESETS if editable else [],
+        },
+        "editable": editable,
+    }
+
+
+def _swept(figures: Figures, index: int, trial: Trial, shapes: int) -> Payload:
+    track = figures.track(index, trial.history, _SWEEP_FRAMES, shapes)
+    message = figures.runs[index].contender.explain(trial)
+    return {"verdict": trial.verdict.value, "message": message, "track": _track(track, whole=False)}
+
+
+def sweep_payload(race: Race[Any, Any], figures: Figures, shapes: int = 1) -> Payload:
+    """A real run of each method at each rate of the dial. `shapes` is how many frames of a curve or boundary to keep.
+
+    One is enough in the dashboard, where releasing the dial brings the whole run.
+    """
+    rates = dial.sweep_rates(race)
+    runs: list[list[Payload]] = []
+    for index, entry in enumerate(race.entries):
+        runs.append([])
+        for trial in entry.contender.trials(rates):
+            progress.report("Running the dial's rates", index / len(race.entries))
+            runs[-1].append(_swept(figures, index, trial, shapes))
+    limits = [entry.contender.limit for entry in race.entries]
+    return {
+        "rates": rates,
+        "runs": runs,
+        "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in limits],
+        "presets": dial.shared_presets(race),
+    }

@@ -1,0 +1,1 @@
+"""A typed function: its landscape, its limits and its verdicts."""

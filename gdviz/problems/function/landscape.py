@@ -1,0 +1,115 @@
+"""What can be said about a formula within a view: its minima, its creases, and whether it is convex.
+
+The findings are numerical. A feature narrower than a cell of the grid can be missed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.engine.tape import Floats
+from gdviz.formulas.formula import Formula
+from gdviz.problems.function.grid import Grid, View, find_kinks, find_minima, is_convex, lowest_on_edges
+from gdviz.problems.function.probe import Flags, compass
+from gdviz.problems.function.search import kind_of_point, settle
+from gdviz.problems.function.view import default_start, default_view
+from gdviz.text import listed
+
+__all__ = ["Landscape", "View", "default_start", "default_view", "kind_of_point", "settle", "survey"]
+
+MOST_COUNTED = 150  # Past this the search leaves some minima out, so an exact count would mislead.
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    view: View
+    axes: tuple[Floats, ...]
+    values: Floats  # [x] or [y, x]; NaN outside the domain, and where the value overflows.
+    minima: Floats  # (minima, variables): those inside the view, lowest first.
+    minima_values: Floats
+    is_floor: Flags  # For each minimum, whether it stands for a whole trough or flat floor of equally low points.
+    lowest_value: float  # Anywhere in view, edges too. Beside a pole, the lowest found. NaN if nothing is defined.
+    convex: bool
+    kinks: Floats  # (points, variables) with a value but no slope. A crease comes as dots along it.
+    poles: Floats  # (points, variables) with no value, such as 0 for 1/x, across which a curve should not be joined.
+    has_gaps: bool
+    summary: str
+
+
+def survey(formula: Formula, view: View) -> Landscape:
+    """Map a formula over a view, which is one (low, high) pair for each variable."""
+    grid = Grid.over(formula, view)
+    minima, is_floor, search_ends = find_minima(formula, grid)
+    kinks, poles = find_kinks(formula, grid)
+    convex = len(minima) <= 1 and is_convex(formula, grid)
+    low_points = np.concatenate([search_ends, kinks, lowest_on_edges(formula, grid)])
+    heights = np.append(grid.values, formula.value_at(low_points))
+    heights = heights[np.isfinite(heights)]
+    # A grid point can land exactly on a pole. Only in a whole region are the points beside it undefined too.
+    undefined = grid.points[np.isnan(grid.values)]
+    beside = undefined[:, None] + 0.1 * grid.cell * compass(len(view), 2)
+    has_region_gaps = bool(np.isnan(formula.value_at(beside)).any())
+
+    if len(heights):
+        shape = _shape_in_words(convex, is_floor)
+        summary = shape + _flaws_in_words(formula.variables, grid, kinks, poles, has_region_gaps)
+    else:
+        summary = "The function has no value that can be computed anywhere in this view."
+    return Landscape(
+        view=view,
+        axes=grid.axes,
+        values=np.where(np.isfinite(grid.values), grid.values, np.nan),
+        minima=minima,
+        minima_values=formula.value_at(minima),
+        is_floor=is_floor,
+        lowest_value=float(heights.min()) if len(heights) else np.nan,
+        convex=convex,
+        kinks=kinks,
+        poles=poles,
+        has_gaps=len(undefined) + len(poles) > 0,
+        summary=summary,
+    )
+
+
+def _shape_in_words(convex: bool, is_floor: Flags) -> str:
+    pits, found = int((~is_floor).sum()), []
+    if pits > MOST_COUNTED:
+        found.append(f"more than {MOST_COUNTED} local minima")
+    elif pits:
+        found.append("one minimum" if pits == 1 else f"{pits} local minima")
+    if is_floor.any():
+        found.append("a flat floor of equally low points")
+    minima = " and ".join(found) or "no minimum inside it"
+    return f"In this view the function is {'convex' if convex else 'not convex'}, with {minima}."
+
+
+def _flaws_in_words(variables: tuple[str, ...], grid: Grid, kinks: Floats, poles: Floats, has_gaps: bool) -> str:
+    def where(points: Floats) -> str:
+        if len(points) > 4:
+            return f"at {len(points)} points" if len(variables) == 1 else _curves_in_words(variables, grid, points)
+        written = [", ".join(map(_number, point, grid.width)) for point in points]
+        if len(variables) == 1:
+            return f"at {variables[0]} = {listed(written)}"
+        return "at " + listed([f"({point})" for point in written])
+
+    flaws = [f"not differentiable {where(kinks)}"] if len(kinks) else []
+    if has_gaps:
+        flaws.append("undefined in part of the view")
+    elif len(poles):
+        flaws.append(f"undefined {where(poles)}")
+    return f" It is {', and '.join(flaws) or 'differentiable throughout'}."
+
+
+def _curves_in_words(variables: tuple[str, ...], grid: Grid, points: Floats) -> str:
+    """Name the lines if the points all lie on a few that run along the axes."""
+    lines, covered = [], np.zeros(len(points), dtype=bool)
+    for name, along, width in zip(variables, points.T, grid.width, strict=True):
+        places, which, counts = np.unique(np.round(along / width, 9), return_inverse=True, return_counts=True)
+        is_line = counts >= len(grid.axes[0]) // 4
+        lines += [f"{name} = {_number(place * width, width)}" for place in places[is_line]]
+        covered |= is_line[which]
+    return f"along {listed(lines)}" if covered.all() and len(lines) <= 4 else "at many points"
+
+
+def _number(value: float, width: float) -> str:
+    return "0" if abs(value) < 1e-7 * width else f"{value:.4g}".replace("-", "−")

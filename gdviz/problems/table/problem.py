@@ -1,0 +1,168 @@
+"""A model, a cost and a table: everything that can be known about them before any descent."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.models import Linear
+from gdviz.engine.plan import Objective
+from gdviz.lazy import lazy
+from gdviz.notices import Notice
+from gdviz.problems.table.algebra import invert
+from gdviz.problems.table.optimum import Optimum, find_optimum
+from gdviz.problems.table.surface import Surface, predictions, sample_rows
+from gdviz.tables.design import Design
+from gdviz.text import listed
+
+
+class TableProblem:
+    def __init__(self, design: Design, objective: Objective) -> None:
+        self.design, self.objective = design, objective
+        self.surface = Surface(objective)
+        self.model, self.rows = self.surface.model, self.surface.rows
+        self.linear = isinstance(self.model, Linear)
+        self.optimum: Optimum | None = find_optimum(objective, self.surface.triangle) if self.linear else None
+        self.separable = self.linear and self.optimum is None
+        # The lowest cost. Where there is no optimum, distances are measured from 0.
+        self.lowest = self.surface.exact(self.optimum.weights) if self.optimum else 0.0
+
+    def gap(self, weights: Array) -> Array:
+        """How far the cost lies above the optimum's, at each row of `weights`."""
+        if self.optimum is None:
+            return self.surface.cost(weights)
+        offsets, objective = weights - self.optimum.weights, self.objective
+        with np.errstate(all="ignore"):
+            if self.surface.quadratic:  # as a sum of squares, which keeps its digits however small it is
+                squares = np.sum((offsets @ self.surface.triangle[:, :-1].T) ** 2, axis=1)
+                penalty = objective.l2 * (offsets**2 @ self.model.penalised)
+                gap: Array = 0.5 * (self.surface.scale * objective.cost.bend * squares + penalty)
+            elif self.surface.sampled:  # a sample's own optimum is a little off: take out its tilt at the true one
+                height, tilt = self._sample_at_optimum
+                gap = self.surface.cost(weights) - height - offsets @ tilt
+            else:
+                gap = self.surface.cost(weights) - self.lowest
+        return np.where(np.isnan(gap), np.inf, np.maximum(gap, 0.0))
+
+    def cost(self, weights: Array) -> Array:
+        return self.lowest + self.gap(weights)
+
+    @lazy
+    def _sample_at_optimum(self) -> tuple[float, Array]:
+        assert self.optimum
+        weights = self.optimum.weights
+        return float(self.surface.cost(weights[None])[0]), self.surface.sample_gradient(weights)
+
+    @lazy
+    def test_surface(self) -> Surface | None:
+        """The cost on the held-out rows, with no penalty."""
+        table = self.design.test_table
+        return None if table is None else Surface(replace(self.objective, table=table, l2=0.0))
+
+    def predict(self, weights: Array, inputs: Array) -> Array:
+        """z on rows in the optimizer's space, in the target's own units."""
+        with np.errstate(all="ignore"):
+            return self.design.in_target_units(predictions(self.model, weights, inputs))
+
+    @lazy
+    def baseline(self) -> float:
+        """The cost of predicting the best constant."""
+        cost, y = self.objective.cost, self.objective.table[:, -1]
+        if not np.ptp(y):
+            return 0.0
+        if cost.squared:
+            return float(self.surface.scale * cost.bend * y.var() / 2)
+        if cost.classifies:
+            share = float(y.mean())
+            losses = [cost.loss(z, np.array([0.0, 1.0]), 0.0) for z in (np.log(share / (1 - share)), -1.0, 1.0)]
+            return min(float(loss @ [1 - share, share]) for loss in losses)
+        return min(float(cost.loss(z, y, self.objective.delta).mean()) for z in (y.mean(), np.median(y)))
+
+    @lazy
+    def floor(self) -> float:
+        """A gap too small to matter even where the fit is perfect and the lowest cost is 0."""
+        return (self.baseline or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.bend else 1e-5)
+
+    def _cost_of_missing(self, share: float) -> float:
+        """The cost of missing a constant target by this share of its size."""
+        miss = share * (self.objective.table[0, -1] or 1.0)
+        return self.surface.scale * float(self.objective.cost.loss(0.0, miss, self.objective.delta))
+
+    @property
+    def tolerance(self) -> float:
+        """The gap within which a run has arrived."""
+        return max(1e-3 * self.lowest, self.floor)
+
+    @lazy
+    def usable_gap(self) -> float:
+        """Up to this gap a run keeps most of the exact fit's advantage, or is as good as the data can tell."""
+        assert self.optimum
+        sampling = self.surface.scale * self.optimum.noise * self.optimum.root.shape[1] / (2 * self.rows)
+        advantage = self.baseline - self.lowest
+        if not self.baseline:  # a constant target leaves no advantage to keep: allow a miss of 5% of it
+            advantage = 2 * self._cost_of_missing(0.05)
+        return max(0.5 * advantage, sampling, self.tolerance)
+
+    @lazy
+    def unique(self) -> NDArray[np.bool_]:
+        assert self.optimum
+        return self.optimum.unique(self.design.to_own_units)
+
+    @lazy
+    def errors(self) -> Array:
+        """Standard errors of the intercept and coefficients, in the data's own units."""
+        assert self.optimum
+        noise = max(self.optimum.noise / self.rows, 2 * self.floor / self.surface.scale)
+        with np.errstate(all="ignore"):
+            errors: Array = self.optimum.widths(self.design.to_own_units) * np.sqrt(noise)
+        return errors
+
+    @lazy
+    def leeway(self) -> Array:
+        """How far each coefficient may lie from the exact one in a run that has converged."""
+        assert self.optimum
+        exact = self.design.own_units(self.optimum.weights)
+        return np.where(self.unique, np.maximum(0.05 * np.abs(exact), self.errors), np.inf)
+
+    @lazy
+    def gram(self) -> Array:
+        """The mean of x·xᵀ over the rows, with a leading 1 in x."""
+        inputs = self.surface.triangle[:, :-1]
+        return inputs.T @ inputs
+
+    def steepest(self, gram: Array | None = None) -> float:
+        """λmax: the largest curvature that a linear model's cost has anywhere, for an average row."""
+        ridge = np.diag(Linear(self.model.inputs).penalised) * self.objective.l2 / self.surface.scale
+        hessian = (self.objective.cost.bend or 1.0) * (self.gram if gram is None else gram) + ridge
+        return float(np.linalg.eigvalsh(hessian)[-1])
+
+    @lazy
+    def longest_row(self) -> tuple[int, float]:
+        """The row that pulls hardest, and its 1 + ‖x‖²."""
+        inputs = self.objective.table[:, :-1]
+        lengths = np.einsum("ij,ij->i", inputs, inputs)
+        return int(lengths.argmax()), 1 + float(lengths.max())
+
+    @lazy
+    def shown_rows(self) -> NDArray[np.int64]:
+        """The training rows that pictures draw: all of a small table, else a sample and the farthest row."""
+        return np.union1d(sample_rows(self.rows, 1000), self.longest_row[0])
+
+    @lazy
+    def notices(self) -> tuple[Notice, ...]:
+        if self.model.inputs == 1 and self.design.held_out is None:
+            return ()
+        tied = invert(self.surface.triangle[:, :-1]).tied[1:] > 1e-7
+        if not tied.any():
+            return ()
+        names = listed(f"“{name}”" for name, flag in zip(self.design.names, tied, strict=True) if flag)
+        if tied.sum() == 1:
+            return (
+                Notice(f"{names} hardly varies in the training rows, so its coefficient is not unique.", None, True),
+            )
+        effect = "only the L2 penalty makes their coefficients unique" if self.objective.l2 else None
+        text = f"{names} are collinear: one can be worked out from the rest, so"
+        return (
+            Notice(f"{text} {effect or 'their coefficients are not unique'}. Predictions are unaffected.", None, True),
+        )

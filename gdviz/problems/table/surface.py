@@ -1,0 +1,89 @@
+"""The cost of a model on a table, at many sets of weights at once."""
+
+import numpy as np
+
+from gdviz import progress
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.models import Linear, Network
+from gdviz.engine.plan import Objective
+from gdviz.lazy import lazy
+from gdviz.problems.table import algebra
+
+_VALUES_AT_ONCE = 1 << 15
+
+
+def sample_rows(rows: int, most: int) -> Indices:
+    """All the rows, or always the same random `most` of them."""
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def predictions(model: Linear | Network, weights: Array, inputs: Array) -> Array:
+    """One set of weights on any number of rows, in blocks, so that a network's units take little memory."""
+    z = np.empty(len(inputs))
+    step = _VALUES_AT_ONCE // max(model.hidden, 1)
+    with np.errstate(all="ignore"):
+        for first in range(0, len(inputs), step):
+            z[first : first + step] = model.predict(weights[None], inputs[first : first + step])[0]
+    return z
+
+
+class Surface:
+    """A squared cost on a linear model is exact at any size, from one QR. Others use a sample of a large table."""
+
+    def __init__(self, objective: Objective) -> None:
+        assert isinstance(objective.model, Linear | Network)
+        self.objective, self.model = objective, objective.model
+        self.rows = len(objective.table)
+        self.quadratic = objective.cost.squared and isinstance(self.model, Linear)
+        self.scale = self.rows if objective.cost.summed else 1  # the cost in use, over the cost of an average row
+        most = 2000 if isinstance(self.model, Linear) else 1000
+        self.sampled = None if self.quadratic or self.rows <= most else most
+
+    @lazy
+    def triangle(self) -> Array:
+        return algebra.triangle(self.objective.table)
+
+    @lazy
+    def sample(self) -> Array:
+        return self.objective.table[sample_rows(self.rows, self.sampled)] if self.sampled else self.objective.table
+
+    def _penalty(self, weights: Array) -> Array | float:
+        return 0.5 * self.objective.l2 * (weights**2 @ self.model.penalised) if self.objective.l2 else 0.0
+
+    def cost(self, weights: Array) -> Array:
+        """The cost at each row of `weights`. Too large to hold is infinity."""
+        cost, delta = self.objective.cost, self.objective.delta
+        with np.errstate(all="ignore"):
+            if self.quadratic:
+                misses = weights @ self.triangle[:, :-1].T - self.triangle[:, -1]
+                mean = 0.5 * cost.bend * np.einsum("ij,ij->i", misses, misses)
+            else:
+                x, y = np.ascontiguousarray(self.sample[:, :-1]), np.ascontiguousarray(self.sample[:, -1])
+                mean, step = np.empty(len(weights)), max(1, _VALUES_AT_ONCE // (len(y) * max(self.model.hidden, 1)))
+                for first in range(0, len(weights), step):
+                    progress.report("Measuring the cost", first / len(weights))
+                    z = self.model.predict(weights[first : first + step], x)
+                    mean[first : first + step] = cost.loss(z, y, delta).mean(axis=1)
+            total: Array = self.scale * mean + self._penalty(weights)
+        total[np.isnan(total)] = np.inf
+        return total
+
+    def exact(self, weights: Array) -> float:
+        """The cost of one set of weights on every row."""
+        if not self.sampled:
+            return float(self.cost(weights[None])[0])
+        table = self.objective.table
+        with np.errstate(all="ignore"):
+            z = predictions(self.model, weights, table[:, :-1])
+            losses = self.objective.cost.loss(z, table[:, -1], self.objective.delta)
+            total = float(self.scale * losses.mean() + self._penalty(weights))
+        return np.inf if np.isnan(total) else total
+
+    def sample_gradient(self, weights: Array) -> Array:
+        """A linear model's gradient on the sample."""
+        x, y = self.sample[:, :-1], self.sample[:, -1]
+        with np.errstate(over="ignore"):
+            slopes = self.objective.cost.slope(predictions(self.model, weights, x), y, self.objective.delta)
+        mean = np.r_[slopes.mean(), slopes @ x / len(y)]
+        gradient: Array = self.scale * mean + self.objective.l2 * self.model.penalised * weights
+        return gradient

@@ -1,0 +1,1 @@
+"""Bytes to a table, and a table to a dataset."""

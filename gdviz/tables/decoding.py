@@ -1,0 +1,38 @@
+"""From a file's bytes to UTF-8 text with one kind of line end."""
+
+import codecs
+import re
+
+from gdviz.errors import InputError
+from gdviz.tables.cells import quote
+
+_NOT_A_TABLE = "This is not a table that can be read. Use CSV, TSV, plain text, xlsx, xls, ods or Parquet."
+# A table has too little prose to tell one legacy code page from another: offered more, the detector reads € as Ђ.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
+_OTHER_FORMATS = re.compile(rb'(?i)\s*(%PDF|<!doctype|<html|<\?xml|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)')
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text, and the encoding that it was in. Refuses what is not text, or is text of another kind."""
+    import chardet  # slow to import, and a DataFrame never needs it
+
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    )
+    if encoding is None:
+        raise InputError(_NOT_A_TABLE)
+    try:
+        if encoding != "ascii" or not data.isascii():
+            data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except (LookupError, ValueError) as error:
+        message = f"This is not a table in {quote(encoding)}. If it is text, set its encoding, such as utf-8 or cp1252."
+        raise InputError(message, "encoding") from error
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if _OTHER_FORMATS.match(data):
+        raise InputError(_NOT_A_TABLE)
+    data = data.replace(b"\0", b"")  # some exports pad their cells with these
+    if not data or data.isspace():
+        raise InputError("The file is empty.")
+    return data, "utf-8" if encoding == "ascii" else encoding

@@ -1,0 +1,100 @@
+"""How one chosen column becomes inputs of a model, for the training rows and for new ones alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gdviz.errors import InputError
+from gdviz.tables.cells import MISSING, NO_NUMBER, Floats, distinct, fold, level_key, listing, quote, stored
+from gdviz.tables.column import Column, Kind
+from gdviz.tables.dates import DAY, read_dates, show_date
+from gdviz.tables.frames import frame_cells
+from gdviz.tables.numerals import read_numerals
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A chosen column. `lowest` and `highest` are in the model's units: for a date, 0 and the days to the latest."""
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()
+    lowest: float = 0.0
+    highest: float = 0.0
+    origin: float = 0.0  # The earliest date, in seconds since 1970.
+    decimal: str | None = None
+    dates: str | None = None
+    unit: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The inputs that it becomes. The first level has none: it is the one that the others are compared with."""
+        return tuple(f"{self.name}={level}" for level in self.levels[1:]) if self.kind == "category" else (self.name,)
+
+    @property
+    def lowest_text(self) -> str:
+        return self.levels[0] if self.levels else self._show(self.lowest)
+
+    @property
+    def highest_text(self) -> str:
+        return self.levels[-1] if self.levels else self._show(self.highest)
+
+    def fill(self, inputs: Floats, values: Floats) -> None:
+        """Write the inputs for these numbers, seconds since 1970, or positions in `levels`."""
+        if self.kind == "category":
+            np.equal(values[:, None], np.arange(1, len(self.levels)), out=inputs)
+            inputs[np.isnan(values)] = np.nan
+        else:
+            inputs[:, 0] = (values - self.origin) / DAY if self.kind == "date" else values
+
+    def read(self, series: "pd.Series[Any]", missing: frozenset[str]) -> Floats:
+        """New values in the form that `fill` takes, NaN where they are missing."""
+        cells = frame_cells(series.astype(object) if self.kind == "category" else series)
+        if isinstance(cells, Column):
+            if cells.kind != self.kind and np.isfinite(cells.values).any():
+                raise InputError(f"{quote(self.name)} needs {self.kind}s, not {cells.kind}s.")
+            return np.where(np.isfinite(cells.values), cells.values, np.nan)
+        words, rows = distinct(cells)
+        keys = [fold(word) for word in words.to_pylist()]
+        blanks = (MISSING if self.kind == "category" else NO_NUMBER) | missing
+        values = self._read_words(words, keys)
+        for place, key in enumerate(keys):
+            if key in blanks:
+                values[place] = np.nan
+            elif not np.isfinite(values[place]):
+                wanted = (
+                    f"one of {listing(self.levels)}" if self.levels else f"a {self.kind}, such as {self.lowest_text}"
+                )
+                given = stored(words[place].as_py())
+                raise InputError(f"{quote(self.name)} must be {wanted}, not {quote(given)}.{self._hint(given)}")
+        return values[rows]
+
+    def _hint(self, given: str) -> str:
+        if self.kind != "number":
+            return ""
+        span = f" The data run from {self.lowest_text} to {self.highest_text}"
+        fractions = "%" in given and not self.unit and -1 <= self.lowest <= self.highest <= 1
+        return f"{span}, so write a percentage as a fraction: 0.15 for 15%." if fractions else f"{span}."
+
+    def _read_words(self, words: Any, keys: list[str]) -> Floats:
+        if self.kind == "category":
+            position = {level_key(level): place for place, level in enumerate(self.levels)}
+            return np.array([position.get(level_key(key), np.nan) for key in keys], float)
+        if self.kind == "date":
+            day_first, month_first = read_dates(words)
+            if self.dates:
+                return day_first if self.dates == "day-first" else month_first
+            return np.where(np.abs(day_first - month_first) > 0, np.nan, np.fmax(day_first, month_first))
+        numerals = read_numerals(words)
+        usual, other = numerals.with_point, numerals.with_comma
+        if self.decimal == "comma":
+            usual, other = other, usual
+        known = np.array(
+            [fold(unit).replace(" ", "") in ("", fold(self.unit).replace(" ", "")) for unit in numerals.units], bool
+        )
+        return np.where(known[numerals.unit_of], np.where(np.isnan(usual), other, usual), np.nan)
+
+    def _show(self, value: float) -> str:
+        return show_date(self.origin + value * DAY) if self.kind == "date" else f"{value:.15g}"

@@ -1,0 +1,84 @@
+"""Tables whose columns already have types: DataFrames and Parquet files."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gdviz import limits
+from gdviz.errors import InputError
+from gdviz.tables.cells import Text, stored
+from gdviz.tables.column import Column
+from gdviz.tables.grid import check_size
+from gdviz.tables.layout import find_pattern, unique_names
+from gdviz.tables.skipped_rows import set_aside
+from gdviz.tables.table import ReadOptions, Table
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+    """Rows count from 1, unless the index is named `line`, as that of a preview is."""
+    check_size(*frame.shape)
+    index = frame.index
+    numbered = index.dtype.kind in "iu" and not index.hasnans if index.nlevels == 1 else False
+    lines = index.to_numpy(np.int64) if numbered and index.name == "line" else np.arange(1, len(frame) + 1)
+    series = [(_name(label), column) for label, column in frame.items()]
+    if index.name != "line" and not (numbered and index.name is None):
+        given = {name for name, _ in series}
+        levels = [
+            (_name(name or "index"), pd.Series(index.get_level_values(at))) for at, name in enumerate(index.names)
+        ]
+        series = [level for level in levels if level[0] not in given] + series
+    names = unique_names([name for name, _ in series])
+    cells = {name: frame_cells(column) for name, (_, column) in zip(names, series, strict=True)}
+    labels = frozenset(name for name, (_, column) in zip(names, series, strict=True) if _is_coded(column))
+    found = ReadOptions(decimal=options.decimal, dates=options.dates, keep_rows=options.keep_rows)
+    table = Table(cells, lines, found, labels=labels, source=series)
+    if all(isinstance(column, Column) for column in cells.values()) or not table.rows:
+        return table
+    return set_aside(table, find_pattern(table.text(0, 40)))
+
+
+def read_parquet(data: bytes, options: ReadOptions) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        rows, columns = file.metadata.num_rows, file.metadata.num_columns
+        check_size(rows, columns)
+        if rows * columns > limits.MODEL_VALUES:
+            raise InputError(f"The table has more than {limits.MODEL_VALUES:,} values, which is the limit.")
+        frame = file.read().to_pandas()
+    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
+        raise InputError("This Parquet file cannot be read: it may be damaged or cut short.") from error
+    return read_frame(frame, options)
+
+
+def frame_cells(series: "pd.Series[Any]") -> Text | Column:
+    """Numbers and dates as they are, without a copy where possible; anything else as text."""
+    dtype = series.dtype
+    if dtype.kind in "fiu":
+        plain = isinstance(dtype, np.dtype)
+        return Column(
+            "number", np.asarray(series.to_numpy(), float) if plain else series.to_numpy(float, na_value=np.nan)
+        )
+    if dtype.kind == "M":
+        moments = pd.DatetimeIndex(series).tz_localize(None).to_numpy()
+        return Column("date", (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if isinstance(dtype, pd.StringDtype):
+        text: Text = pa.array(series, from_pandas=True)
+        return text.cast(pa.string()).fill_null("")
+    if dtype.kind == "b" or isinstance(dtype, pd.CategoricalDtype):
+        codes, levels = series.factorize()
+        return pa.array([*map(stored, levels), ""], pa.string()).take(np.where(codes < 0, len(levels), codes))
+    cells = ["" if absent else stored(cell) for cell, absent in zip(series.tolist(), series.isna(), strict=True)]
+    return pa.array(cells, pa.string())
+
+
+def _is_coded(series: "pd.Series[Any]") -> bool:
+    return isinstance(series.dtype, pd.CategoricalDtype)
+
+
+def _name(label: object) -> str:
+    return " ".join(map(stored, label)) if isinstance(label, tuple) else stored(label)

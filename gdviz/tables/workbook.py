@@ -1,0 +1,86 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import replace
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from gdviz import limits, progress
+from gdviz.errors import InputError
+from gdviz.notices import Notice
+from gdviz.tables.cells import fold, listing, quote, stored
+from gdviz.tables.grid import check_size, grid_from_rows, table_from_grid
+from gdviz.tables.layout import HEAD_ROWS, find_layout, find_pattern
+from gdviz.tables.table import ReadOptions, Table
+from gdviz.tables.workbook_size import too_many_cells
+
+_TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save the table as CSV."
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> Table:
+    try:
+        if too_many_cells(data):
+            raise InputError(_TOO_LARGE)
+        progress.report("Reading the workbook")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = tuple(sheet.name for sheet in listed)
+        if options.sheet is None:
+            wanted = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible] or list(names)
+        else:
+            wanted = [name for name in names if fold(name) == fold(options.sheet)]
+        if not wanted:
+            raise InputError(
+                f"There is no sheet {quote(options.sheet or '')}. The sheets are {listing(names)}.", "sheet"
+            )
+        sheets, cells = [], 0
+        for name in wanted:
+            sheets.append(book.get_sheet_by_name(name, load_merged_cells=False))
+            cells += (sheets[-1].total_height + 1) * (sheets[-1].total_width + 1)
+            if cells > limits.WORKBOOK_CELLS:
+                raise InputError(_TOO_LARGE)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise InputError(
+            "This is not a workbook that can be read: it may be damaged, locked by a password, or another kind of "
+            "archive. Save the table as xlsx or CSV."
+        ) from error
+
+    sizes = [_values_in(sheet) for sheet in sheets] if len(sheets) > 1 else [1.0]
+    sheet = sheets[sizes.index(max(sizes))]
+    check_size(sheet.height - HEAD_ROWS, 0)
+    rows = _rows(sheet)
+    if not any(map(any, rows)):
+        raise InputError(f"The sheet {quote(sheet.name)} is empty.", "sheet" if len(names) > 1 else None)
+    lines = range(1, len(rows) + 1)
+    head = rows[: HEAD_ROWS + (options.header_row or (sheet.start or (0, 0))[0])]
+    layout = find_layout(head, lines[: len(head)], options.header_row)
+    if others := [other.name for other, size in zip(sheets, sizes, strict=True) if size >= 4 and other is not sheet]:
+        text = f"The sheet {quote(sheet.name)} is read, as it has the largest table. Others: {listing(others)}."
+        layout = replace(layout, notices=(Notice(text), *layout.notices))
+    grid = grid_from_rows(rows[layout.start :], lines[layout.start :], len(layout.names))
+    found = replace(options, sheet=sheet.name, separator=None, encoding=None)
+    return table_from_grid(grid, layout, head, lines, found, names)
+
+
+def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
+    """Rows of text from the first line of the sheet, without the empty columns on the left."""
+    above = [[""] * sheet.width] * (sheet.start or (0, 0))[0]
+    rows: list[list[Any]] = sheet.to_python(nrows=most)
+    for place, row in enumerate(rows):
+        if not place % 4096:
+            progress.report("Reading the sheet", place / len(rows))
+        rows[place] = [stored(cell) for cell in row]
+    return above + rows
+
+
+def _values_in(sheet: CalamineSheet) -> float:
+    """An estimate of how many values the sheet's table has. A sheet of words alone counts for less than one."""
+    rows = _rows(sheet, HEAD_ROWS)[-min(HEAD_ROWS, sheet.height) :] if sheet.height else []
+    if not rows or sheet.width < 2:
+        return 0
+    pattern = find_pattern(rows)
+    values = sum(pattern.fit(row)[0] for row in rows) * sheet.height / len(rows)
+    return values + sheet.height / (sheet.height + 1)

@@ -1,0 +1,114 @@
+"""The main area of every page: what went wrong or is worth knowing, and the player."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import streamlit as st
+
+from gdviz.errors import InputError
+from gdviz.experiment.dial import PRESETS
+from gdviz.notices import Notice
+from gdviz.player.packing import pack
+from gdviz.ui import component, warmup
+from gdviz.ui.states import AnyState, TableState
+from gdviz.ui.texts import literal, say
+from gdviz.ui.work import work
+
+# The browser paints a new picture sooner if the rest of the page does not arrive in the middle of it.
+_PAINTING_SECONDS = 0.05
+
+
+def show_notices(state: AnyState, notices: Sequence[Notice], key: str) -> None:
+    for index, notice in enumerate(notices):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say(notice.text, "warning" if notice.warning else "note")
+            if remedy := notice.remedy:
+                label = (
+                    remedy.label if all(c.isalnum() or c in " -−.," for c in remedy.label) else literal(remedy.label)
+                )
+                st.button(label, key=f"{key}-{index}", on_click=state.change, kwargs=remedy.changes)
+
+
+def show_error(state: AnyState, error: InputError) -> None:
+    """The cause, and a way back where one setting is to blame."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say(str(error), "error")
+        if error.setting in state.settings.chosen() and error.setting not in ("x", "y", "formula"):
+            assert error.setting
+            label = f"Reset {state.spec(error.setting).label.lower()}"
+            st.button(label, key=f"{state.key}-reset", on_click=state.change, kwargs={error.setting: None})
+
+
+def _on_event(state: AnyState, event: component.Event) -> None:
+    if (shown := state.shown) is None:
+        return
+    match event:
+        case {"rate": rate}:
+            state.change(rate=rate)
+        case {"preset": name} if name in PRESETS:
+            state.change()
+            state.preset = name
+        case {"place": [int() | float() as x, int() | float() as y]}:
+            state.change(start=shown.figures.start_at(x, y))
+        case {"remedy": [int() as run, int() as which]}:
+            for remedy in [r for item in shown.race.runs[run : run + 1] for r in item.remedies][which : which + 1]:
+                state.change(**remedy.changes)
+        case {"zoom": zoom}:
+            state.change(zoom=zoom)
+        case {"keep": wanted}:
+            state.keep(bool(wanted))
+        case {"paused": list() as updates}:
+            state.paused = [int(update) for update in updates]
+
+
+def _restricted(payload: dict[str, Any], live: Collection[str]) -> dict[str, Any]:
+    """The payload with only these settings left for the visitor to change."""
+    runs = [run | {"remedies": []} for run in payload["runs"]]
+    panels = [panel if "start" in live else panel | {"click": ""} for panel in payload["panels"]]
+    dial = payload["dial"] | {"presets": [name for name in payload["dial"]["presets"] if name != "Zigzag"]}
+    hidden = {} if "rate" in live else {"hideDial": True, "sweep": None}
+    return payload | {"runs": runs, "panels": panels, "dial": dial} | hidden
+
+
+def show_player(
+    state: AnyState,
+    live: Collection[str] | None = None,
+    tab: str | None = None,
+    if_slow: Callable[[], None] | None = None,
+) -> bool:
+    """Compute and draw. False if the settings allow no result.
+
+    `live` limits what can be changed from the player.
+    """
+    before = state.shown
+    with st.container(key="above"):
+        try:
+            while not state.accept(*work(state.compute, if_slow)):  # type: ignore[arg-type]
+                pass
+        except InputError as error:
+            state.preset = None
+            show_notices(state, state.notices, "said")
+            show_error(state, error)
+            return False
+        assert state.shown
+        notices = [*state.notices, *state.shown.race.notices]
+        show_notices(state, [notice for notice in notices if notice.warning], "warning")
+
+    payload = state.shown.payload | state.extras()
+    if isinstance(state, TableState) and state.shown and state.shown.race.optimum:
+        payload["zoomed"] = state.view.zoom
+    payload["reportPause"] = state.paused if tab == "This step" else None
+    payload["serial"] = f"{payload['serial']} {tab == 'This step'}"
+    component.show(
+        "player", pack(payload if live is None else _restricted(payload, live)), lambda e: _on_event(state, e)
+    )
+    warmup.first_picture.set()
+    if before and state.shown is not before:
+        time.sleep(_PAINTING_SECONDS)
+    with st.container(key="below"):
+        notes = [notice for notice in notices if not notice.warning]
+        with st.expander(f"{len(notes)} notes on how the table was read") if len(notes) > 1 else nullcontext():
+            show_notices(state, notes, "note")
+    return True

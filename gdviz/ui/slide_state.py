@@ -1,0 +1,92 @@
+"""The state for one slide of a lesson. It is made afresh for each slide, so it touches nothing of the visitor's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gdviz.errors import InputError
+from gdviz.experiment.compare import Comparison
+from gdviz.figures.contours import Frame
+from gdviz.figures.figures import Figures, Kept
+from gdviz.figures.table_figures import TableFigures
+from gdviz.lessons.course import Opening, Slide
+from gdviz.notices import Notice
+from gdviz.player.payload import Payload
+from gdviz.settings import View
+from gdviz.text import listed
+from gdviz.ui.state import PageState, Query
+from gdviz.ui.states import FunctionState, TableState
+
+_ROW = 3  # the widths of the panels in one row add up to this
+
+
+class _OfSlide(PageState[Any, Any, Any]):
+    slide: Slide
+    revealed = False
+
+    def set_up(self, slide: Slide) -> None:
+        self.slide, self.view = slide, slide.view
+        for settings in slide.kept:
+            self.settings = settings
+            self.accept(*self.compute())
+            self.keep(True)
+        self.settings = slide.settings
+
+    def extras(self) -> Payload:
+        """The slide's own panels, and a player that does not run ahead of the question."""
+        assert self.shown
+        payload, slide = self.shown.payload, self.slide
+        waits = slide.opens is Opening.STILL or (slide.opens is Opening.START and not self.revealed)
+        panels = {panel["id"]: panel for panel in payload["panels"]}
+        chosen = [panels[name] | {"width": _ROW / len(slide.panels)} for name in slide.panels]
+        clock = payload["clock"] | {"open": 0 if waits else None}
+        return super().extras() | {"panels": chosen or payload["panels"], "clock": clock}
+
+    def changes(self) -> dict[str, list[str]]:
+        """For the link: the live settings that are no longer the slide's."""
+        values = {name: self.value(name) for name in self.slide.live}
+        moved = {name: value for name, value in values.items() if value not in (self.slide.value(name), None)}
+        return {name: self.spec(name).texts(value) for name, value in moved.items()}
+
+    def restore(self, query: Query) -> None:
+        """Take the live settings from a link. One that does not suit the slide is passed over, with a notice."""
+        for name in self.slide.live:
+            if texts := query.get(name):
+                try:
+                    self._take(name, self.spec(name).parse(texts if self.spec(name).kind.repeats else texts[-1]))
+                except InputError as error:
+                    text = f"The link's {name} is not used, and the slide keeps its own. {error}"
+                    self.notices.append(Notice(text, warning=True))
+
+    def _take(self, name: str, value: Any) -> None:
+        offered = self.slide.choices.get(name)
+        if offered and value not in offered:
+            raise InputError(f"Here {name} must be {listed(map(self.spec(name).kind.write, offered), 'or')}.")
+        if name in View.specs():
+            self.view = self.view.changed(**{name: value})
+        else:
+            race = self.make_race(self.settings.changed(**{name: value}), None)
+            race.rate_choices  # noqa: B018 (reading it checks that there is one rate for each run)
+            self.settings = race.settings
+
+
+class TableSlideState(_OfSlide, TableState):
+    def make_figures(self, race: Comparison, view: View, kept: Sequence[Kept], earlier: Figures | None) -> TableFigures:
+        """A slide's frame stays put when the start moves, so that the class can click round one contour."""
+        figures = super().make_figures(race, view, kept, earlier)
+        if self.slide.frame and not view.zoom:
+            left, right, bottom, top = self.slide.frame
+            figures.frame = Frame((left, bottom), (right, top), True)
+        return figures
+
+
+class FunctionSlideState(_OfSlide, FunctionState):
+    pass
+
+
+SlideState = TableSlideState | FunctionSlideState
+
+
+def slide_state(slide: Slide) -> SlideState:
+    state = TableSlideState("lesson", slide.sample) if slide.sample else FunctionSlideState("lesson")
+    state.set_up(slide)
+    return state

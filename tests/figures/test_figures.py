@@ -1,0 +1,137 @@
+"""What the panels draw, by their coordinates."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+import gdviz
+from gdviz.experiment import dial
+from gdviz.figures.function_figures import FunctionFigures
+from gdviz.figures.table_figures import TableFigures
+from gdviz.lessons.presets import FUNCTIONS, SAMPLES
+from gdviz.player.packing import pack
+from gdviz.player.payload import make_payload, sweep_payload
+from gdviz.settings import View
+from gdviz.tables.samples import sample_path
+
+STUDY = pd.read_csv(sample_path("study"))
+VIEWS = [View(), View(gap=True, split=True, zoom=True, residuals=True, axis="seconds", log_axis=False, basins=True)]
+
+
+def staged(view=None, table=STUDY, **settings):
+    race = gdviz.compare(table, **{"x": "hours", "y": "grade"} | settings).race
+    return race, TableFigures(race, view or View())
+
+
+def marks(figures, run, panel):
+    return [mark for mark in figures.tracks[run].marks if mark.panel == panel]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("rate", [None, 1e-12, 1e6])
+@pytest.mark.parametrize("name", [*SAMPLES, *FUNCTIONS])
+def test_every_preset_makes_a_payload_at_any_rate(name, rate, view):
+    chosen = (SAMPLES | FUNCTIONS)[name].settings.chosen() | ({"rate": rate} if rate else {})
+    if name in SAMPLES:
+        race = gdviz.compare(sample_path(name), **chosen | {"epochs": 10}).race
+        figures = TableFigures(race, view)
+    else:
+        race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).race
+        figures = FunctionFigures(race, view)
+    made = make_payload(race, figures, editable=True)
+    assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == {p.id for p in figures.panels}
+    assert len(pack(made)) < 2_000_000
+    if rate is None and view == View():
+        assert all(go.Figure(figure).data for figure in figures.as_dicts().values())
+
+
+def test_the_contours_are_the_cost_in_the_optimizers_space():
+    _, figures = staged(standardize=False)
+    ground = figures.panels[0].traces[0]
+    intercept, slope = ground["x"][7], ground["y"][60]
+    cost = np.mean((intercept + slope * STUDY.hours - STUDY.grade) ** 2) / 2
+    assert ground["customdata"][60, 7] == pytest.approx(cost, rel=1e-6)
+
+
+def test_curves_and_lines_are_those_of_the_true_iterates():
+    race, figures = staged(rate=0.1, batch_size=8)
+    intercept, slope = race.problem.design.own_units(race.runs[1].history.weights[9])
+    (curve,), (line,) = marks(figures, 1, "loss"), marks(figures, 1, "data")
+    cost = np.mean((intercept + slope * STUDY.hours - STUDY.grade) ** 2) / 2
+    assert curve.points[9] == pytest.approx([60 + 8, cost])  # eight updates make an epoch, with a short last batch
+    assert line.points[9, :, 1] == pytest.approx(intercept + slope * line.points[9, :, 0])
+
+
+def test_the_frame_holds_the_start_and_the_optimum_whatever_the_rate():
+    (race, calm), (_, wild) = staged(rate=0.1, start=[90, -30]), staged(rate=50, start=[90, -30])
+    assert calm.frame == wild.frame
+    for point in ([90, -30], race.optimum.weights):
+        assert (np.abs(point - calm.frame.centre) < calm.frame.half).all()
+
+
+def test_a_slice_passes_through_the_optimum_and_says_so():
+    for plane in [(), ("sleep", "hours"), ("main",)]:
+        race, figures = staged(View(plane=plane), x=["hours", "sleep"])
+        assert figures.plane.weights(figures.plane.place(race.optimum.weights)) == pytest.approx(race.optimum.weights)
+        assert "slice" in figures.panels[0].note
+    assert staged(View(plane=("sleep", "hours")), x=["hours", "sleep"])[1].plane.axes.tolist() == [[0, 0, 1], [0, 1, 0]]
+
+
+def test_a_boundary_lies_where_the_classes_are_equally_likely():
+    race, figures = staged(table=sample_path("exam"), x=["hours", "sleep"], y="passed")
+    run, (boundary,) = race.runs[0], marks(figures, 0, "data")
+    assert run.intercept + boundary.points[-1] @ list(run.coefficients.values()) == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_there_is_no_star_without_an_optimum():
+    separable = STUDY.assign(grade=STUDY.hours > 5)
+    for figures in (staged(table=separable)[1], staged(hidden=8, epochs=3)[1]):
+        assert [trace["name"] for trace in figures.panels[0].above] == ["Start"]
+
+
+def test_a_large_table_is_drawn_from_a_labelled_sample():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"hours": rng.normal(size=30_000), "grade": rng.integers(0, 2, 30_000)})
+    paths, loss, data = staged(table=table, epochs=2)[1].panels
+    assert all("sample" in panel.note for panel in (paths, loss, data))
+    assert len(data.traces[0]["x"]) <= 1001
+
+
+def test_the_spread_holds_the_run_and_a_cloud_of_twenty():
+    _, figures = staged(View(spread=True), rate=0.1, method="sgd")
+    band, (curve,) = figures.panels[1].traces[-1], marks(figures, 0, "loss")
+    low, high = np.split(band["y"], 2)
+    assert (low <= curve.points[:, 1]).all()
+    assert (curve.points[:, 1] <= high[::-1]).all()
+    assert len(set(figures.panels[0].traces[-1]["x"])) == 20
+
+
+def test_the_basin_map_splits_at_the_hill_between_two_pits():
+    race = gdviz.explore("(x^2 - 1)^2", start=1.5, rate=0.02, steps=300, window=[-2, 2]).race
+    basins = FunctionFigures(race, View(basins=True)).panels[0].traces[-1]
+    left, right = set(basins["z"][0, basins["x"] < -0.01]), set(basins["z"][0, basins["x"] > 0.01])
+    assert len(left) == len(right) == 1
+    assert left != right
+
+
+def test_each_swept_run_is_the_run_at_that_rate():
+    race, figures = staged(rate=0.1)
+    made = sweep_payload(race, figures)
+    rates = np.array(made["rates"])
+    assert len(rates) >= 64
+    assert {0.001, 0.01, 0.1} <= set(rates)
+    for run, limit in enumerate(made["limits"]):
+        assert (np.abs(np.log(rates / limit["rate"])) < 0.1).sum() >= 4
+        for swept in (5, 40, len(rates) - 12):
+            alone = race.changed(rate=rates[swept]).runs[run]
+            assert made["runs"][run][swept]["verdict"] == alone.verdict
+            if not alone.trial.verdict.failed:
+                assert made["runs"][run][swept]["track"]["marks"][0]["points"][-2:] == pytest.approx(alone.weights)
+
+
+def test_the_dial_follows_the_scale_of_the_problem():
+    race = gdviz.compare(sample_path("houses"), x="area", y="price", optimizer="adam").race
+    low, high = dial.span(race)
+    assert all(low < run.rate < high for run in race.runs)
+    assert high > 1e5

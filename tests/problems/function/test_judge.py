@@ -1,0 +1,102 @@
+"""Verdicts on typed functions."""
+
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+import gdviz
+from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.problems.function import problem as problem
+
+WELL = "x^4 - 3x^2 + x"
+ROSENBROCK = "(1-x)^2 + 100(y-x^2)^2"
+HIMMELBLAU = "(x^2+y-11)^2 + (x+y^2-7)^2"
+PITS = "x^2 + y^2 - 10cos(3x) - 10cos(3y)"
+
+
+def descend(formula, start, **settings):
+    return gdviz.explore(formula, start=start, **settings).runs[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "start", "verdicts"),
+    [
+        ("x^2 + 5", [6], "slow converged diverging"),
+        ("x^4", [2], "slow diverging"),
+        ("x^2 - y^2", [1, 0], "slow saddle diverging"),
+        (HIMMELBLAU, [0, 0], "slow converged oscillating diverging"),
+        (PITS, [2.5, 1.5], "slow local-minimum oscillating diverging"),
+        ("x - ln(x)", [3], "slow converged oscillating diverging"),
+        ("x^3 - 3x", [2], "slow local-minimum no-minimum"),
+        ("abs(x)", [2.03], "slow oscillating"),
+        ("sqrt(x^2 + y^2)", [2, 1.5], "slow oscillating"),
+        *((formula, [2], "no-minimum") for formula in ("x", "-x^2", "exp(x)", "ln(x)", "sqrt(x)", "1/x")),
+        ("1/x", [-2], "no-minimum"),
+    ],
+)
+def test_verdicts_as_the_rate_rises(formula, start, verdicts):
+    contender = descend(formula, start, steps=300).contender
+    trials = list(contender.trials(np.geomspace(1.1e-6, 1e3, 64).tolist()))
+    found = [verdict for verdict, _ in groupby(trial.verdict for trial in trials)]
+    assert found == verdicts.split()
+    assert max(len(contender.explain(trial)) for trial in trials) <= 190
+
+
+@pytest.mark.parametrize(
+    ("formula", "start", "rate", "steps", "verdict", "words"),
+    [
+        ("x^2", [3], 0.5, 1, "converged", "x = 0"),
+        ("x^2", [3], 0.9, 100, "converged", "overshoot"),
+        ("x^2", [3], 1, 50, "oscillating", "exactly at the limit of 1"),
+        ("x^2", [3], 1.001, 1, "diverging", "above the limit of 1"),
+        ("x^2", [0], 0.1, 5, "converged", "x = 0"),
+        ("x^4", [2], 0.13, 1, "diverging", "since step 1"),
+        ("x^4", [2], 0.01, 10**6, "converged", "lowest point"),
+        ("abs(x)", [1], 5, 1, "oscillating", "bounces by 5"),
+        ("sin(x)", [-1.5], 20, 1, "oscillating", "swings"),
+        ("sin(x)", [1], 1, 100, "converged", "f = −1"),
+        (WELL, [2], 0.01, 500, "local-minimum", "x = 1.13, with f = −1.07. Elsewhere in view f falls to −3.51"),
+        ("cos(x)", [0], 0.1, 10, "saddle", "no minimum"),
+        ("x^3", [2], 0.01, 100, "slow", "Still on its way"),
+        ("x^3", [2], 0.01, 10**5, "saddle", "level"),
+        ("x^3", [-1], 0.1, 100, "no-minimum", "without end"),
+        ("x^2 - y^2", [1, 0.01], 0.1, 100, "no-minimum", "without end"),
+        ("1 - exp(-x^2)", [3], 0.1, 100, "slow", "plateau"),
+        ("1 - exp(-x^2)", [1], 1000, 100, "saddle", "A long step threw it"),
+        ("(x - y)^2", [1, 2], 0.1, 100, "converged", "x = 1.5, y = 1.5"),
+        ("x + abs(x)", [1], 0.3, 100, "converged", "f = 0"),
+        ("x - ln(x)", [3], 6, 100, "diverging", "Step 1 lands on x = −1, outside the domain"),
+        ("ln(x)", [1], 2, 100, "no-minimum", "edge of its domain"),
+        ("sqrt(x^2 + y^2)", [2, 1.5], 0.003, 100, "slow", "Still on its way"),
+        (ROSENBROCK, [-1.2, 1], 0.001, 1000, "slow", "narrow valley"),
+        (ROSENBROCK, [-1.2, 1], 0.001, 10**5, "converged", "x = 1, y = 1"),
+    ],
+)
+def test_verdicts_and_their_words(formula, start, rate, steps, verdict, words):
+    run = descend(formula, start, rate=rate, steps=steps)
+    assert run.verdict == verdict
+    assert words in run.message
+
+
+@pytest.mark.parametrize(
+    ("formula", "start"),
+    [("x^2 + 5", [6]), (WELL, [2]), ("x^2 + 25y^2", [4, 1]), (ROSENBROCK, [-1.2, 1]), ("abs(x)", [2]), (PITS, [2, 1])],
+)
+def test_no_optimizer_fails_at_auto_and_best_is_no_worse(formula, start):
+    auto, best = (gdviz.explore(formula, start=start, optimizer=list(OPTIMIZERS), rate=r) for r in ("auto", "best"))
+    for run, tuned in zip(auto.runs, best.runs, strict=True):
+        assert not run.trial.verdict.failed, run
+        assert tuned.value <= run.value < run.contender.cost(np.array(start, float)), run
+
+
+def test_limits():
+    assert descend("x^2 + 25y^2", [4, 1]).rate_limit == 0.04
+    assert descend("x^4", [2]).rate_limit == pytest.approx(1 / 8, rel=0.01)  # where the first step lands on −2
+    assert descend("x", [2]).rate_limit is None
+
+
+def test_a_sweep_of_rates_needs_no_search_of_its_own(monkeypatch):
+    contender = descend(ROSENBROCK, [-1.2, 1]).contender
+    monkeypatch.setattr(problem, "_settled", None)
+    assert {trial.verdict for trial in contender.trials(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}

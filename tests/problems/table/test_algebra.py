@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from gdviz.problems.table.algebra import invert, triangle
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 2), (2, 5), (40, 3), (20_001, 2), (5000, 60)])
+def test_the_triangle_gives_the_mean_squared_residual(rows, columns):
+    rng = np.random.default_rng(0)
+    table, w = rng.normal(3, 2, (rows, columns)), rng.normal(size=columns)
+    root = triangle(table)
+    assert np.array_equal(root, np.triu(root))
+    assert root.shape == (columns + 1, columns + 1)
+    expected = np.mean((w[0] + table[:, :-1] @ w[1:] - table[:, -1]) ** 2)
+    assert np.sum((root @ np.r_[w, -1]) ** 2) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_column_s_units_do_not_make_it_redundant():
+    matrix, units = np.random.default_rng(0).normal(size=(6, 3)), np.array([1e-30, 1, 1e30])
+    inverse = invert(matrix * units)
+    assert inverse.solve(matrix @ [1, 2, 3]) * units == pytest.approx([1, 2, 3])
+    assert inverse.root @ inverse.root.T * np.outer(units, units) == pytest.approx(np.linalg.inv(matrix.T @ matrix))
+    assert inverse.tied.tolist() == [0, 0, 0]
+
+
+def test_twins_and_empty_columns_are_tied():
+    a, b = np.random.default_rng(0).normal(size=(2, 8))
+    matrix = np.c_[a, b, 1000 * a, 0 * a]
+    inverse = invert(matrix)
+    assert inverse.tied == pytest.approx([0.5**0.5, 0, 0.5**0.5, 1])
+    assert matrix @ inverse.flat == pytest.approx(np.zeros((8, 2)), abs=1e-14)

@@ -26,9 +26,9 @@ from gdviz.exports import tables
 from gdviz.exports.report import report_html
 from gdviz.exports.spreadsheet import to_csv
 from gdviz.lessons.course import LESSONS, Lesson
-from gdviz.ui import deferred
-from gdviz.ui.compare_page import TABS
-from gdviz.ui.housekeeping import release_memory
+from gdviz.ui.pages.compare import TABS
+from gdviz.ui.server import deferred
+from gdviz.ui.server.housekeeping import release_memory
 
 SIZES = (100, 100_000, 1_000_000)
 PAGE = Path(gdviz.__file__).parent / "ui" / "page.py"

@@ -37,7 +37,7 @@ def _serve(arguments: Sequence[str]) -> int:
     if options.port is not None and not 0 < options.port < 65536:
         parser.error(f"the port must be from 1 to 65535, not {options.port}")
 
-    from gdviz.ui.server import serve
+    from gdviz.ui.server.app import serve
 
     serve(options.port, options.address, not options.no_browser)
     return 0

@@ -1,6 +1,7 @@
-"""Imports point down the layers only, and only the user interface knows of Streamlit."""
+"""Imports point down the layers only, never in a circle, and only the user interface knows of Streamlit."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def imported_names(module, source):
         elif isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            yield from (name.value for name in node.args[:1] if isinstance(name, ast.Constant))
 
 
 def depth(part):
@@ -76,3 +79,33 @@ def test_imports_point_down(module):
 )
 def test_the_check_sees_each_kind_of_import(module, source, expected):
     assert list(forbidden_imports(module, source)) == expected
+
+
+def circle(sources):
+    """Modules that import each other, directly or by way of others. Empty if there are none."""
+    files = {
+        f"gdviz/{module}".removesuffix(".py").removesuffix("/__init__").replace("/", "."): module for module in sources
+    }
+    graph = {}
+    for module, source in sources.items():
+        names = imported_names(module, source)
+        graph[module] = {files.get(name) or files.get(name.rpartition(".")[0]) for name in names} - {None, module}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return sorted(set(error.args[1]))
+    return []
+
+
+def test_no_imports_go_in_a_circle():
+    assert circle({module: (PACKAGE / module).read_bytes() for module in MODULES}) == []
+
+
+@pytest.mark.parametrize(
+    "closing",
+    ["from . import a", "def late():\n    from gdviz.ui.a import name", "importlib.import_module('gdviz.ui.a')"],
+)
+def test_the_check_sees_a_circle(closing):
+    chain = {"ui/a.py": "from gdviz.ui.b import name", "ui/b/__init__.py": "import gdviz.ui.c", "ui/c.py": ""}
+    assert circle(chain) == []
+    assert circle(chain | {"ui/c.py": closing}) == sorted(chain)

@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from gdviz.ui import component
-from gdviz.ui.routes import page_style
+from gdviz.ui.server.routes import page_style
+from gdviz.ui.widgets import component
 
 
 def _on_shell_event(event: dict[str, Any]) -> None:
-    from gdviz.ui.session import went_back
+    from gdviz.ui.state.session import went_back
 
     went_back(str(event.get("link", "")))
 
@@ -25,11 +25,11 @@ def main() -> None:
         component.shell(_on_shell_event)
 
     # The engine takes a moment to import, during which the shell has the browser load Plotly.
-    from gdviz.ui.compare_page import compare_page
-    from gdviz.ui.controls import bound
-    from gdviz.ui.functions_page import functions_page
-    from gdviz.ui.lessons_page import lessons_page
-    from gdviz.ui.session import PAGES, current
+    from gdviz.ui.pages.compare import compare_page
+    from gdviz.ui.pages.functions import functions_page
+    from gdviz.ui.pages.lessons import lessons_page
+    from gdviz.ui.state.session import PAGES, current
+    from gdviz.ui.widgets.controls import bound
 
     session = current()
     with st.sidebar:

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from devtools.server import ROOT
-from gdviz.ui.routes import DEFERRED_URL, PLAYER_URL, PLOTLY_URL
+from gdviz.ui.server.deferred import DEFERRED_URL
+from gdviz.ui.server.routes import PLAYER_URL, PLOTLY_URL
 
 
 def test_it_listens_on_loopback_only(server_process):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from devtools.server import ROOT, running
-from gdviz.ui.routes import PLAYER_URL, PLOTLY_URL
+from gdviz.ui.server.routes import PLAYER_URL, PLOTLY_URL
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pytest
 from gdviz.experiment.compare import Comparison, read_options
 from gdviz.exports.code import python_call
 from gdviz.settings import CompareSettings
-from gdviz.ui.source import Source
+from gdviz.ui.state.source import Source
 from gdviz.ui.tabs.export import table_file
 
 TEXT = "Marks\nhours;team;grade\n" + "".join(f"{i},25;{'ab'[i % 2]};{40 + i * 7 % 11}\n" for i in range(12))

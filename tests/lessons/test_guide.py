@@ -9,8 +9,8 @@ import pytest
 
 from gdviz.formulas.formula import parse_formula
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS, read_lesson
-from gdviz.ui.session import Session
-from gdviz.ui.slide_state import slide_state
+from gdviz.ui.state.session import Session
+from gdviz.ui.state.slide import slide_state
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
 

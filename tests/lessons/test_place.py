@@ -5,7 +5,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from gdviz.lessons.course import LESSONS
-from gdviz.ui.session import Session
+from gdviz.ui.state.session import Session
 
 
 def opened(link):

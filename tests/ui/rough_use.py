@@ -19,10 +19,13 @@ from gdviz.exports.offline import figures_for
 from gdviz.player.packing import pack
 from gdviz.player.payload import make_payload
 from gdviz.tables.samples import sample_path
-from gdviz.ui import compare_page, component, deferred, functions_page
-from gdviz.ui.editor import Sheet
-from gdviz.ui.session import PAGES
-from gdviz.ui.states import TableState
+from gdviz.ui.pages import compare as compare_page
+from gdviz.ui.pages import functions as functions_page
+from gdviz.ui.server import deferred
+from gdviz.ui.state.editor import Sheet
+from gdviz.ui.state.session import PAGES
+from gdviz.ui.state.states import TableState
+from gdviz.ui.widgets import component
 
 PAGE = Path(gdviz.__file__).parent / "ui" / "page.py"
 TABS = {"compare": list(compare_page.TABS), "functions": list(functions_page.TABS)}

@@ -3,8 +3,8 @@ import numpy as np
 from gdviz.tables.dataset import make_dataset
 from gdviz.tables.reader import read_table
 from gdviz.tables.table import ReadOptions
-from gdviz.ui.editor import Sheet
-from gdviz.ui.source import Source
+from gdviz.ui.state.editor import Sheet
+from gdviz.ui.state.source import Source
 
 FILE = b"line,day,group\n1.5,2024-01-01,a\n2.5,2024-01-02,b\n3.5,2024-01-03,a\n4.5,2024-01-04,b\nSource: none\n"
 

@@ -9,8 +9,8 @@ from streamlit import net_util
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from devtools.server import ROOT
-from gdviz.ui import server
-from gdviz.ui.routes import content_hash
+from gdviz.ui.server import app as server
+from gdviz.ui.server.routes import content_hash
 
 
 def dotted(table, prefix=""):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gdviz.ui.states import TableState
+from gdviz.ui.state.states import TableState
 
 _spec = importlib.util.spec_from_file_location("rough_use", Path(__file__).with_name("rough_use.py"))
 rough_use = importlib.util.module_from_spec(_spec)

@@ -6,11 +6,11 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import read_options
 from gdviz.exports.markup import remark, section, tag
 from gdviz.tables.table import Table
-from gdviz.ui.controls import control
-from gdviz.ui.states import READING, TableState
+from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data_grid import show_edits, show_grid
 from gdviz.ui.tabs.data_left_out import show_left_out
-from gdviz.ui.work import work
+from gdviz.ui.widgets.controls import control
+from gdviz.ui.widgets.work import work
 
 _OVERRIDES = ("sheet", "header_row", "separator", "decimal", "encoding", "dates", "quotes", "missing", "keep_rows")
 _CHOICES = {

@@ -10,10 +10,10 @@ from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
 from gdviz.notices import Notice
 from gdviz.tables.table import Table
-from gdviz.ui.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
-from gdviz.ui.states import TableState
-from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.state.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
+from gdviz.ui.state.states import TableState
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import work
 
 _ROW_PIXELS, _ROWS_IN_VIEW = 30, 13
 

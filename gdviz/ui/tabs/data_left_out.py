@@ -10,8 +10,8 @@ from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.tables.dataset import make_dataset
 from gdviz.tables.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.text import count
-from gdviz.ui.states import TableState
-from gdviz.ui.work import work
+from gdviz.ui.state.states import TableState
+from gdviz.ui.widgets.work import work
 
 _PAGE = 200
 

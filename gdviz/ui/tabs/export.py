@@ -19,10 +19,10 @@ from gdviz.figures.figures import Figures
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, View
 from gdviz.tables.samples import sample_path
-from gdviz.ui import session
-from gdviz.ui.source import OWN, PASTED, Source
-from gdviz.ui.states import READING, AnyState, TableState
-from gdviz.ui.texts import say
+from gdviz.ui.state import session
+from gdviz.ui.state.source import OWN, PASTED, Source
+from gdviz.ui.state.states import READING, AnyState, TableState
+from gdviz.ui.widgets.texts import say
 
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
 _ONLY_FOR_TABLES, _ONLY_FOR_FUNCTIONS = ("axis", "zoom", "residuals", "spread", "plane"), ("basins",)

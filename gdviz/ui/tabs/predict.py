@@ -15,8 +15,8 @@ from gdviz.exports.results import name_of, row_kind
 from gdviz.tables.cells import quote
 from gdviz.tables.features import Feature
 from gdviz.text import listed, number
-from gdviz.ui.controls import drawer
-from gdviz.ui.texts import literal, say
+from gdviz.ui.widgets.controls import drawer
+from gdviz.ui.widgets.texts import literal, say
 
 _IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widget to send on every change
 _GLANCE = 1000

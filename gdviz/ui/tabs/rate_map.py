@@ -10,12 +10,12 @@ from gdviz.figures.panel import Panel
 from gdviz.figures.rate_map import gap_panel, heat_panel
 from gdviz.figures.table_figures import TableFigures
 from gdviz.text import count
-from gdviz.ui import component
-from gdviz.ui.charts import show_charts
-from gdviz.ui.controls import bound
-from gdviz.ui.states import AnyState, TableState
-from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.state.states import AnyState, TableState
+from gdviz.ui.widgets import component
+from gdviz.ui.widgets.charts import show_charts
+from gdviz.ui.widgets.controls import bound
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import work
 
 _UNASKED_SECONDS = 6.0
 

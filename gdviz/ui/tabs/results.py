@@ -5,11 +5,11 @@ import streamlit as st
 from gdviz.exports.results import results_html
 from gdviz.figures.diagnostics import diagnostics, terms
 from gdviz.figures.table_figures import TableFigures
-from gdviz.ui.charts import show_charts
-from gdviz.ui.states import AnyState, TableState
+from gdviz.ui.state.states import AnyState, TableState
 from gdviz.ui.tabs.predict import predict_box
-from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.widgets.charts import show_charts
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import work
 
 _MOST_PATHS = 5
 

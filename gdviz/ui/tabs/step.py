@@ -14,12 +14,12 @@ from gdviz.figures.table_figures import TableFigures
 from gdviz.settings.kinds import ONE_RATE
 from gdviz.settings.schema import Spec
 from gdviz.text import rounded
-from gdviz.ui.charts import show_charts
-from gdviz.ui.controls import bound
-from gdviz.ui.states import AnyState
+from gdviz.ui.state.states import AnyState
 from gdviz.ui.tabs.step_html import AnyFigures, arithmetic, first_steps_table
-from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.widgets.charts import show_charts
+from gdviz.ui.widgets.controls import bound
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import work
 
 Value = TypeVar("Value")
 _SECOND_RATE = Spec("The second rate", None, ONE_RATE, "Second rate", "")

@@ -1,8 +1,8 @@
 """The 3D tab."""
 
-from gdviz.ui.charts import show_charts
-from gdviz.ui.states import TableState
-from gdviz.ui.work import work
+from gdviz.ui.state.states import TableState
+from gdviz.ui.widgets.charts import show_charts
+from gdviz.ui.widgets.work import work
 
 
 def surface_tab(state: TableState) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from gdviz.figures.panel import Panel, Track
 from gdviz.player.packing import pack
 from gdviz.player.payload import charts
-from gdviz.ui import component
+from gdviz.ui.widgets import component
 
 
 def show_charts(

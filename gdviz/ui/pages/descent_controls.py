@@ -9,9 +9,9 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.figures.panel import Panel, axis, layout, scatter
 from gdviz.settings.kinds import Rate
-from gdviz.ui.charts import show_charts
-from gdviz.ui.controls import bound, control
-from gdviz.ui.states import AnyState
+from gdviz.ui.state.states import AnyState
+from gdviz.ui.widgets.charts import show_charts
+from gdviz.ui.widgets.controls import bound, control
 
 _TUNING = {"beta": "β·", "rho": "ρ", "beta2": "β₂", "epsilon": "ε"}  # each appears in the rules that use it
 

@@ -15,10 +15,10 @@ import streamlit as st
 from streamlit import net_util
 
 from gdviz import limits
-from gdviz.ui.housekeeping import tidy_up
-from gdviz.ui.routes import ROUTES
+from gdviz.ui.server.housekeeping import tidy_up
+from gdviz.ui.server.routes import ROUTES
 
-_PAGE = Path(__file__).with_name("page.py")
+_PAGE = Path(__file__).parent.with_name("page.py")
 
 # `streamlit run` reads these from .streamlit/config.toml, which gives the reasons. A test holds the two equal.
 DEFAULTS: dict[str, str | int | bool] = {
@@ -48,7 +48,7 @@ def _show_page() -> None:
     """Run the page script afresh. Given its path, Streamlit would put gdviz/ui first on `sys.path`."""
     # The minimal toolbar shows its menu, and so the choice of theme, only if the menu has an item of ours.
     st.set_page_config(menu_items={"About": "**gdviz**: see and understand gradient descent."})
-    exec(_page_code(), {"__name__": "__main__", "__file__": str(_PAGE), "__package__": __package__})
+    exec(_page_code(), {"__name__": "__main__", "__file__": str(_PAGE), "__package__": "gdviz.ui"})
 
 
 def _show_failure(error: Exception) -> bool:
@@ -88,7 +88,7 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         if on_start is not None:
             on_start(_url())
 
-        from gdviz.ui import warmup  # Imported late, so that the browser opens while the engine loads.
+        from gdviz.ui.server import warmup  # Imported late, so that the browser opens while the engine loads.
 
         warmup.start()
         tidying = asyncio.create_task(tidy_up())

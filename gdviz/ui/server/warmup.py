@@ -3,7 +3,7 @@
 import importlib
 import threading
 
-first_picture = threading.Event()
+from gdviz.ui.widgets.component import first_picture
 
 
 def _warm() -> None:
@@ -13,7 +13,7 @@ def _warm() -> None:
 
     study = sample_path("study")
     compare(study)
-    importlib.import_module("gdviz.ui.compare_page")
+    importlib.import_module("gdviz.ui.pages.compare")
 
     first_picture.wait()
     threading.Event().wait(3)  # the first sweep comes before anything that may never be asked for

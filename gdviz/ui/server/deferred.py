@@ -6,8 +6,8 @@ from collections.abc import Callable
 from weakref import WeakValueDictionary
 
 from gdviz.progress import Cancelled, Job
-from gdviz.ui.routes import DEFERRED_URL
 
+DEFERRED_URL = "gdviz/deferred"
 _waiting: "WeakValueDictionary[str, Deferred]" = WeakValueDictionary()
 _turn = threading.Semaphore(2)  # a class of thirty must not starve the pages that are waiting for a first picture
 

@@ -11,10 +11,10 @@ from gdviz.errors import InputError
 from gdviz.experiment.dial import PRESETS
 from gdviz.notices import Notice
 from gdviz.player.packing import pack
-from gdviz.ui import component, warmup
-from gdviz.ui.states import AnyState, TableState
-from gdviz.ui.texts import literal, say
-from gdviz.ui.work import work
+from gdviz.ui.state.states import AnyState, TableState
+from gdviz.ui.widgets import component
+from gdviz.ui.widgets.texts import literal, say
+from gdviz.ui.widgets.work import work
 
 # The browser paints a new picture sooner if the rest of the page does not arrive in the middle of it.
 _PAINTING_SECONDS = 0.05
@@ -104,7 +104,7 @@ def show_player(
     component.show(
         "player", pack(payload if live is None else _restricted(payload, live)), lambda e: _on_event(state, e)
     )
-    warmup.first_picture.set()
+    component.first_picture.set()
     if before and state.shown is not before:
         time.sleep(_PAINTING_SECONDS)
     with st.container(key="below"):

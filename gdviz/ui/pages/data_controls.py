@@ -10,12 +10,12 @@ from gdviz.errors import InputError
 from gdviz.lessons.presets import SAMPLES
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.table import Table
-from gdviz.ui.controls import bound, control
-from gdviz.ui.source import OWN, PASTED
-from gdviz.ui.states import READING, TableState
+from gdviz.ui.state.source import OWN, PASTED
+from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data import offer_choices
-from gdviz.ui.texts import say
-from gdviz.ui.work import stop_if_replaced, work
+from gdviz.ui.widgets.controls import bound, control
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import stop_if_replaced, work
 
 
 def source_controls(state: TableState) -> None:

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.settings import METHODS
 from gdviz.settings.kinds import Choice, Flag, Real, Several, Whole
-from gdviz.ui.states import AnyState
+from gdviz.ui.state.states import AnyState
 
 _WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
 _AUTOMATIC = "automatic"

@@ -8,11 +8,10 @@ from gdviz.errors import InputError
 from gdviz.figures.plane import MAIN, weight_names
 from gdviz.lessons.presets import SAMPLES
 from gdviz.tables.table import Table
-from gdviz.ui import data_controls, descent_controls
-from gdviz.ui.controls import Sidebar, control, drawer
-from gdviz.ui.player_view import show_error, show_player
-from gdviz.ui.session import Session
-from gdviz.ui.states import TableState
+from gdviz.ui.pages import data_controls, descent_controls
+from gdviz.ui.pages.player_view import show_error, show_player
+from gdviz.ui.state.session import Session
+from gdviz.ui.state.states import TableState
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
 from gdviz.ui.tabs.data import data_tab
 from gdviz.ui.tabs.export import export_tab
@@ -20,8 +19,9 @@ from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
 from gdviz.ui.tabs.surface import surface_tab
-from gdviz.ui.texts import say
-from gdviz.ui.work import work
+from gdviz.ui.widgets.controls import Sidebar, control, drawer
+from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.work import work
 
 TABS: Tabs = {
     "Results": results_tab,

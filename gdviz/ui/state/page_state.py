@@ -16,7 +16,7 @@ from gdviz.player.packing import pack
 from gdviz.player.payload import Payload, make_payload, sweep_payload
 from gdviz.settings import Settings, View
 from gdviz.settings.schema import Spec
-from gdviz.ui.deferred import Deferred
+from gdviz.ui.server.deferred import Deferred
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
 RaceType = TypeVar("RaceType", bound=Race[Any, Any])

@@ -13,8 +13,8 @@ from gdviz.notices import Notice
 from gdviz.player.payload import Payload
 from gdviz.settings import View
 from gdviz.text import listed
-from gdviz.ui.state import PageState, Query
-from gdviz.ui.states import FunctionState, TableState
+from gdviz.ui.state.page_state import PageState, Query
+from gdviz.ui.state.states import FunctionState, TableState
 
 _ROW = 3  # the widths of the panels in one row add up to this
 

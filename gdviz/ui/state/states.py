@@ -16,8 +16,8 @@ from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPL
 from gdviz.notices import Notice
 from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.tables.table import ReadOptions, Table
-from gdviz.ui.source import OWN, Source
-from gdviz.ui.state import PageState, Query, Question
+from gdviz.ui.state.page_state import PageState, Query, Question
+from gdviz.ui.state.source import OWN, Source
 
 READING = tuple(item.name for item in fields(ReadOptions))
 _OF_THE_TABLE = (*READING, "missing", "positive", "start", "rate", "cost", "batch_size")

@@ -2,8 +2,8 @@
 
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS, Lesson, Slide
 from gdviz.notices import Notice
-from gdviz.ui.slide_state import SlideState, slide_state
-from gdviz.ui.state import Query
+from gdviz.ui.state.page_state import Query
+from gdviz.ui.state.slide import SlideState, slide_state
 
 Stop = tuple[Lesson, int]  # a lesson, and the index of one of its slides
 _FIRST = next(iter(LESSONS.values()))

@@ -1,13 +1,15 @@
 """Mounting the browser's side: the player, plain charts, and the shell that loads them."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from gdviz.ui.routes import PLAYER_URL, PLOTLY_URL
+from gdviz.ui.server.routes import PLAYER_URL, PLOTLY_URL
 
 Event = dict[str, Any]
+first_picture = threading.Event()  # set once any visitor has been sent a player
 
 _LOAD = f"""
 const address = (path) => new URL(path, document.baseURI).href;

@@ -5,9 +5,9 @@ from urllib.parse import parse_qs
 import streamlit as st
 
 from gdviz.notices import Notice
-from gdviz.ui.lesson_place import Place
-from gdviz.ui.state import Query
-from gdviz.ui.states import AnyState, FunctionState, TableState
+from gdviz.ui.state.lesson_place import Place
+from gdviz.ui.state.page_state import Query
+from gdviz.ui.state.states import AnyState, FunctionState, TableState
 
 PAGES = {"compare": "Compare", "functions": "Functions", "lessons": "Lessons"}
 

@@ -8,13 +8,13 @@ import streamlit as st
 
 from gdviz.lessons.course import FIRST_LECTURE, Opening
 from gdviz.lessons.presets import SAMPLES
-from gdviz.ui.controls import bound, control
-from gdviz.ui.lesson_keys import lesson_keys
-from gdviz.ui.lesson_place import Place
-from gdviz.ui.player_view import show_player
-from gdviz.ui.session import PAGES, Session
-from gdviz.ui.slide_state import SlideState
-from gdviz.ui.texts import say
+from gdviz.ui.pages.lesson_keys import lesson_keys
+from gdviz.ui.pages.player_view import show_player
+from gdviz.ui.state.lesson_place import Place
+from gdviz.ui.state.session import PAGES, Session
+from gdviz.ui.state.slide import SlideState
+from gdviz.ui.widgets.controls import bound, control
+from gdviz.ui.widgets.texts import say
 
 _IN_THE_PLAYER = ("rate", "start")
 _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}

@@ -12,6 +12,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from gdviz.ui.server.deferred import DEFERRED_URL, fetch
+
 # Python's `mimetypes` reads the Windows registry, which may call a .js file plain text; browsers then refuse to run it.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _BINARY = "application/octet-stream"
@@ -25,13 +27,12 @@ def content_hash(files: dict[str, bytes]) -> str:
     return hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:12]
 
 
-_PLAYER_FOLDER = Path(__file__).parent.parent / "player" / "static"
+_PLAYER_FOLDER = Path(__file__).parents[2] / "player" / "static"
 # Held in memory, so that an edit on disk is never served under the old hash.
 _PLAYER_FILES = {path.name: path.read_bytes() for path in _PLAYER_FOLDER.glob("*.*")}
 
 PLOTLY_URL = f"gdviz/plotly-{metadata.version('plotly')}.js"
 PLAYER_URL = f"gdviz/player/{content_hash(_PLAYER_FILES)}"
-DEFERRED_URL = "gdviz/deferred"
 
 
 def page_style() -> str:
@@ -51,14 +52,8 @@ async def _player_file(request: Request) -> Response:
     return Response(_PLAYER_FILES[name], media_type=_MEDIA_TYPES.get(Path(name).suffix, _BINARY), headers=_IMMUTABLE)
 
 
-def _fetch(token: str) -> bytes:
-    from gdviz.ui import deferred  # Imported late, so that the server listens before the engine has loaded.
-
-    return deferred.fetch(token)
-
-
 async def _deferred(request: Request) -> Response:
-    payload = await run_in_threadpool(_fetch, request.path_params["token"])
+    payload = await run_in_threadpool(fetch, request.path_params["token"])
     return Response(payload, media_type=_BINARY, headers=_UNCACHED)
 
 

@@ -6,17 +6,17 @@ import streamlit as st
 
 from gdviz.experiment.explore import Exploration
 from gdviz.lessons.presets import FUNCTIONS
-from gdviz.ui import descent_controls
-from gdviz.ui.controls import Sidebar, bound, control, drawer
-from gdviz.ui.player_view import show_player
-from gdviz.ui.session import Session
-from gdviz.ui.states import FunctionState
+from gdviz.ui.pages import descent_controls
+from gdviz.ui.pages.player_view import show_player
+from gdviz.ui.state.session import Session
+from gdviz.ui.state.states import FunctionState
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
 from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
-from gdviz.ui.texts import say
+from gdviz.ui.widgets.controls import Sidebar, bound, control, drawer
+from gdviz.ui.widgets.texts import say
 
 TABS: Tabs = {
     "Results": results_tab,

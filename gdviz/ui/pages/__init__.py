@@ -1,0 +1,1 @@
+"""The three pages, with their sidebars and the player."""

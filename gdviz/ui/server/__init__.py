@@ -1,0 +1,1 @@
+"""The web server round the page: its start, its routes and its memory."""

@@ -1,0 +1,1 @@
+"""What one visitor has chosen, loaded and kept. Nothing here draws."""

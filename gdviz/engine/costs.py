@@ -5,6 +5,7 @@ The same lines serve single numbers inside the compiled loop and whole arrays ou
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -40,13 +41,13 @@ def absolute(z: Number, y: Number, delta: float) -> Number:
 
 @rule
 def absolute_slope(z: Number, y: Number, delta: float) -> Number:
-    """Always −1 or +1, however small the miss: steps do not shrink near the answer."""
+    """Always −1 or +1, however small the residual: steps do not shrink near the answer."""
     return np.sign(z - y)
 
 
 @rule
 def huber(z: Number, y: Number, delta: float) -> Number:
-    """A square for misses up to δ, and a straight line beyond."""
+    """A square for residuals up to δ, and a straight line beyond."""
     near = np.minimum(np.abs(z - y), delta)
     return near * (np.abs(z - y) - 0.5 * near)
 
@@ -85,28 +86,57 @@ def hinge_slope(z: Number, y: Number, delta: float) -> Number:
     return -side * (side * z <= 1.0)
 
 
+class Solver(Enum):
+    """How a linear model's exact optimum is found. Only the first suits every convex loss."""
+
+    SCIPY = auto()
+    LEAST_SQUARES = auto()  # a multiple of the squared residual
+    INTERIOR_POINT = auto()  # a slope between two bounds, which jumps at the target or rises through it in a line
+    LOGISTIC = auto()  # the log loss
+
+
 @dataclass(frozen=True)
 class Cost:
     name: str
     loss: RowRule
     slope: RowRule
     formula: str
-    bend: float  # the loss's largest second derivative; 0 where it has a kink instead
-    squared: bool = False
+    curvature: float  # the loss's largest second derivative; 0 where it has a kink instead
+    solver: Solver = Solver.SCIPY
     summed: bool = False  # rows are added up, not averaged
     classifies: bool = False
+    log_odds: bool = False  # z is the log-odds of the positive class, and not just a score
+    uses_delta: bool = False
+
+    @property
+    def squared(self) -> bool:
+        return self.solver is Solver.LEAST_SQUARES
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether textbook theory gives the coefficients' confidence intervals."""
+        return self.solver in (Solver.LEAST_SQUARES, Solver.LOGISTIC)
 
 
 COSTS = {
     cost.name: cost
     for cost in [
-        Cost("half-mse", half_square, half_square_slope, "(1/2n) Σ(ŷ − y)²", 1.0, squared=True),
-        Cost("mse", square, square_slope, "(1/n) Σ(ŷ − y)²", 2.0, squared=True),
-        Cost("half-sse", half_square, half_square_slope, "½ Σ(ŷ − y)²", 1.0, squared=True, summed=True),
-        Cost("mae", absolute, absolute_slope, "(1/n) Σ|ŷ − y|", 0.0),
-        Cost("huber", huber, huber_slope, "(1/n) Σ huber(ŷ − y)", 1.0),
-        Cost("log", log_loss, log_loss_slope, "−(1/n) Σ[y ln p + (1−y) ln(1−p)]", 0.25, classifies=True),
-        Cost("hinge", hinge, hinge_slope, "(1/n) Σ max(0, 1 − y·z)", 0.0, classifies=True),
+        Cost("half-mse", half_square, half_square_slope, "(1/2n) Σ(ŷ − y)²", 1.0, Solver.LEAST_SQUARES),
+        Cost("mse", square, square_slope, "(1/n) Σ(ŷ − y)²", 2.0, Solver.LEAST_SQUARES),
+        Cost("half-sse", half_square, half_square_slope, "½ Σ(ŷ − y)²", 1.0, Solver.LEAST_SQUARES, summed=True),
+        Cost("mae", absolute, absolute_slope, "(1/n) Σ|ŷ − y|", 0.0, Solver.INTERIOR_POINT),
+        Cost("huber", huber, huber_slope, "(1/n) Σ huber(ŷ − y)", 1.0, Solver.INTERIOR_POINT, uses_delta=True),
+        Cost(
+            "log",
+            log_loss,
+            log_loss_slope,
+            "−(1/n) Σ[y ln p + (1−y) ln(1−p)]",
+            0.25,
+            Solver.LOGISTIC,
+            classifies=True,
+            log_odds=True,
+        ),
+        Cost("hinge", hinge, hinge_slope, "(1/n) Σ max(0, 1 − y·z)", 0.0, Solver.INTERIOR_POINT, classifies=True),
     ]
 }
 

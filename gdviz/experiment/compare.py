@@ -71,7 +71,7 @@ class Line:
         design, classes = self.problem.design, self.problem.design.dataset.classes
         left = design.dataset.y
         if classes and self.problem.objective.cost.classifies:
-            left = f"{'log-odds' if self.problem.objective.cost.name == 'log' else 'score'} of {left}={classes[1]}"
+            left = f"{'log-odds' if self.problem.objective.cost.log_odds else 'score'} of {left}={classes[1]}"
         if self.intercept is None:
             return f"{left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
         terms = (f" {'−' if c < 0 else '+'} {number(abs(c), 4)} × {name}" for name, c in self.coefficients.items())

@@ -42,7 +42,7 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     under `hinge` its score.
     """
     scores = _scores(race, frame)
-    if race.problem.objective.cost.name == "log":
+    if race.problem.objective.cost.log_odds:
         with np.errstate(all="ignore"):
             scores = {label: probability(z) for label, z in scores.items()}
     return pd.DataFrame(scores, index=frame.index)

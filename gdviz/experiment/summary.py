@@ -15,7 +15,7 @@ from gdviz.text import number
 
 def cost_formula(race: Comparison) -> str:
     objective = race.problem.objective
-    delta = f", δ = {number(objective.delta)}" if objective.cost.name == "huber" else ""
+    delta = f", δ = {number(objective.delta)}" if objective.cost.uses_delta else ""
     return objective.cost.formula + (f" + ({number(objective.l2)}/2)‖w‖²" if objective.l2 else "") + delta
 
 
@@ -52,7 +52,7 @@ def meaning(race: Comparison) -> str:
         return f"{cause} goes with {amount} {'less' if value < 0 else 'more'} in {dataset.y}{rest}."
     assert dataset.classes
     outcome = f"{dataset.y}={dataset.classes[1]}"
-    if problem.objective.cost.name == "log" and abs(value) < 20:
+    if problem.objective.cost.log_odds and abs(value) < 20:
         change = number(abs(100 * math.expm1(value)))
         return f"{cause} goes with {change}% {'lower' if value < 0 else 'higher'} odds of {outcome}{rest}."
     way = "further from" if value < 0 else "further towards"

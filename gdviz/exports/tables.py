@@ -115,7 +115,7 @@ def _predicted(race: Comparison, label: str, z: Array) -> Columns:
         columns: Columns = {
             f"{label} prediction": pd.Categorical.from_codes((z > 0).astype(int), pd.Index(dataset.classes))
         }
-        if cost.name != "log":
+        if not cost.log_odds:
             return columns | {f"{label} score": z}
         chance = probability(z)
         return columns | {f"{label} probability": chance, f"{label} residual": dataset.target - chance}

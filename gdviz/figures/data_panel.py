@@ -37,7 +37,7 @@ class DataPicture(ABC):
             z = self.design.in_target_units(self.problem.model.predict(weights, self.design.transform(inputs)))
             if not self.classifies:
                 return z
-            return probability(z) if self.problem.objective.cost.name == "log" else np.clip((z + 1) / 2, 0, 1)
+            return probability(z) if self.problem.objective.cost.log_odds else np.clip((z + 1) / 2, 0, 1)
 
     @abstractmethod
     def places(self, inputs: Array, target: Array) -> Array | None:
@@ -98,7 +98,7 @@ class DataPicture(ABC):
     def output_label(self) -> str:
         if not (self.classifies and self.dataset.classes):
             return self.dataset.y
-        what = "probability" if self.problem.objective.cost.name == "log" else "margin (0 to 1)"
+        what = "probability" if self.problem.objective.cost.log_odds else "margin (0 to 1)"
         return f"{what} of {self.dataset.y}={self.dataset.classes[1]}"
 
 
@@ -211,7 +211,7 @@ class PredictedAgainstActual(DataPicture):
         }
 
     def backdrop(self) -> list[Trace]:
-        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No miss")
+        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No residual")
         line = {"color": "@muted", "width": 1.5, "dash": "dash"}
         traces = [scatter(self.x_span, y, name, line=line, hoverinfo="skip")]
         if self.problem.optimum:

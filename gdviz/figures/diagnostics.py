@@ -80,16 +80,16 @@ def _binned(chances: Array, target: Array) -> tuple[Array, Array]:
 
 def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], name: str) -> Panel:
     problem, dataset = figures.problem, figures.race.dataset
-    cost = problem.objective.cost.name
-    rows = sample_rows(problem.rows, _BINNED_ROWS) if cost == "log" else problem.shown_rows
+    cost = problem.objective.cost
+    rows = sample_rows(problem.rows, _BINNED_ROWS) if cost.log_odds else problem.shown_rows
     inputs, target = problem.objective.table[rows, :-1], dataset.target[problem.design.rows[rows]]
     by_input = len(dataset.names) == 1 and not problem.objective.cost.classifies
 
     def places(weights: Array) -> tuple[Array, Array]:
         z = problem.predict(weights, inputs)
-        if cost == "log":
+        if cost.log_odds:
             return _binned(probability(z), target)
-        if cost == "hinge":
+        if cost.classifies:
             return np.linspace(0, 100, len(z)), np.sort(z * (2 * target - 1))
         return dataset.inputs[problem.design.rows[rows], 0] if by_input else z, target - z
 
@@ -97,13 +97,13 @@ def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], n
     with np.errstate(all="ignore"):
         traces = [_dots(figures, line, *places(line.weights), line is sound[0]) for line in lines]
 
-    if cost == "log":
+    if cost.log_odds:
         title, note, labels = (
             "Residuals",
             "means of rows with similar probabilities",
             ("predicted probability", "actual − predicted"),
         )
-    elif cost == "hinge":
+    elif cost.classifies:
         title, note, labels = "Margins", "below 0 is a mistake", ("% of rows, worst first", "margin y·z")
     else:
         x = plain(dataset.names[0], 40) if by_input else f"predicted {plain(dataset.y, 30)}"

@@ -83,7 +83,7 @@ class Contender(ABC):
         model, plan = self.objective.model, self.plan
         stops = plan.step_tolerance or plan.cost_tolerance
         lanes = 1 if stops else lanes_for(model, rates)
-        curved = model.hidden + (self.objective.cost.name == "log")
+        curved = model.hidden + (self.objective.cost.log_odds)
         if isinstance(model, Typed):
             curved = sum(len(tape.code) for tape in (model.value, *model.gradient)) // 8
         share = 1.0 if lanes == 1 else 0.15

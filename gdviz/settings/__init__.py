@@ -68,7 +68,7 @@ class CompareSettings(Settings):
     )
     shuffle: bool = setting(True, Flag(), "Shuffle", "Meet the rows in a new random order in each epoch.")
     cost: str | None = setting(
-        None, Choice(tuple(COSTS)), "Cost", "How misses are scored. By default half-mse, or log for two classes."
+        None, Choice(tuple(COSTS)), "Cost", "How residuals are scored. By default half-mse, or log for two classes."
     )
     huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Misses larger than this are no longer squared.")
     degree: int = setting(1, Whole(1, 20), "Degree", "Add the powers of each input up to this one, to fit a curve.")
@@ -119,7 +119,7 @@ class View(Schema):
     gap: bool = setting(False, Flag(), "Distance above the optimum", "Show how much cost is still left to lose.")
     split: bool = setting(False, Flag(), "One plot a run", "Draw each path on its own copy of the contours.")
     zoom: bool = setting(False, Flag(), "Zoom to the optimum", "Look closely at how each run ends.")
-    residuals: bool = setting(False, Flag(), "Residuals", "Draw each row's miss from the first run's line.")
+    residuals: bool = setting(False, Flag(), "Residuals", "Draw each row's residual from the first run's line.")
     spread: bool = setting(False, Flag(), "Spread over 20 seeds", "Show how much of the result is luck of the shuffle.")
     plane: tuple[str, ...] = setting(
         (), Several(Kind()), "Plane", "The two weights to draw contours over, or main for the paths' main directions."

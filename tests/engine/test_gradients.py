@@ -56,8 +56,8 @@ def test_each_loss_and_its_slope(name):
     assert cost.loss(z, y, DELTA) == pytest.approx(LOSSES[name](z, y), abs=1e-13)
     slope = (cost.loss(z + 1e-6, y, DELTA) - cost.loss(z - 1e-6, y, DELTA)) / 2e-6
     assert cost.slope(z, y, DELTA) == pytest.approx(slope, abs=1e-7)
-    bend = (cost.slope(z + 1e-6, y, DELTA) - cost.slope(z - 1e-6, y, DELTA)) / 2e-6
-    assert bend.max() == pytest.approx(cost.bend, abs=1e-4)
+    curvature = (cost.slope(z + 1e-6, y, DELTA) - cost.slope(z - 1e-6, y, DELTA)) / 2e-6
+    assert curvature.max() == pytest.approx(cost.curvature, abs=1e-4)
 
 
 def test_the_log_loss_of_a_huge_logit_is_exact():

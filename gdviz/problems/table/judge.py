@@ -99,7 +99,7 @@ def _linear(problem: TableProblem, plan: Plan, history: History, ending: Ending,
     overshoot = Cause.OVERSHOOT if not plan.stochastic and overshoots(history) else Cause.NONE
     recent_gap = ending.gaps[ending.recent].max()
     # A cost with kinks can have a flat floor, anywhere on which is as good as the optimum that was found.
-    on_floor = not problem.objective.cost.bend and recent_gap <= problem.floor
+    on_floor = not problem.objective.cost.curvature and recent_gap <= problem.floor
     if on_floor or (recent_gap <= problem.tolerance and not (np.abs(errors[ending.recent]) > problem.leeway).any()):
         return Verdict.CONVERGED, overshoot
     if problem.objective.l2 and ending.gap > 1e6 * max(ending.at_start, problem.baseline) and not ending.shrinking(1.0):
@@ -156,7 +156,7 @@ def _network(problem: TableProblem, plan: Plan, ending: Ending) -> tuple[Verdict
 def _cause_of_noise(problem: TableProblem, plan: Plan) -> Cause:
     if has_short_batch(problem, plan):
         return Cause.SHORT_BATCH
-    return Cause.KINK if not plan.stochastic and not problem.objective.cost.bend else Cause.NONE
+    return Cause.KINK if not plan.stochastic and not problem.objective.cost.curvature else Cause.NONE
 
 
 def has_short_batch(problem: TableProblem, plan: Plan) -> bool:

@@ -58,7 +58,7 @@ def metrics(problem: TableProblem, weights: Array, table: Array) -> Metrics:
     blocks, cost, y = _blocks(problem, weights, table), problem.objective.cost, table[:, -1]
     with np.errstate(all="ignore"):
         if cost.classifies:
-            return _classification(blocks, len(table), cost.name == "log")
+            return _classification(blocks, len(table), cost.log_odds)
         centre = y.mean(keepdims=True) if np.ptp(y) else y[:1]  # a constant's mean can be off by a rounding
         return _regression(blocks, len(table), float(problem.design.in_target_units(centre)[0]))
 
@@ -71,7 +71,7 @@ def margins_of_error(problem: TableProblem) -> Array | None:
     from scipy.special import ndtri, stdtrit  # slow to import, and not needed for the first picture
 
     cost, optimum = problem.objective.cost, problem.optimum
-    if optimum is None or problem.objective.l2 or not (cost.squared or cost.name == "log"):
+    if optimum is None or problem.objective.l2 or not cost.has_intervals:
         return None
     freedom = problem.rows - optimum.root.shape[1]
     if freedom < 1:

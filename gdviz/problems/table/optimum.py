@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array
+from gdviz.engine.costs import Solver
 from gdviz.engine.plan import Objective
 from gdviz.lazy import lazy
 from gdviz.problems.table import solvers
@@ -47,20 +48,20 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
     """None where there is no minimum. `triangle` is `algebra.triangle` of the objective's table."""
     cost, rows = objective.cost, len(objective.table)
     ridge = objective.model.penalised * objective.l2 / (rows if cost.summed else 1)
-    bend = cost.bend or 1.0
-    stacked = np.vstack([np.sqrt(bend) * triangle[:, :-1], np.diag(np.sqrt(ridge))])
+    curvature = cost.curvature or 1.0
+    stacked = np.vstack([np.sqrt(curvature) * triangle[:, :-1], np.diag(np.sqrt(ridge))])
     inverse = invert(stacked)
     if cost.squared:
-        weights = inverse.solve(np.r_[np.sqrt(bend) * triangle[:, -1], np.zeros(len(ridge))])
+        weights = inverse.solve(np.r_[np.sqrt(curvature) * triangle[:, -1], np.zeros(len(ridge))])
         squares = float(np.sum((triangle @ np.r_[weights, -1.0]) ** 2))
         variance = squares * rows / max(rows - inverse.root.shape[1], 1)
-        return Optimum(weights, stacked.T @ stacked, inverse.root, bend * variance, inverse.flat)
+        return Optimum(weights, stacked.T @ stacked, inverse.root, curvature * variance, inverse.flat)
 
     basis = inverse.root[1:].T @ objective.table[:, :-1].T
     basis += inverse.root[:1].T
     y = np.ascontiguousarray(objective.table[:, -1])
     small_ridge = inverse.root.T @ (ridge[:, None] * inverse.root)
-    if cost.name == "log":
+    if cost.solver is Solver.LOGISTIC:
         return _logistic(basis, y, small_ridge, inverse, stacked)
     return _kinked(objective, basis, y, small_ridge, inverse, stacked)
 
@@ -88,14 +89,14 @@ def _kinked(objective: Objective, basis: Array, y: Array, ridge: Array, inverse:
     # Only a classifier's bounds differ from row to row.
     targets = y if cost.classifies else y[:1]
     low, high = (np.broadcast_to(cost.slope(far, targets, delta), len(y)) for far in (-np.inf, np.inf))
-    u = solvers.bounded_slope(basis, aim, (low, high), cost.bend, ridge)
+    u = solvers.bounded_slope(basis, aim, (low, high), cost.curvature, ridge)
     z, flat = u @ basis, inverse.flat
     if cost.classifies and not ridge.any() and (margin := (aim * z).min()) > 1 - 1e-6:
         # Separable classes: any wide enough margin costs nothing, so no coefficient is unique.
         u, z, flat = u / margin, z / margin, np.eye(len(inverse.root))
-    # A kink has no curvature of its own, but many rows' kinks add up to one. Measure it across a typical miss.
+    # A kink has no curvature of its own, but many rows' kinks add up to one. Measure it across a typical residual.
     reach = max(float(np.median(np.abs(z - aim))), 1e-4 * float(aim.std()), 1e-9 * float(np.abs(aim).max()), 1e-60)
-    bend = float(np.mean(cost.slope(z + reach, y, delta) - cost.slope(z - reach, y, delta))) / (2 * reach)
-    bend = max(bend, 1e-12 / reach)
-    noise = float(np.mean(cost.slope(z, y, delta) ** 2)) / bend
-    return _around(u, bend * (basis @ basis.T) / len(y) + ridge, noise, inverse, stacked, flat)
+    curvature = float(np.mean(cost.slope(z + reach, y, delta) - cost.slope(z - reach, y, delta))) / (2 * reach)
+    curvature = max(curvature, 1e-12 / reach)
+    noise = float(np.mean(cost.slope(z, y, delta) ** 2)) / curvature
+    return _around(u, curvature * (basis @ basis.T) / len(y) + ridge, noise, inverse, stacked, flat)

@@ -37,7 +37,7 @@ class TableProblem:
             if self.surface.quadratic:  # as a sum of squares, which keeps its digits however small it is
                 squares = np.sum((offsets @ self.surface.triangle[:, :-1].T) ** 2, axis=1)
                 penalty = objective.l2 * (offsets**2 @ self.model.penalised)
-                gap: Array = 0.5 * (self.surface.scale * objective.cost.bend * squares + penalty)
+                gap: Array = 0.5 * (self.surface.scale * objective.cost.curvature * squares + penalty)
             elif self.surface.sampled:  # a sample's own optimum is a little off: take out its tilt at the true one
                 height, tilt = self._sample_at_optimum
                 gap = self.surface.cost(weights) - height - offsets @ tilt
@@ -72,7 +72,7 @@ class TableProblem:
         if not np.ptp(y):
             return 0.0
         if cost.squared:
-            return float(self.surface.scale * cost.bend * y.var() / 2)
+            return float(self.surface.scale * cost.curvature * y.var() / 2)
         if cost.classifies:
             share = float(y.mean())
             losses = [cost.loss(z, np.array([0.0, 1.0]), 0.0) for z in (np.log(share / (1 - share)), -1.0, 1.0)]
@@ -82,7 +82,7 @@ class TableProblem:
     @lazy
     def floor(self) -> float:
         """A gap too small to matter even where the fit is perfect and the lowest cost is 0."""
-        return (self.baseline or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.bend else 1e-5)
+        return (self.baseline or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.curvature else 1e-5)
 
     def _cost_of_missing(self, share: float) -> float:
         """The cost of missing a constant target by this share of its size."""
@@ -134,7 +134,7 @@ class TableProblem:
     def steepest(self, gram: Array | None = None) -> float:
         """λmax: the largest curvature that a linear model's cost has anywhere, for an average row."""
         ridge = np.diag(Linear(self.model.inputs).penalised) * self.objective.l2 / self.surface.scale
-        hessian = (self.objective.cost.bend or 1.0) * (self.gram if gram is None else gram) + ridge
+        hessian = (self.objective.cost.curvature or 1.0) * (self.gram if gram is None else gram) + ridge
         return float(np.linalg.eigvalsh(hessian)[-1])
 
     @lazy

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gdviz.engine.compiling import Array
+from gdviz.engine.costs import Solver
 from gdviz.engine.models import Network
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
@@ -57,7 +58,9 @@ def batch_limit(problem: TableProblem, plan: Plan, gram: Array | None = None) ->
 
 
 def _row_curvature(problem: TableProblem) -> float:
-    return (problem.objective.cost.bend or 1.0) * problem.longest_row[1] + problem.objective.l2 / problem.surface.scale
+    return (problem.objective.cost.curvature or 1.0) * problem.longest_row[
+        1
+    ] + problem.objective.l2 / problem.surface.scale
 
 
 def stable_below(problem: TableProblem, plan: Plan) -> float:
@@ -140,13 +143,13 @@ def _balanced(problem: TableProblem, optimum: Optimum, plan: Plan) -> float:
     cost, added, scale = problem.objective.cost, _rows_added(problem, plan), problem.surface.scale
     curvatures, directions = optimum.modes
     offset, steepest = np.array(plan.start) - optimum.weights, float(curvatures[-1])
-    if cost.squared or cost.name == "log":
+    if cost.solver is not Solver.INTERIOR_POINT:
         top = stable = _ceiling(problem, plan, problem.steepest(), _row_curvature(problem))
         chatter = np.inf
     else:  # a bounded slope cannot blow up: past the bowl's limit the run chatters, in proportion to the rate
         lengths, ridge = float(np.linalg.eigvalsh(problem.gram)[-1]), problem.objective.l2
         stable = _ceiling(problem, plan, steepest, steepest / lengths * problem.longest_row[1]) / (1 + plan.stochastic)
-        slope = problem.objective.delta if cost.name == "huber" else 1.0
+        slope = problem.objective.delta if cost.uses_delta else 1.0
         chatter = 0.5 * gain(plan) * _decay(plan)[1] * slope**2 * lengths
         top = max(stable, problem.usable_gap / chatter)
         top = min(top, _ceiling(problem, plan, ridge, ridge) / 2) if ridge else top
@@ -173,14 +176,14 @@ def _for_network(problem: TableProblem, plan: Plan) -> float:
     inputs = float(np.linalg.eigvalsh(problem.gram)[-1])
     if not plan.optimizer.stability:
         return min(max(30 / reach, reach**-0.5), 0.6 / plan.optimizer.reach(4, plan.tuning)) / float(np.sqrt(inputs))
-    bend = problem.objective.cost.bend or 2.0
+    curvature = problem.objective.cost.curvature or 2.0
     units = problem.model.hidden * (0.4 * inputs if problem.model.relu else 0.4)
-    steepest = bend * (1 + units + 2 * inputs) + problem.objective.l2 / problem.surface.scale
-    worst = steepest + bend * 2 * problem.longest_row[1]
+    steepest = curvature * (1 + units + 2 * inputs) + problem.objective.l2 / problem.surface.scale
+    worst = steepest + curvature * 2 * problem.longest_row[1]
     ceiling = _ceiling(problem, plan, steepest, 2 * worst) * (1 if plan.stochastic else 0.7)
-    if problem.model.relu and not plan.stochastic:  # momentum piles up speed, and a unit swept past its bend is lost
+    if problem.model.relu and not plan.stochastic:  # momentum piles up speed, and a unit swept past its kink is lost
         ceiling /= np.sqrt(gain(plan))
-    return float(min(ceiling, 600 / (bend * reach)) / _rows_added(problem, plan))
+    return float(min(ceiling, 600 / (curvature * reach)) / _rows_added(problem, plan))
 
 
 def _adaptive(problem: TableProblem, optimum: Optimum, plan: Plan) -> float:

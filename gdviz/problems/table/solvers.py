@@ -89,17 +89,17 @@ def _from_a_sample(rows: _Rows, ridge: Array, sample: int) -> Array | None:
     """
     basis, aim, low, high, softness = rows
     chosen = np.random.default_rng(0).choice(len(aim), sample, replace=False)
-    miss = _interior_point(rows.some(chosen), ridge) @ basis - aim
-    piece = (miss > softness * high).view(np.int8) - (miss < softness * low).view(np.int8)
-    slack = 1e-10 * np.abs(miss).mean() + 1e-13 * np.abs(aim).mean()
+    residual = _interior_point(rows.some(chosen), ridge) @ basis - aim
+    piece = (residual > softness * high).view(np.int8) - (residual < softness * low).view(np.int8)
+    slack = 1e-10 * np.abs(residual).mean() + 1e-13 * np.abs(aim).mean()
 
-    def depth(miss: Array) -> Array:
+    def depth(residual: Array) -> Array:
         """How far inside its piece each row lies."""
-        beyond = np.maximum(miss - softness * high, softness * low - miss)
-        return np.where(piece == 0, -beyond, np.where(piece * miss > 0, beyond, -np.abs(miss)))
+        beyond = np.maximum(residual - softness * high, softness * low - residual)
+        return np.where(piece == 0, -beyond, np.where(piece * residual > 0, beyond, -np.abs(residual)))
 
     # A row far from the others is the least certain of its piece.
-    certainty = depth(miss) / np.sqrt(np.einsum("ij,ij->j", basis, basis))
+    certainty = depth(residual) / np.sqrt(np.einsum("ij,ij->j", basis, basis))
     doubtful = np.zeros(len(aim), bool)
     for count in (3 * sample, 4 * sample, 6 * sample, 8 * sample):
         doubtful[np.argpartition(certainty, count)[:count]] = True
@@ -138,14 +138,14 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
     basis, aim, low, high, softness = problem
     rows = len(aim)
     u = _solve(basis @ basis.T / rows + ridge, basis @ aim / rows + lean)
-    miss = u @ basis - aim
-    size = float(np.abs(miss).mean())
+    residual = u @ basis - aim
+    size = float(np.abs(residual).mean())
     if size <= 1e-13 * np.abs(aim).mean():
         return u
     a = (low + high) / 2
     room = np.array([high - a, a - low])  # how far each slope is from its two bounds
     # Prices fall quickly and rise slowly, so start high: a narrow margin needs weights of about the number of rows.
-    price = np.array([np.maximum(miss, 0), np.maximum(-miss, 0)]) + rows * size
+    price = np.array([np.maximum(residual, 0), np.maximum(-residual, 0)]) + rows * size
     sides = np.array([[-1.0], [1.0]])
     typical = float(room.mean()) * size
 
@@ -159,7 +159,7 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
         wanted = np.zeros((2, 1))
         for correcting in (False, True):
             pull = wanted / room
-            push = (miss - softness * a - pull[0] + pull[1]) * ease
+            push = (residual - softness * a - pull[0] + pull[1]) * ease
             du = -_solve(matrix, basis @ (a + push) / rows + ridge @ u - lean)
             moves = du @ basis
             da = moves * ease + push
@@ -169,6 +169,6 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
             if not correcting:
                 reached = ((room + length * d_room) * (price + length * d_price)).mean()
                 wanted = gap * (reached / gap) ** 3 - length * d_room * d_price
-        u, miss, a = u + length * du, miss + length * moves, a + length * da
+        u, residual, a = u + length * du, residual + length * moves, a + length * da
         room, price = room + length * d_room, price + length * d_price
     return u

@@ -55,8 +55,8 @@ class Surface:
         cost, delta = self.objective.cost, self.objective.delta
         with np.errstate(all="ignore"):
             if self.quadratic:
-                misses = weights @ self.triangle[:, :-1].T - self.triangle[:, -1]
-                mean = 0.5 * cost.bend * np.einsum("ij,ij->i", misses, misses)
+                residuals = weights @ self.triangle[:, :-1].T - self.triangle[:, -1]
+                mean = 0.5 * cost.curvature * np.einsum("ij,ij->i", residuals, residuals)
             else:
                 x, y = np.ascontiguousarray(self.sample[:, :-1]), np.ascontiguousarray(self.sample[:, -1])
                 mean, step = np.empty(len(weights)), max(1, _VALUES_AT_ONCE // (len(y) * max(self.model.hidden, 1)))

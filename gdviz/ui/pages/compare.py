@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from gdviz.engine.costs import COSTS
 from gdviz.errors import InputError
 from gdviz.figures.plane import MAIN, weight_names
 from gdviz.lessons.presets import SAMPLES
@@ -78,7 +79,10 @@ def _more(state: TableState, table: Table | None, sidebar: Sidebar) -> None:
     descent_controls.optimizer_controls(state)
     sidebar.later(partial(descent_controls.rate_controls, state))
     st.caption("Model")
-    conditional = {"huber_delta": settings.cost == "huber", "activation": settings.hidden > 0}
+    conditional = {
+        "huber_delta": bool(settings.cost and COSTS[settings.cost].uses_delta),
+        "activation": settings.hidden > 0,
+    }
     for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout"):
         if conditional.get(name, True):
             control(state, name)

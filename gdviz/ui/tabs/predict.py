@@ -81,10 +81,10 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         raise InputError(f"Type a value for {listed(blank)}.")
     values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
     if cost.classifies and dataset.classes:
-        measure = "Probability" if cost.name == "log" else "Score"
+        measure = "Probability" if cost.log_odds else "Score"
         heads = [f"{measure} of {dataset.y}={dataset.classes[1]}", "Class"]
         classes = predict_classes(race, frame).iloc[0].fillna("–").tolist()
-        shown = (_chance(value) if cost.name == "log" else number(value, 4) for value in values)
+        shown = (_chance(value) if cost.log_odds else number(value, 4) for value in values)
         cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
     else:
         heads = [f"Predicted {dataset.y}"]

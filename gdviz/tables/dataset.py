@@ -1,6 +1,7 @@
 """From a table and a choice of columns to the arrays that a model is fitted to."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +35,7 @@ class Dataset:
     features: tuple[Feature, ...]  # One for each of x, then one for y.
     omitted: tuple[LeftOut, ...]
     missing: tuple[str, ...]
+    unedited_lines: Integers | None = None  # The lines that these columns gave before the table was edited.
 
     @property
     def rows_dropped(self) -> int:
@@ -135,7 +137,16 @@ def make_dataset(
         features=tuple(features),
         omitted=(*table.left_out, *omitted),
         missing=missing,
+        unedited_lines=_usable_lines(table.unedited, columns, missing) if table.unedited else None,
     )
+
+
+def _usable_lines(table: Table, names: Iterable[str], missing: tuple[str, ...]) -> Integers:
+    columns = {}
+    for name in names:
+        with suppress(InputError):  # the column has been mended since
+            columns |= {name: _chosen(table, name, missing, "x")} if name in table.cells else {}
+    return table.lines[_complete_rows(table, columns)[0]]
 
 
 def _check_size(rows: int, inputs: int, detail: str) -> None:

@@ -98,11 +98,17 @@ def _names(dataset: Dataset, sources: Rows, powers: Rows) -> tuple[str, ...]:
 
 
 def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_] | None:
+    """In an edited table the draw is still made among the rows that it had before, so an edit moves no other row."""
     if not fraction:
         return None
-    rows = len(dataset.target)
-    held = np.zeros(rows, bool)
-    held[np.random.default_rng(seed).choice(rows, max(1, round(fraction * rows)), replace=False)] = True
+    rows, before = len(dataset.target), dataset.unedited_lines
+    among = rows if before is None else len(before)
+    held = np.zeros(among, bool)
+    held[np.random.default_rng(seed).choice(among, min(among, max(1, round(fraction * among))), replace=False)] = True
+    if before is not None:
+        held = np.isin(dataset.lines, before[held])
+    if not held.any():
+        raise InputError("The edits leave none of the held-out rows. Raise the holdout, or change the seed.", "holdout")
     if rows - held.sum() < 2:
         raise InputError(f"A holdout of {fraction:g} leaves fewer than 2 of the {rows} rows to train on.", "holdout")
     if dataset.classes and np.ptp(dataset.target[~held]) == 0:

@@ -7,7 +7,19 @@ import numpy as np
 import pandas as pd
 
 from gdviz.errors import InputError
-from gdviz.tables.cells import MISSING, NO_NUMBER, Floats, distinct, fold, level_key, listing, quote, stored
+from gdviz.tables.cells import (
+    MISSING,
+    NO_NUMBER,
+    Floats,
+    Integers,
+    Text,
+    distinct,
+    fold,
+    level_key,
+    listing,
+    quote,
+    stored,
+)
 from gdviz.tables.column import Column, Kind
 from gdviz.tables.dates import DAY, read_dates, show_date
 from gdviz.tables.frames import frame_cells
@@ -56,20 +68,21 @@ class Feature:
             if cells.kind != self.kind and np.isfinite(cells.values).any():
                 raise InputError(f"{quote(self.name)} needs {self.kind}s, not {cells.kind}s.")
             return np.where(np.isfinite(cells.values), cells.values, np.nan)
+        values, unreadable = self.read_text(cells, missing)
+        if len(unreadable):
+            given = stored(cells[int(unreadable[0])].as_py())
+            wanted = f"one of {listing(self.levels)}" if self.levels else f"a {self.kind}, such as {self.lowest_text}"
+            raise InputError(f"{quote(self.name)} must be {wanted}, not {quote(given)}.{self._hint(given)}")
+        return values
+
+    def read_text(self, cells: Text, missing: frozenset[str]) -> tuple[Floats, Integers]:
+        """The values, NaN where they are missing or cannot be read, and the rows that cannot be read."""
         words, rows = distinct(cells)
         keys = [fold(word) for word in words.to_pylist()]
         blanks = (MISSING if self.kind == "category" else NO_NUMBER) | missing
-        values = self._read_words(words, keys)
-        for place, key in enumerate(keys):
-            if key in blanks:
-                values[place] = np.nan
-            elif not np.isfinite(values[place]):
-                wanted = (
-                    f"one of {listing(self.levels)}" if self.levels else f"a {self.kind}, such as {self.lowest_text}"
-                )
-                given = stored(words[place].as_py())
-                raise InputError(f"{quote(self.name)} must be {wanted}, not {quote(given)}.{self._hint(given)}")
-        return values[rows]
+        values, blank = self._read_words(words, keys), np.array([key in blanks for key in keys], bool)
+        known = np.isfinite(values)
+        return np.where(known & ~blank, values, np.nan)[rows], np.flatnonzero((~known & ~blank)[rows])
 
     def _hint(self, given: str) -> str:
         if self.kind != "number":

@@ -1,6 +1,9 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
+import io
 import json
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +12,14 @@ import pyarrow as pa
 
 from gdviz import limits
 from gdviz.errors import InputError
-from gdviz.tables.cells import Text, stored
+from gdviz.tables.cells import Integers, Text, stored
 from gdviz.tables.column import Column
 from gdviz.tables.grid import check_size
 from gdviz.tables.layout import find_pattern, unique_names
 from gdviz.tables.skipped_rows import set_aside
 from gdviz.tables.table import ReadOptions, Table
+
+_UNEDITED_LINES = b"gdviz.unedited_lines"
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
@@ -50,9 +55,21 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
         if rows * columns > limits.MODEL_VALUES:
             raise InputError(f"The table has more than {limits.MODEL_VALUES:,} values, which is the limit.")
         frame = file.read().to_pandas()
+        lines = (file.schema_arrow.metadata or {}).get(_UNEDITED_LINES)
+        unedited = None if lines is None else Table({}, np.array(re.findall(rb"\d{1,18}", lines), np.int64))
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError("This Parquet file cannot be read: it may be damaged or cut short.") from error
-    return read_frame(frame, options)
+    return replace(read_frame(frame, options), unedited=unedited)
+
+
+def edited_parquet(frame: pd.DataFrame, unedited_lines: Integers) -> bytes:
+    """An edited table, with the lines that its held-out rows are drawn among, so that they are drawn alike again."""
+    import pyarrow.parquet
+
+    table, file = pa.Table.from_pandas(frame, preserve_index=True), io.BytesIO()
+    about = table.schema.metadata | {_UNEDITED_LINES: ",".join(map(str, unedited_lines.tolist())).encode()}
+    pyarrow.parquet.write_table(table.replace_schema_metadata(about), file)
+    return file.getvalue()
 
 
 def frame_cells(series: "pd.Series[Any]") -> Text | Column:

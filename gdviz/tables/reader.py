@@ -18,9 +18,15 @@ _DEFAULTS = ReadOptions()
 
 
 def read_table(
-    source: bytes | os.PathLike[str] | str | pd.DataFrame, options: ReadOptions = _DEFAULTS, name: str = ""
+    source: bytes | os.PathLike[str] | str | pd.DataFrame,
+    options: ReadOptions = _DEFAULTS,
+    name: str = "",
+    to_fit: bool = True,
 ) -> Table:
-    """Find the table in `source`. A string is a local path. The contents decide the format; `name` is for messages."""
+    """Find the table in `source`. A string is a local path. The contents decide the format; `name` is for messages.
+
+    A table to fit needs two columns. One of rows to predict may have a single one.
+    """
     if isinstance(source, pd.DataFrame):
         table = read_frame(source, options)
     elif isinstance(source, bytes | bytearray | memoryview):
@@ -34,7 +40,7 @@ def read_table(
     check_size(table.rows, len(table.columns))
     subject = quote(name, 80) if name else "The table"
     others = [sheet for sheet in table.sheets if sheet != table.options.sheet]
-    if others and (not table.rows or len(table.columns) < 2):
+    if others and (not table.rows or (to_fit and len(table.columns) < 2)):
         fault = "only 1 column" if table.rows and table.columns else "no rows of data"
         raise InputError(
             f"The sheet {quote(table.options.sheet or '')} has {fault}, and a fit needs two columns: an input and a "
@@ -43,7 +49,7 @@ def read_table(
         )
     if not table.rows:
         raise InputError(f"{subject} has no rows of data.")
-    if len(table.columns) < 2:
+    if to_fit and len(table.columns) < 2:
         hint = " If it has more, set the separator." if table.options.separator else ""
         raise InputError(
             f"{subject} has only {count(len(table.columns), 'column')}, and a fit needs two columns: an input and a "

@@ -74,6 +74,7 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)  # What a row of units says of each column.
     namesakes: tuple[tuple[str, ...], ...] = ()  # Groups of columns that the header gives one name.
     source: object = None  # Holds a DataFrame's arrays, so that pandas copies them before any later edit.
+    unedited: "Table | None" = None  # The table that this is an edited copy of.
     _read: dict[str, Column] = field(default_factory=dict, init=False)
     _glanced: dict[str, Column] = field(default_factory=dict, init=False)
 
@@ -186,10 +187,10 @@ class Table:
         for name, column in self.cells.items():
             if isinstance(column, Column) and name in original.cells:
                 was = original.column(name)
-                cells[name] = replace(column, notices=was.notices, unit=was.unit)
+                cells[name] = replace(column, notices=was.notices, unit=was.unit, decimal=was.decimal)
         notices = (*original.notices, *(notice for notice in self.notices if notice not in original.notices))
         left_out = (*original.left_out, *self.left_out)
-        return replace(self, cells=cells, notices=notices, left_out=left_out, units=original.units)
+        return replace(self, cells=cells, notices=notices, left_out=left_out, units=original.units, unedited=original)
 
     def without(self, rows: Integers) -> "Table":
         kept = np.ones(self.rows, bool)

@@ -7,15 +7,20 @@ import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 import pandas as pd
 
+from gdviz import progress
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison, ExactFit, FitRun, read_options
-from gdviz.experiment.explore import Exploration, HillRun
+from gdviz.experiment.compare import Comparison, read_options
+from gdviz.experiment.explore import Exploration
+from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
-from gdviz.problems.verdict import Trial
+from gdviz.lazy import lazy
+from gdviz.notices import Remedy
+from gdviz.problems.method import Run
+from gdviz.problems.table.answer import Line
 from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.settings.kinds import ONE_RATE, Choice
 from gdviz.settings.schema import Spec
@@ -48,38 +53,83 @@ def _save(path: FilePath, data: bytes) -> None:
         raise InputError(f"“{path}” cannot be written: {getattr(error, 'strerror', None) or error}.") from None
 
 
+class RunResult:
+    """A run as the JSON has it, with an attribute for each key. Whatever needs more runs is computed when read."""
+
+    _KEYS = (
+        *("method", "optimizer", "rate", "rate_limit", "usable_limit", "updates", "seconds"),
+        *("verdict", "message", "converged_at", "epochs_to_go"),
+    )
+
+    def __init__(self, race: Comparison | Exploration, index: int) -> None:
+        self._race, self._index, self._run = race, index, race.runs[index]
+        self.method, self.optimizer = self._run.method.name, self._run.plan.optimizer.name
+        self.verdict = self._run.verdict.value
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._run if name in dir(self._run) else self._run.answer, name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *dir(self._run), *dir(self._run.answer)})
+
+    def __repr__(self) -> str:
+        return repr(self._run)
+
+    @lazy
+    def remedies(self) -> tuple[Remedy, ...]:
+        return remedies(self._race, self._index)
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {key: getattr(self, key) for key in self._KEYS}
+        found["remedies"] = [{"label": remedy.label, "changes": remedy.changes} for remedy in self.remedies]
+        return found | self._race.describe_run(self._index)
+
+
 class Result(Generic[RaceType]):
     _TABLES: tuple[str, ...] = ("history", "results")
 
-    def __init__(self, race: RaceType) -> None:
-        self.race: RaceType = race
-        self.notices = [notice.text for notice in race.notices]
+    def __init__(self, experiment: RaceType) -> None:
+        self.experiment: RaceType = experiment
+        self.settings: CompareSettings | ExploreSettings = experiment.settings
+        self.notices = [notice.text for notice in experiment.notices]
+        self.runs = tuple(RunResult(experiment, index) for index in range(len(experiment.runs)))
+
+    @property
+    def race(self) -> Self:
+        """A result is its own race: `result.race.changed(...)` is `result.changed(...)`."""
+        return self
+
+    def changed(self, **settings: Any) -> Self:
+        """The result under other settings, such as a remedy's `changes`. Work that still holds is not done again."""
+        return type(self)(self.experiment.changed(**settings))
 
     def __repr__(self) -> str:
-        return summary(self.race)
+        return summary(self.experiment)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return dict(_strict(self.race.to_dict()))
+        return dict(_strict(self.experiment.describe() | {"runs": progress.side_by_side(RunResult.to_dict, self.runs)}))
 
-    def sweep(self, rates: Iterable[float]) -> list[list[Trial]]:
+    def sweep(self, rates: Iterable[float]) -> list[list[Run[Any]]]:
         """For each run, a real run at each of these rates, each with its `rate`, `verdict` and `history`."""
         spec = Spec("rates", None, ONE_RATE, "", "")
         given = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
         checked = [spec.parse(math.nan if rate is None else rate) for rate in given]
-        return [list(entry.contender.trials(checked)) for entry in self.race.entries]
+        return [list(method.sweep(checked)) for method in self.experiment.methods]
 
     def history(self) -> pd.DataFrame:
         """The iterates that each run kept: every early one, and then ever fewer up to the last."""
         from gdviz.exports import tables
 
-        return tables.history(self.race)
+        return tables.history(self.experiment)
 
     def results(self) -> pd.DataFrame:
         """One row a run, with its verdict and its answer."""
         from gdviz.exports import tables
 
-        return tables.results(self.race)
+        return tables.results(self.experiment)
 
     def to_csv(self, path: FilePath, table: str = "results") -> None:
         """Save the table that the method of this name gives, with no cell that a spreadsheet would run."""
@@ -91,7 +141,7 @@ class Result(Generic[RaceType]):
     def _figures(self, view: dict[str, Any]) -> "Figures":
         from gdviz.exports.offline import figures_for
 
-        return figures_for(self.race, View().changed(**view))
+        return figures_for(self.experiment, View().changed(**view))
 
     def figures(self, **view: Any) -> "dict[str, Figure]":
         """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
@@ -107,7 +157,7 @@ class Result(Generic[RaceType]):
         """One page that plays offline: saved at `path`, or else returned."""
         from gdviz.exports.report import report_html
 
-        page = report_html(self.race, self._figures(view))
+        page = report_html(self.experiment, self._figures(view))
         if path is None:
             return page
         _save(path, page.encode())
@@ -116,7 +166,7 @@ class Result(Generic[RaceType]):
     def _repr_html_(self) -> str:
         from gdviz.exports.report import notebook_html
 
-        return notebook_html(self.race, self._figures({}))
+        return notebook_html(self.experiment, self._figures({}))
 
 
 class CompareResult(Result[Comparison]):
@@ -124,29 +174,20 @@ class CompareResult(Result[Comparison]):
 
     def __init__(self, race: Comparison) -> None:
         super().__init__(race)
-        self.settings = race.settings
-        self.runs: tuple[FitRun, ...] = race.runs
-        self.optimum: ExactFit | None = race.optimum
+        self.optimum: Line | None = race.optimum
         self.rows_used, self.rows_dropped = len(race.dataset.target), race.dataset.rows_dropped
 
     def predictions(self) -> pd.DataFrame:
         """Each row that was used, with each run's prediction and residual."""
         from gdviz.exports import tables
 
-        return tables.predictions(self.race)
+        return tables.predictions(self.experiment)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For new rows with the input columns: a column for each run, and one for the exact fit."""
         from gdviz.experiment.predict import predict
 
-        return predict(self.race, frame)
-
-
-class ExploreResult(Result[Exploration]):
-    def __init__(self, race: Exploration) -> None:
-        super().__init__(race)
-        self.settings = race.settings
-        self.runs: tuple[HillRun, ...] = race.runs
+        return predict(self.experiment, frame)
 
 
 def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> CompareResult:
@@ -160,6 +201,6 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     return CompareResult(Comparison(read_table(table, read_options(chosen), name), chosen))
 
 
-def explore(formula: str, **settings: Any) -> ExploreResult:
+def explore(formula: str, **settings: Any) -> Result[Exploration]:
     """Descend a typed function of one or two variables. The settings are those of `gdviz explore --help`."""
-    return ExploreResult(Exploration(ExploreSettings().changed(formula=formula, **settings)))
+    return Result(Exploration(ExploreSettings().changed(formula=formula, **settings)))

@@ -114,7 +114,7 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
             from gdviz.exports.disclosure import contents
 
             result.to_html(html)
-            _tell(f"Saved {html}. {contents(result.race)}")
+            _tell(f"Saved {html}. {contents(result.experiment)}")
     except InputError as error:
         hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
         _tell(f"gdviz: {error}{hint}")

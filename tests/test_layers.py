@@ -1,6 +1,7 @@
 """Imports point down the layers only, never in a circle, and only the user interface knows of Streamlit."""
 
 import ast
+import re
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -88,7 +89,8 @@ def circle(sources):
     }
     graph = {}
     for module, source in sources.items():
-        names = imported_names(module, source)
+        # An import for annotations alone is never run.
+        names = imported_names(module, re.sub(r"if TYPE_CHECKING:\n(    .*\n|\n)+", "", source))
         graph[module] = {files.get(name) or files.get(name.rpartition(".")[0]) for name in names} - {None, module}
     try:
         TopologicalSorter(graph).prepare()
@@ -98,7 +100,7 @@ def circle(sources):
 
 
 def test_no_imports_go_in_a_circle():
-    assert circle({module: (PACKAGE / module).read_bytes() for module in MODULES}) == []
+    assert circle({module: (PACKAGE / module).read_text("utf-8") for module in MODULES}) == []
 
 
 @pytest.mark.parametrize(

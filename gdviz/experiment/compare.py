@@ -12,11 +12,11 @@ from gdviz.engine.models import Linear, Network
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
-from gdviz.experiment.race import Entry, Race, Run, make_plan
+from gdviz.experiment.race import Race, make_plan, reusing
 from gdviz.lazy import lazy
 from gdviz.notices import Notice
-from gdviz.problems.table.fit_contender import FitContender
-from gdviz.problems.table.metrics import Metrics, margins_of_error, metrics
+from gdviz.problems.method import Method
+from gdviz.problems.table.answer import Line
 from gdviz.problems.table.problem import TableProblem
 from gdviz.problems.table.remedies import even_batch_size
 from gdviz.settings import METHODS, CompareSettings
@@ -24,7 +24,7 @@ from gdviz.tables.choose import guess_columns
 from gdviz.tables.dataset import Dataset, make_dataset
 from gdviz.tables.design import make_design
 from gdviz.tables.table import ReadOptions, Table
-from gdviz.text import count, number
+from gdviz.text import count
 
 _DATASET = ("x", "y", "missing", "positive")
 _FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout", "standardize")
@@ -32,91 +32,6 @@ _FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2"
 
 def read_options(settings: CompareSettings) -> ReadOptions:
     return ReadOptions(**{item.name: getattr(settings, item.name) for item in fields(ReadOptions)})
-
-
-class Line:
-    """A set of weights as an answer: its coefficients in the data's own units, and how well it fits."""
-
-    problem: TableProblem
-    weights: Array
-
-    @lazy
-    def _own(self) -> list[float]:
-        return list(self.problem.design.own_units(self.weights).tolist()) if self.problem.linear else []
-
-    @property
-    def intercept(self) -> float | None:
-        """None for a network, which has only `weights`."""
-        return self._own[0] if self._own else None
-
-    @property
-    def coefficients(self) -> dict[str, float]:
-        return dict(zip(self.problem.design.names, self._own[1:], strict=False))
-
-    @lazy
-    def cost(self) -> float:
-        return self.problem.surface.exact(self.weights)
-
-    @lazy
-    def metrics(self) -> Metrics:
-        return metrics(self.problem, self.weights, self.problem.objective.table)
-
-    @lazy
-    def test_metrics(self) -> Metrics | None:
-        table = self.problem.design.test_table
-        return None if table is None else metrics(self.problem, self.weights, table)
-
-    @property
-    def equation(self) -> str:
-        design, classes = self.problem.design, self.problem.design.dataset.classes
-        left = design.dataset.y
-        if classes and self.problem.objective.cost.classifies:
-            left = f"{'log-odds' if self.problem.objective.cost.log_odds else 'score'} of {left}={classes[1]}"
-        if self.intercept is None:
-            return f"{left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
-        terms = (f" {'−' if c < 0 else '+'} {number(abs(c), 4)} × {name}" for name, c in self.coefficients.items())
-        return f"{left} = {number(self.intercept, 4)}{''.join(terms)}"
-
-    def answer(self) -> dict[str, Any]:
-        return {
-            "intercept": self.intercept,
-            "coefficients": self.coefficients,
-            "cost": self.cost,
-            "metrics": self.metrics,
-            "test_metrics": self.test_metrics,
-        }
-
-
-class ExactFit(Line):
-    def __init__(self, problem: TableProblem, weights: Array) -> None:
-        self.problem, self.weights, self.label = problem, weights, "Exact"
-
-    @lazy
-    def intervals(self) -> list[tuple[float, float]] | None:
-        """95% intervals for the intercept and then each coefficient, where theory gives them."""
-        margins = margins_of_error(self.problem)
-        if margins is None:
-            return None
-        return [(value - margin, value + margin) for value, margin in zip(self._own, margins.tolist(), strict=True)]
-
-
-class FitRun(Run, Line):
-    contender: FitContender
-
-    @property
-    def problem(self) -> TableProblem:  # type: ignore[override]
-        return self.contender.problem
-
-    @property
-    def gap(self) -> float | None:
-        """How far the final cost lies above the optimum's."""
-        if self.problem.optimum is None:
-            return None
-        exact = self.problem.surface.quadratic
-        return float(self.problem.gap(self.weights[None])[0]) if exact else max(self.cost - self.problem.lowest, 0.0)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "batch_size": self.plan.batch_size, **self.answer(), "gap": self.gap}
 
 
 def _classifies(settings: CompareSettings) -> bool:
@@ -162,8 +77,7 @@ def _start(problem: TableProblem, settings: CompareSettings) -> Array:
     return np.random.default_rng(settings.seed).normal(0.0, size or 1.0, model.parameters)
 
 
-class Comparison(Race[CompareSettings, FitRun]):
-    run_type = FitRun
+class Comparison(Race[CompareSettings, Line]):
     table: Table
     dataset: Dataset
     problem: TableProblem
@@ -187,15 +101,20 @@ class Comparison(Race[CompareSettings, FitRun]):
 
         rows = self.problem.rows
         self.batch_size = min(settings.batch_size or even_batch_size(rows, min(32, max(2, rows // 4))), rows)
-        known = {entry.contender.plan: entry.contender for entry in earlier.entries} if earlier and reuse else {}
-        start, entries = _start(self.problem, settings), []
-        for method in settings.method:
-            size = {"batch": rows, "minibatch": self.batch_size, "sgd": 1}[method]
-            for optimizer in settings.optimizer:
-                plan = make_plan(settings, optimizer, start, rows, size, settings.epochs, settings.shuffle)
-                contender = known.get(plan) or FitContender(self.problem, plan)
-                entries.append(Entry(self._label(method, optimizer), method, contender))
-        self.entries = tuple(entries)
+        start, sizes = _start(self.problem, settings), {"batch": rows, "minibatch": self.batch_size, "sgd": 1}
+        self.methods = reusing(
+            earlier,
+            (
+                Method(
+                    self.problem,
+                    make_plan(settings, optimizer, start, rows, sizes[name], settings.epochs, settings.shuffle),
+                    name,
+                    self._label(name, optimizer),
+                )
+                for name in settings.method
+                for optimizer in settings.optimizer
+            ),
+        )
         self.notices = (*self.dataset.notices, *self.problem.notices, *self._remarks())
 
     def _dataset(self, y: str) -> Dataset:
@@ -229,11 +148,14 @@ class Comparison(Race[CompareSettings, FitRun]):
         return type(self)(self.table, self.settings.changed(**changes), self)
 
     @lazy
-    def optimum(self) -> ExactFit | None:
+    def optimum(self) -> Line | None:
         """None for a network, and for separable classes."""
-        return ExactFit(self.problem, self.problem.optimum.weights) if self.problem.optimum else None
+        return Line(self.problem, self.problem.optimum.weights) if self.problem.optimum else None
 
-    def to_dict(self) -> dict[str, Any]:
+    def describe_run(self, index: int) -> dict[str, Any]:
+        return {"batch_size": self.methods[index].plan.batch_size} | super().describe_run(index)
+
+    def describe(self) -> dict[str, Any]:
         optimum, intervals = self.optimum, None
         if optimum and optimum.intervals:
             first, *others = optimum.intervals
@@ -247,6 +169,5 @@ class Comparison(Race[CompareSettings, FitRun]):
             "y": self.dataset.y,
             "classes": self.dataset.classes,
             "cost_name": self.problem.objective.cost.name,
-            "optimum": {**optimum.answer(), "intervals": intervals} if optimum else None,
-            "runs": progress.side_by_side(FitRun.to_dict, self.runs),
+            "optimum": {**optimum.to_dict(), "intervals": intervals} if optimum else None,
         }

@@ -8,29 +8,14 @@ from gdviz import progress
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.errors import InputError
-from gdviz.experiment.race import Entry, Race, Run, make_plan
+from gdviz.experiment.race import Race, make_plan, reusing
 from gdviz.formulas.formula import Formula, parse_formula
 from gdviz.notices import Notice
-from gdviz.problems.function.hill_contender import Guessing, HillContender, OneAtATime
 from gdviz.problems.function.landscape import View, default_start, default_view
-from gdviz.problems.function.problem import FunctionProblem
+from gdviz.problems.function.problem import FunctionProblem, Point
+from gdviz.problems.method import Method
 from gdviz.settings import ExploreSettings
 from gdviz.text import count, listed
-
-
-class HillRun(Run):
-    contender: HillContender
-
-    @property
-    def point(self) -> dict[str, float]:
-        return dict(zip(self.contender.problem.formula.variables, self.weights.tolist(), strict=True))
-
-    @property
-    def value(self) -> float:
-        return float(self.contender.cost(self.weights))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "point": self.point, "value": self.value}
 
 
 def _window(formula: Formula, given: tuple[float, ...] | None, start: Array) -> View:
@@ -67,8 +52,7 @@ def _random_start(problem: FunctionProblem, seed: int, otherwise: Array) -> Arra
     return np.asarray(points[usable.argmax()]) if usable.any() else otherwise
 
 
-class Exploration(Race[ExploreSettings, HillRun]):
-    run_type = HillRun
+class Exploration(Race[ExploreSettings, Point]):
     problem: FunctionProblem
 
     def __init__(self, settings: ExploreSettings, earlier: "Exploration | None" = None) -> None:
@@ -85,33 +69,32 @@ class Exploration(Race[ExploreSettings, HillRun]):
         if settings.start == "random":
             start = _random_start(self.problem, settings.seed, start)
 
-        known = {(e.method, e.contender.plan): e.contender for e in earlier.entries} if earlier and reuse else {}
         variables = len(start)
 
-        def entry(label: str, method: str, kind: type[HillContender], optimizer: str, size: int) -> Entry:
+        def method(name: str, label: str, optimizer: str = "plain", size: int = variables) -> Method[Point]:
             plan = make_plan(settings, optimizer, start, variables, size, settings.steps, False)
-            return Entry(label, method, known.get((method, plan)) or kind(self.problem, plan))
+            return Method(self.problem, plan, name, label, has_rate=name != "guess")
 
         plain = settings.optimizer == ("plain",)
-        entries = [
-            entry("Gradient descent" if plain else OPTIMIZERS[name].label, "descent", HillContender, name, variables)
+        methods = [
+            method("descent", "Gradient descent" if plain else OPTIMIZERS[name].label, name)
             for name in settings.optimizer
         ]
         self.notices = ()
         if settings.sequential:
             if "plain" not in settings.optimizer:
                 raise InputError("sequential shows a mistake in plain descent: add the plain optimizer.", "sequential")
-            entries.insert(0, entry("One at a time", "sequential", OneAtATime, "plain", 1))
+            methods.insert(0, method("sequential", "One at a time", size=1))
             if variables == 1:
                 self.notices = (Notice("With one variable, updating one at a time changes nothing.", warning=True),)
         if settings.guess:
-            entries.append(entry("Random guessing", "guess", Guessing, "plain", variables))
-        self.entries = tuple(entries)
+            methods.append(method("guess", "Random guessing"))
+        self.methods = reusing(earlier, methods)
 
     def changed(self, **changes: Any) -> Self:
         return type(self)(self.settings.changed(**changes), self)
 
-    def to_dict(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         landscape, names = self.problem.landscape, self.formula.variables
         minima = zip(landscape.minima.tolist(), landscape.minima_values.tolist(), strict=True)
         return {
@@ -121,5 +104,4 @@ class Exploration(Race[ExploreSettings, HillRun]):
             "summary": landscape.summary,
             "convex": landscape.convex,
             "minima": [{"point": dict(zip(names, point, strict=True)), "value": value} for point, value in minima],
-            "runs": [run.to_dict() for run in self.runs],
         }

@@ -6,7 +6,8 @@ import pandas as pd
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison, ExactFit, FitRun
+from gdviz.experiment.compare import Comparison
+from gdviz.problems.table.answer import Line
 from gdviz.tables.cells import quote
 from gdviz.tables.dates import DAY, show_date
 from gdviz.tables.features import Feature
@@ -14,9 +15,9 @@ from gdviz.tables.features import Feature
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)  # in seconds since 1970
 
 
-def answers(race: Comparison) -> list[FitRun | ExactFit]:
+def answers(race: Comparison) -> list[Line]:
     """The runs, and then the exact fit if there is one."""
-    return [*race.runs, *([race.optimum] if race.optimum else [])]
+    return [*(run.answer for run in race.runs), *([race.optimum] if race.optimum else [])]
 
 
 def _encoded(race: Comparison, frame: pd.DataFrame) -> Array:

@@ -1,13 +1,14 @@
 """How much of a run is the luck of the shuffle."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import iterates
-from gdviz.experiment.race import Run
+from gdviz.problems.method import Run
 
 SEEDS = 20
 
@@ -20,15 +21,15 @@ class Spread:
     ends: Array
 
 
-def over_seeds(run: Run) -> Spread:
+def over_seeds(run: Run[Any]) -> Spread:
     """The run again from the same start, with its own seed and the ones after it."""
-    contender, marks = run.contender, run.history.updates
+    method, marks = run.method, run.history.updates
 
     def again(offset: int) -> tuple[Array, Array]:
         progress.report(f"{run.label} with {SEEDS} seeds", offset / SEEDS)
         plan = replace(run.plan, seed=run.plan.seed + offset)
-        weights = next(iterates(contender.objective, plan, [run.rate], marks))
-        return contender.cost(weights), weights[-1]
+        weights = next(iterates(method.problem.objective, plan, [run.rate], marks))
+        return method.problem.cost(weights), weights[-1]
 
     costs, ends = (np.array(part) for part in zip(*progress.side_by_side(again, range(SEEDS)), strict=True))
     return Spread(marks, costs.min(axis=0), costs.max(axis=0), ends)

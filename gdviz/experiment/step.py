@@ -1,6 +1,7 @@
 """Any one step of a run, replayed by the engine, and the first few steps at any rate."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,10 @@ from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import in_range, memories_after, replay
 from gdviz.engine.plan import Plan
-from gdviz.experiment.race import Run
 from gdviz.lazy import lazy
-from gdviz.problems.contender import Contender
-from gdviz.problems.function.hill_contender import Guessing, OneAtATime
-from gdviz.problems.table.fit_contender import FitContender
+from gdviz.problems.function.descents import guesses
+from gdviz.problems.function.problem import FunctionProblem
+from gdviz.problems.method import Method, Run
 from gdviz.problems.table.surface import Surface
 
 _FIRST_STEPS, _FIRST_STEPS_IF_SLOW = 10, 3
@@ -23,7 +23,7 @@ _SLOW_EPOCH_SECONDS = 0.03
 class Step:
     """Step `number`, counted from 1. Every array but `rows` has one entry for each parameter."""
 
-    contender: Contender
+    method: Method[Any]
     rate: float
     number: int
     rows: Indices  # of the training table
@@ -35,23 +35,23 @@ class Step:
 
     @property
     def in_turn(self) -> bool:
-        return isinstance(self.contender, OneAtATime)
+        return _turns(self.method) > 1
 
     @property
     def sampled(self) -> bool:
         """Whether it looked at only some of a table's rows."""
-        return isinstance(self.contender, FitContender) and self.contender.plan.stochastic
+        return self.method.plan.stochastic and not self.in_turn
 
     @lazy
     def memories(self) -> Array:
         """The optimizer's v and s before this step."""
-        plan = self.contender.plan
+        plan = self.method.plan
         if plan.optimizer.update(1.0, 0.0, 0.0, 1.0, plan.tuning)[1:] == (0.0, 0.0):  # it remembers nothing
             return np.zeros((2, len(self.before)))
-        return memories_after(self.contender.objective, plan, self.rate, self.number - 1)
+        return memories_after(self.method.problem.objective, plan, self.rate, self.number - 1)
 
     def _rule(self, v: Array) -> Array:
-        plan = self.contender.plan
+        plan = self.method.plan
         each = zip(self.gradient.tolist(), v.tolist(), self.memories[1].tolist(), strict=True)
         return np.array([plan.optimizer.update(*values, float(self.number), plan.tuning) for values in each]).T
 
@@ -77,61 +77,65 @@ class Step:
     @lazy
     def costs(self) -> tuple[float, float]:
         """Before and after, on every row."""
-        return _cost(self.contender, self.before), _cost(self.contender, self.after)
+        return _cost(self.method, self.before), _cost(self.method, self.after)
 
     @lazy
     def full_gradient(self) -> Array:
         """The gradient that all the rows give at the same place."""
-        rows = self.contender.plan.rows
-        return replay(self.contender.objective, Plan(tuple(self.before.tolist()), rows, rows, 1), 0.0, 1).gradient
+        rows = self.method.plan.rows
+        return replay(self.method.problem.objective, Plan(tuple(self.before.tolist()), rows, rows, 1), 0.0, 1).gradient
 
     @lazy
     def batch_surface(self) -> Surface:
         """The cost as this step's rows alone see it."""
-        objective = self.contender.objective
+        objective = self.method.problem.objective
         share = len(self.rows) / len(objective.table) if objective.cost.summed else 1.0
         return Surface(replace(objective, table=objective.table[self.rows], l2=share * objective.l2))
 
 
 @np.errstate(all="ignore")
-def _cost(contender: Contender, weights: Array) -> float:
-    if isinstance(contender, FitContender):
-        return contender.problem.surface.exact(weights)
-    return float(contender.cost(weights))
+def _cost(method: Method[Any], weights: Array) -> float:
+    return float(method.problem.exact_cost(weights[None])[0])
 
 
-def _guessed(contender: Guessing, rate: float, number: int) -> Step:
-    points, best = contender.tries
+def _turns(method: Method[Any]) -> int:
+    """The engine's updates in one step: more than one only where each variable moves in turn."""
+    return method.plan.updates // method.problem.planned(method.plan)
+
+
+def _guessed(method: Method[Any], rate: float, number: int) -> Step:
+    assert isinstance(method.problem, FunctionProblem)
+    points, best = guesses(method.problem, method.plan)
     before, after, guess = points[best[number - 1]], points[best[number]], points[number]
     nothing = np.zeros(len(before))
-    return Step(contender, rate, number, np.arange(0), before, nothing, nothing, after, guess)
+    return Step(method, rate, number, np.arange(0), before, nothing, nothing, after, guess)
 
 
-def take(contender: Contender, rate: float, number: int) -> Step:
+def take(method: Method[Any], rate: float, number: int) -> Step:
     """Any step, whether or not the run's history kept it."""
-    if isinstance(contender, Guessing):
-        return _guessed(contender, rate, number)
-    turns = contender.plan.batches if isinstance(contender, OneAtATime) else 1
+    if not method.has_rate:
+        return _guessed(method, rate, number)
+    turns = _turns(method)
     numbers = range((number - 1) * turns + 1, number * turns + 1)
-    updates = [replay(contender.objective, contender.plan, rate, each) for each in numbers]
+    updates = [replay(method.problem.objective, method.plan, rate, each) for each in numbers]
     first, last = updates[0], updates[-1]
     gradient = np.sum([update.gradient for update in updates], axis=0)  # each turn has the slope of one variable
     rates = np.broadcast_to([update.rate for update in updates], len(gradient))
-    return Step(contender, rate, number, first.rows, first.before, gradient, rates, last.after)
+    return Step(method, rate, number, first.rows, first.before, gradient, rates, last.after)
 
 
-def last_step(run: Run) -> int:
+def last_step(run: Run[Any]) -> int:
     """A run that blew up at once still has its first step to show."""
     return max(run.updates, 1)
 
 
-def first_steps(contender: Contender, rate: float) -> list[Step]:
+def first_steps(method: Method[Any], rate: float) -> list[Step]:
     """The opening steps, as far as the first one that blows up."""
-    plan, steps = contender.plan, []
-    wanted = _FIRST_STEPS if contender.effort() / plan.epochs < _SLOW_EPOCH_SECONDS else _FIRST_STEPS_IF_SLOW
-    for number in range(1, 1 + min(wanted, plan.epochs if isinstance(contender, OneAtATime) else plan.updates)):
+    plan, steps = method.plan, []
+    wanted = _FIRST_STEPS if method.effort() / plan.epochs < _SLOW_EPOCH_SECONDS else _FIRST_STEPS_IF_SLOW
+    for number in range(1, 1 + min(wanted, method.problem.planned(plan))):
         progress.report("Replaying the first steps", number / wanted)
-        steps.append(step := take(contender, rate, number))
+        steps.append(step := take(method, rate, number))
         if not (np.isfinite(step.costs[1]) and in_range(step.after)):
             break
     return steps

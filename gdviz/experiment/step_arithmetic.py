@@ -100,7 +100,7 @@ def _clauses(equation: str) -> list[tuple[str, str]]:
 
 def _attempt(step: Step, j: int, extra: int) -> tuple[Worked, bool]:
     """Parameter j's lines with `extra` digits more than usual, and whether they check out."""
-    plan, digits = step.contender.plan, _DIGITS + 1 + extra
+    plan, digits = step.method.plan, _DIGITS + 1 + extra
     before, after, move = (float(values[j]) for values in (step.before, step.after, step.move))
     most = _places(max(abs(before), abs(after)), _MOST_DIGITS)
     places = min(_places(move, _DIGITS), most) if after != before else _places(before, digits)

@@ -6,9 +6,11 @@ import textwrap
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.experiment.compare import Comparison, Line
+from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
+from gdviz.experiment.remedies import remedies
 from gdviz.notices import Notice
+from gdviz.problems.table.answer import Line
 from gdviz.tables.features import Feature
 from gdviz.text import number
 
@@ -111,6 +113,11 @@ def _note(race: Comparison | Exploration, notice: Notice) -> str:
     return f"Note: {notice.text} {notice.remedy.label}: {' '.join(options)}"
 
 
+def _explained(race: Comparison | Exploration, index: int) -> str:
+    run = race.runs[index]
+    return f"{run.label}: {run.message}" + "".join(f" Try: {remedy.label}." for remedy in remedies(race, index))
+
+
 def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -120,14 +127,14 @@ def summary(race: Comparison | Exploration) -> str:
     """What the command prints."""
     rows = [[run.label, run.verdict, number(run.rate), f"{run.updates:,}"] for run in race.runs]
     if isinstance(race, Comparison):
-        lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0]), "equation"]
-        ends = [[number(run.cost, 6), *_scores(race, run).values(), run.equation] for run in race.runs]
+        lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0].answer), "equation"]
+        ends = [[number(run.cost, 6), *_scores(race, run.answer).values(), run.answer.equation] for run in race.runs]
     else:
         lines, heads = [f"f = {race.formula.text}", race.problem.landscape.summary], ["value", "point"]
-        ends = [[number(run.value, 6), race.problem.place(run.weights)] for run in race.runs]
+        ends = [[number(run.cost, 6), race.problem.place(run.weights)] for run in race.runs]
     table = [["run", "verdict", "rate", "updates", *heads], *(row + end for row, end in zip(rows, ends, strict=True))]
     lines += ["", *_aligned(table), ""]
-    notes = [f"{run.label}: {run.message}" + "".join(f" Try: {r.label}." for r in run.remedies) for run in race.runs]
+    notes = [_explained(race, index) for index in range(len(race.runs))]
     notes += [_note(race, notice) for notice in race.notices]
     lines += [textwrap.fill(note, 110, subsequent_indent="  ", break_on_hyphens=False) for note in notes]
     # A column's name may hold control characters, which a terminal would obey.

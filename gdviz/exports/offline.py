@@ -25,14 +25,15 @@ def has_dial(race: Race[Any, Any]) -> bool:
     return dial.has_sweep(race, _PATIENCE_SECONDS)
 
 
-def _shapes(race: Race[Any, Any], figures: Figures, budget: int) -> int:
+def _shapes(sweep: dial.Sweep, figures: Figures, budget: int) -> int:
     """How many frames of each fitted curve the sweep has room for."""
     values = sum(mark.points[0].size for track in figures.tracks for mark in track.marks if mark.kind == "shape")
-    room = budget // max(1, 4 * values * len(dial.sweep_rates(race)))
+    room = budget // max(1, 4 * values * len(sweep.rates))
     return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
 
 
 def offline_payload(race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int) -> Payload:
     """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
-    runs = sweep_payload(race, figures, _shapes(race, figures, budget)) if with_dial else None
+    sweep = dial.sweep(race) if with_dial else None
+    runs = sweep and sweep_payload(sweep, figures, _shapes(sweep, figures, budget))
     return make_payload(race, figures, editable=False) | {"sweep": runs, "hideDial": not with_dial}

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from gdviz.experiment.compare import Comparison, ExactFit, FitRun
+from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
-from gdviz.experiment.race import Race, Run
+from gdviz.experiment.race import Race
 from gdviz.experiment.summary import cost_formula, meaning
 from gdviz.exports.markup import Markup, joined, remark, row, section, table, tag
 from gdviz.figures.style import THEMES, style_of
+from gdviz.problems.method import Run
+from gdviz.problems.table.answer import Line
 from gdviz.problems.table.metrics import Metrics
 from gdviz.text import count, number
 
@@ -39,20 +41,21 @@ def _tint(colour: str) -> str:
     return f"--tint:light-dark({THEMES['light'][colour]},{THEMES['dark'][colour]})"
 
 
-def name_of(race: Race[Any, Any], line: Run | ExactFit) -> Markup:
+def name_of(race: Race[Any, Any], line: Run[Any] | Line) -> Markup:
     """A run's label with the colour and the marker that it has in the pictures."""
-    if not isinstance(line, Run):
+    method = next((method for method in race.methods if method.label == line.label), None)
+    if method is None:
         return tag("span", line.label, kind="gd-name", style=_tint("star"), **{"data-mark": "★"})
-    style = style_of(race.entries[race.runs.index(line)], race.entries)
+    style = style_of(method, race.methods)
     mark = {"data-mark": _BULLETS.get(style.marker, "●")}
     return tag("span", line.label, kind="gd-name", style=_tint(style.colour[1:]), **mark)
 
 
-def row_kind(line: Run | ExactFit) -> str:
-    return "gd-exact" if not isinstance(line, Run) else "gd-failed" if line.trial.verdict.failed else ""
+def row_kind(line: Run[Any] | Line) -> str:
+    return "gd-exact" if line.verdict is None else "gd-failed" if line.verdict.failed else ""
 
 
-def _verdict(run: Run) -> Markup:
+def _verdict(run: Run[Any]) -> Markup:
     return tag("span", run.verdict.replace("-", " "), kind="gd-pill", style=_tint(run.verdict))
 
 
@@ -101,7 +104,7 @@ def _headline(race: Comparison) -> Markup:
         title = "The exact fit" if problem.unique.all() else "One of many equally good exact fits"
         equation = race.optimum.equation
     else:
-        title, equation = "No exact fit", "The cost has no minimum" if problem.linear else race.runs[0].equation
+        title, equation = "No exact fit", "The cost has no minimum" if problem.linear else race.runs[0].answer.equation
     return _header(title, equation, meaning(race), " · ".join(facts))
 
 
@@ -112,12 +115,14 @@ def _header(title: str, equation: str, sentence: str, facts: str) -> Markup:
 
 
 def _runs(race: Comparison) -> Markup:
-    def cells(line: FitRun | ExactFit) -> dict[str, str]:
+    runs = {run.label: run for run in race.runs}
+
+    def cells(line: Line) -> dict[str, str]:
         found: dict[str, str] = {"Equation": equation_html(line.equation), "Final cost": number(line.cost, 6)}
-        if isinstance(line, FitRun):
-            found["Verdict"], found["Gap to the optimum"] = _verdict(line), _shown(line.gap, 3)
-            found["Rate"], found["Rows an update"] = number(line.rate), f"{line.plan.batch_size:,}"
-            found["Updates"], found["Seconds"] = f"{line.updates:,}", _seconds(line.seconds)
+        if run := runs.get(line.label):
+            found["Verdict"], found["Gap to the optimum"] = _verdict(run), _shown(line.gap, 3)
+            found["Rate"], found["Rows an update"] = number(run.rate), f"{run.plan.batch_size:,}"
+            found["Updates"], found["Seconds"] = f"{run.updates:,}", _seconds(run.seconds)
         return found
 
     heads = ["Verdict", *["Equation"] * race.problem.linear, "Final cost", *["Gap to the optimum"] * bool(race.optimum)]
@@ -133,7 +138,7 @@ def _runs(race: Comparison) -> Markup:
     return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), _blow_ups(race.runs), overhead)
 
 
-def _blow_ups(runs: Sequence[Run]) -> Markup:
+def _blow_ups(runs: Sequence[Run[Any]]) -> Markup:
     blown = any(run.history.blew_up_at is not None for run in runs)
     return remark("A run that blew up is shown as it stood just before it was stopped." * blown)
 
@@ -152,7 +157,7 @@ def _why_no_intervals(race: Comparison) -> str:
 def _coefficients(race: Comparison) -> Markup:
     problem, exact = race.problem, race.optimum
     intervals = exact.intervals if exact else None
-    lines: list[FitRun | ExactFit] = [*([exact] if exact else []), *race.runs]
+    lines: list[Line] = [*([exact] if exact else []), *(run.answer for run in race.runs)]
     values = [problem.design.own_units(line.weights).tolist() for line in lines]
     rows, strays = [], False
     for j, name in enumerate(["Intercept", *problem.design.names]):
@@ -185,7 +190,7 @@ def _metric(name: str, value: float | None) -> str:
     return f"{value:.1%}" if name == "accuracy" and value is not None else _shown(value, 4)
 
 
-def _measured(line: FitRun | ExactFit, held_out: bool) -> Metrics:
+def _measured(line: Line, held_out: bool) -> Metrics:
     return (line.test_metrics if held_out else line.metrics) or {}
 
 
@@ -233,8 +238,8 @@ def _exploration(race: Exploration) -> list[Markup]:
     facts = f"In view: {view} · Start: {problem.place(race.runs[0].history.weights[0])}"
     rows = []
     for run in race.runs:
-        ends = [number(value, 6) for value in (*run.point.values(), run.value)]
-        rate = _ABSENT if run.method == "guess" else number(run.rate)
+        ends = [number(value, 6) for value in (*run.weights.tolist(), run.cost)]
+        rate = number(run.rate) if run.method.has_rate else _ABSENT
         rows.append(row(name_of(race, run), [_verdict(run), *ends, f"{run.updates:,}", rate], row_kind(run)))
     runs = table(["Run", "Verdict", *variables, "Value", "Steps", "Rate"], rows, "gd-runs")
     return [

@@ -8,9 +8,11 @@ import pandas as pd
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.engine.history import rows_seen
-from gdviz.experiment.compare import Comparison, FitRun, Line
-from gdviz.experiment.explore import Exploration, HillRun
+from gdviz.experiment.compare import Comparison
+from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
+from gdviz.problems.method import Run
+from gdviz.problems.table.answer import Line
 from gdviz.tables.dataset import Dataset
 from gdviz.tables.dates import DAY, show_date
 
@@ -27,28 +29,28 @@ def _apart(ours: Columns, theirs: Columns) -> Columns:
     return renamed
 
 
-def _named(run: FitRun | HillRun) -> Columns:
-    rate = np.nan if run.method == "guess" else run.rate
-    return {"run": run.label, "method": run.method, "optimizer": run.optimizer, "rate": rate}
+def _named(run: Run[Any]) -> Columns:
+    rate = run.rate if run.method.has_rate else np.nan
+    return {"run": run.label, "method": run.method.name, "optimizer": run.plan.optimizer.name, "rate": rate}
 
 
 def _terms(race: Comparison) -> list[str]:
     return ["intercept", *(f"coef_{name}" for name in race.problem.design.names)] if race.problem.linear else []
 
 
-def _fit_history(race: Comparison, run: FitRun) -> Columns:
+def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
     problem, updates, weights = race.problem, run.history.updates, run.history.weights
     seen = rows_seen(run.plan, updates)
     columns = _named(run) | {"update": updates, "epoch": seen / problem.rows, "rows_seen": seen}
-    columns["cost_estimate" if problem.surface.sampled else "cost"] = run.contender.cost(weights)
+    columns["cost_estimate" if problem.surface.sampled else "cost"] = run.problem.cost(weights)
     if problem.linear:
         columns |= dict(zip(_terms(race), problem.design.own_units(weights).T, strict=True))
     return columns | {f"w{j}": values for j, values in enumerate(weights.T)}
 
 
-def _function_history(race: Exploration, run: HillRun) -> Columns:
+def _function_history(race: Exploration, run: Run[Any]) -> Columns:
     points = run.history.weights
-    ours = _named(run) | {"step": run.history.updates, "value": run.contender.cost(points)}
+    ours = _named(run) | {"step": run.history.updates, "value": run.problem.cost(points)}
     theirs = dict(zip(race.formula.variables, points.T, strict=True))
     return _apart(ours, theirs) | theirs
 
@@ -62,9 +64,9 @@ def history(race: Comparison | Exploration) -> pd.DataFrame:
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
-def _outcome(run: FitRun | HillRun) -> Columns:
+def _outcome(run: Run[Any]) -> Columns:
     limit = np.nan if run.rate_limit is None else run.rate_limit
-    return _named(run) | {"rate_limit": limit, "updates": run.updates, "verdict": run.verdict}
+    return _named(run) | {"rate_limit": limit, "updates": run.updates, "verdict": run.verdict.value}
 
 
 def _answer(race: Comparison, line: Line) -> Columns:
@@ -77,8 +79,10 @@ def _answer(race: Comparison, line: Line) -> Columns:
 def results(race: Comparison | Exploration) -> pd.DataFrame:
     """One row a run, and then the exact fit with the ends of its 95% intervals."""
     if isinstance(race, Exploration):
-        return pd.DataFrame([_apart(_outcome(run) | {"value": run.value}, run.point) | run.point for run in race.runs])
-    rows = [_outcome(run) | _answer(race, run) for run in race.runs]
+        return pd.DataFrame(
+            [_apart(_outcome(run) | {"value": run.cost}, run.answer.point) | run.answer.point for run in race.runs]
+        )
+    rows = [_outcome(run) | _answer(race, run.answer) for run in race.runs]
     if exact := race.optimum:
         rows.append({"run": exact.label} | _answer(race, exact))
         for side, ends in zip(("low", "high"), zip(*exact.intervals or (), strict=True), strict=False):

@@ -7,10 +7,10 @@ import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
-from gdviz.experiment.compare import ExactFit, FitRun
 from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, padded, scatter, within_reach
 from gdviz.figures.style import plain
 from gdviz.figures.table_figures import TableFigures
+from gdviz.problems.table.answer import Line
 from gdviz.problems.table.surface import sample_rows
 
 _BINNED_ROWS = 20_000
@@ -26,8 +26,8 @@ def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Pane
     """The residuals, and the path of each chosen one of `terms`."""
     race = figures.race
     if not figures.problem.linear:
-        return [_residual_panel(figures, [run], f"residuals{i}") for i, run in enumerate(race.runs)], []
-    lines: list[FitRun | ExactFit] = [*([race.optimum] if race.optimum else []), *race.runs]
+        return [_residual_panel(figures, [run.answer], f"residuals{i}") for i, run in enumerate(race.runs)], []
+    lines: list[Line] = [*([race.optimum] if race.optimum else []), *(run.answer for run in race.runs)]
     paths = [figures.problem.design.own_units(run.history.weights) for run in race.runs]
     panels = [_coefficient_panel(figures, term, [path[:, term] for path in paths]) for term in chosen]
     tracks = []
@@ -48,7 +48,7 @@ def _layout(x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
 def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> Panel:
     """A run that failed leaves the picture, and does not rescale it."""
     race, name = figures.race, terms(figures)[term]
-    framed = [path[:1] if run.trial.verdict.failed else path for run, path in zip(race.runs, paths, strict=True)]
+    framed = [path[:1] if run.verdict.failed else path for run, path in zip(race.runs, paths, strict=True)]
     traces, note = [], "no exact value"
     if race.optimum:
         exact = float(figures.problem.design.own_units(race.optimum.weights)[term])
@@ -64,7 +64,7 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
         traces.append(floor_line(x, exact, "Exact") | {"showlegend": False})
     values = np.concatenate(framed)
     values = values[np.abs(values) < 1e300]
-    all_failed = all(run.trial.verdict.failed for run in race.runs)
+    all_failed = all(run.verdict.failed for run in race.runs)
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
     y = axis(plain(f"coefficient of {name}", 34) if term else "intercept", span)
     title = name if len(name) <= 20 else f"{name[:19]}…"
@@ -78,7 +78,7 @@ def _binned(chances: Array, target: Array) -> tuple[Array, Array]:
     return means[:, 0], means[:, 1] - means[:, 0]
 
 
-def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], name: str) -> Panel:
+def _residual_panel(figures: TableFigures, lines: Sequence[Line], name: str) -> Panel:
     problem, dataset = figures.problem, figures.race.dataset
     cost = problem.objective.cost
     rows = sample_rows(problem.rows, _BINNED_ROWS) if cost.log_odds else problem.shown_rows
@@ -93,7 +93,7 @@ def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], n
             return np.linspace(0, 100, len(z)), np.sort(z * (2 * target - 1))
         return dataset.inputs[problem.design.rows[rows], 0] if by_input else z, target - z
 
-    sound = [line for line in lines if isinstance(line, ExactFit) or not line.trial.verdict.failed] or list(lines)
+    sound = [line for line in lines if not (line.verdict and line.verdict.failed)] or list(lines)
     with np.errstate(all="ignore"):
         traces = [_dots(figures, line, *places(line.weights), line is sound[0]) for line in lines]
 
@@ -116,12 +116,12 @@ def _residual_panel(figures: TableFigures, lines: Sequence[FitRun | ExactFit], n
     return Panel(name, title, traces[::-1], _layout(axis(labels[0]), y), note)
 
 
-def _dots(figures: TableFigures, line: FitRun | ExactFit, x: Array, y: Array, shown: bool) -> Trace:
+def _dots(figures: TableFigures, line: Line, x: Array, y: Array, shown: bool) -> Trace:
     """Several clouds would hide each other, so all but one wait for a click in the legend."""
     marker: Trace = {"color": "@dots", "opacity": 0.8}
     rank = 0
-    if isinstance(line, FitRun):
-        rank = 1 + figures.runs.index(line)
+    if line.verdict:
+        rank = 1 + [run.label for run in figures.runs].index(line.label)
         style = figures.styles[rank - 1]
         marker = {"color": style.colour, "symbol": f"{style.marker}-open", "line": {"width": 1.2}}
     return scatter(

@@ -9,10 +9,11 @@ import numpy as np
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History, rows_seen
-from gdviz.experiment.race import Race, Run
+from gdviz.experiment.race import Race
 from gdviz.figures.panel import Mark, Panel, Trace, Track, at_rest, axis, figure, scatter
 from gdviz.figures.style import Style, plain, style_of
 from gdviz.lazy import lazy
+from gdviz.problems.method import Run
 from gdviz.settings import View
 
 Value = TypeVar("Value")
@@ -40,13 +41,12 @@ def spread_out(frames: int, most: int) -> Indices:
 class Figures(ABC):
     """The panels for one race in one view, and the track of any run on them."""
 
-    unit = "update"
     subject: object  # the problem; work remembered for one is no good for another
 
     def __init__(self, race: Race[Any, Any], view: View, kept: Sequence[Kept], earlier: "Figures | None") -> None:
-        self.view, self.kept = view, kept
-        self.runs: tuple[Run, ...] = race.runs
-        self.styles = [style_of(entry, race.entries) for entry in race.entries]
+        self.view, self.kept, self.unit = view, kept, race.problem.unit
+        self.runs: tuple[Run[Any], ...] = race.runs
+        self.styles = [style_of(method, race.methods) for method in race.methods]
         self._earlier = earlier._remembered if earlier and earlier.subject is self.subject else {}
         self._remembered: dict[Hashable, Any] = {}
 
@@ -61,8 +61,8 @@ class Figures(ABC):
     def backdrops(self) -> list[Panel]: ...
 
     @abstractmethod
-    def marks(self, run: Run, style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
-        """What a history of this run's contender draws. Shapes are wanted only for the frames in `shapes`."""
+    def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+        """What a history of this run's method draws. Shapes are wanted only for the frames in `shapes`."""
 
     @abstractmethod
     def start_at(self, x: float, y: float) -> tuple[float, ...]:
@@ -77,20 +77,17 @@ class Figures(ABC):
     def clock_unit(self) -> str:
         return self.view.axis
 
-    def clock(self, run: Run, updates: Indices) -> Array:
+    def clock(self, run: Run[Any], updates: Indices) -> Array:
         if self.clock_unit == "rows":
             return rows_seen(run.plan, updates).astype(float)
         each = run.seconds / max(run.updates, 1) if self.clock_unit == "seconds" else 1.0
         return np.asarray(updates * each, float)
 
-    def planned(self, run: Run) -> int:
-        return run.plan.updates
-
     @lazy
     def clock_span(self) -> tuple[float, float]:
         """From the quickest first update to the slowest last one."""
         runs = [*self.runs, *(run for kept in self.kept for run in kept.race.runs)]
-        ends = np.array([self.clock(run, np.array([1, self.planned(run)])) for run in runs])
+        ends = np.array([self.clock(run, np.array([1, run.problem.planned(run.plan)])) for run in runs])
         return float(ends[:, 0].min()), float(ends[:, 1].max())
 
     def along_clock(self, clock: Array) -> Array:
@@ -102,7 +99,7 @@ class Figures(ABC):
         title = {"rows": "rows seen", "seconds": "seconds (measured)"}.get(self.clock_unit, self.clock_unit)
         return axis(title, (0.6 * first, 1.15 * last) if self.view.log_axis else (0, 1.02 * last), self.view.log_axis)
 
-    def curve_trace(self, run: Run, style: Style, what: str) -> Trace:
+    def curve_trace(self, run: Run[Any], style: Style, what: str) -> Trace:
         # While a method is still reading its batch, its cost stays where it was.
         shape = "hv" if self.clock_unit in ("rows", "seconds") else "linear"
         return {
@@ -147,7 +144,7 @@ class Figures(ABC):
         found = []
         for kept, dash in zip(self.kept, _KEPT_DASHES, strict=False):
             for index, run in enumerate(kept.race.runs):
-                style = style_of(kept.race.entries[index], kept.race.entries)
+                style = style_of(kept.race.methods[index], kept.race.methods)
                 last = np.array([len(run.history.updates) - 1])
                 marks = self.marks(run, style, run.history, self.clock(run, run.history.updates), last)
                 found += [(plain(kept.label), dash, index, mark) for mark in marks if mark.kind != "shape"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History
 from gdviz.experiment.basins import basins
 from gdviz.experiment.explore import Exploration
-from gdviz.experiment.race import Run
 from gdviz.figures import contours
 from gdviz.figures.contours import Frame
 from gdviz.figures.figures import Figures, Kept
@@ -28,6 +28,7 @@ from gdviz.figures.panel import (
 )
 from gdviz.figures.style import Style, plain
 from gdviz.lazy import lazy
+from gdviz.problems.method import Run
 from gdviz.settings import View
 from gdviz.text import number, rounded
 
@@ -59,8 +60,6 @@ def _robust_span(values: Array, must_hold: Sequence[float]) -> tuple[float, floa
 
 
 class FunctionFigures(Figures):
-    unit = "step"
-
     def __init__(
         self, race: Exploration, view: View, kept: Sequence[Kept] = (), earlier: Figures | None = None
     ) -> None:
@@ -80,9 +79,6 @@ class FunctionFigures(Figures):
     @property
     def clock_unit(self) -> str:
         return "steps"
-
-    def planned(self, run: Run) -> int:
-        return run.plan.epochs
 
     @property
     def geometry(self) -> Hashable:
@@ -145,13 +141,13 @@ class FunctionFigures(Figures):
         if self.view.basins:
             if not self.flat:  # filled contours would cover the map
                 traces[0]["contours"]["coloring"] = "none"
-            run = next(run for run in self.race.runs if run.method == "descent")
+            run = next(run for run in self.race.runs if run.method.name == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
             note = "the starts in one patch reach one minimum"
         title = "The function" if self.flat else "Paths on the contours"
         return Panel("paths", title, traces, frame, note, self._landmarks(), "place")
 
-    def _basins(self, run: Run) -> Trace:
+    def _basins(self, run: Run[Any]) -> Trace:
         axes, ends = basins(self.problem, run.plan, run.rate)
         count = len(_BASIN_COLOURS)
         scale = [[(i + edge) / count, colour] for i, colour in enumerate(_BASIN_COLOURS) for edge in (0, 1)]
@@ -215,7 +211,7 @@ class FunctionFigures(Figures):
             self.remember(("third", self.at_start), self._third_panel),
         ]
 
-    def marks(self, run: Run, style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+    def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         points, values = history.weights, self.formula.value_at(history.weights)
         terms = "".join(
             f"{plain(name)} = %{{customdata[{2 + j}]:.5g}}, " for j, name in enumerate(self.formula.variables)
@@ -233,7 +229,7 @@ class FunctionFigures(Figures):
         curve = Mark(
             "loss", "curve", self.curve_trace(run, style, "f"), np.column_stack([self.along_clock(clock), heights])
         )
-        if run.method == "guess":  # it jumps from one record to the next, along no path
+        if not run.method.has_rate:  # it jumps from one record to the next, along no path
             trace["line"] |= {"dash": "1px,5px"}
         if not self.flat:
             span = contours.height_span(self.problem.landscape.values)
@@ -244,7 +240,7 @@ class FunctionFigures(Figures):
         places = np.column_stack([points, np.where(np.isnan(values), np.r_[values[0], values[:-1]], values)])
         slopes = self.formula.gradient_at(points)[:, 0]
         marks = [contours.path_mark("paths", self.frame, places, trace, hover), curve]
-        if run.method == "guess":
+        if not run.method.has_rate:
             return marks
         on_slope = np.column_stack(
             [within_reach(points[:, 0], self.problem.window[0]), within_reach(slopes, self._slopes[1])]

@@ -44,16 +44,15 @@ def _label(problem: TableProblem, j: int) -> str:
 
 def _guides(race: Comparison) -> list[Array]:
     """Paths that show where the journey goes, even when every run on screen has flown off."""
-    sound = [run.history.weights for run in race.runs if not run.trial.verdict.failed]
+    sound = [run.history.weights for run in race.runs if not run.verdict.failed]
     if sound and not race.problem.separable:
         return sound
-    contenders = [entry.contender for entry in race.entries]
-    return [contender.timed(contender.auto_rate)[0].history.weights for contender in contenders]
+    return [method.run(method.auto_rate).history.weights for method in race.methods]
 
 
 def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Array]:
     """The plane, and the places in it that the frame must hold."""
-    problem, start = race.problem, np.array(race.entries[0].contender.plan.start)
+    problem, start = race.problem, np.array(race.methods[0].plan.start)
     main = len(start) > 2 and (not problem.linear or choice == (MAIN,))
     guides = _guides(race) if main or problem.optimum is None else []
     if problem.optimum:

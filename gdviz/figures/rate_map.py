@@ -7,13 +7,13 @@ import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
-from gdviz.experiment.race import Run
 from gdviz.experiment.rate_map import Sweep
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.panel import Panel, Trace, axis, layout, scatter
 from gdviz.figures.style import Style
 from gdviz.figures.table_figures import TableFigures
-from gdviz.problems.verdict import Finding, Verdict
+from gdviz.problems.method import Run
+from gdviz.problems.verdict import Judgement, Verdict
 from gdviz.text import number
 
 _FAILING = {Verdict.DIVERGING: "x-thin", Verdict.OSCILLATING: "line-ne"}
@@ -31,9 +31,9 @@ def _measure(figures: TableFigures | FunctionFigures) -> tuple[str, float]:
     )
 
 
-def _levels(findings: Sequence[Finding], floor: float) -> Array:
+def _levels(judgements: Sequence[Judgement], floor: float) -> Array:
     """log₁₀ of each gap, and NaN for a failure. A run that fell without end is at the floor."""
-    gaps = np.array([np.nan if finding.verdict.failed else finding.gap for finding in findings])
+    gaps = np.array([np.nan if judgement.verdict.failed else judgement.gap for judgement in judgements])
     return np.asarray(np.log10(np.clip(np.where(np.isinf(gaps), 0.0, gaps), max(floor, 1e-290), 1e290)))
 
 
@@ -43,9 +43,9 @@ def _span(levels: Array) -> tuple[float, float]:
     return min(low, (low + high - 1) / 2), max(high, (low + high + 1) / 2)
 
 
-def _hover(title: str, rate: float, finding: Finding, what: str) -> str:
-    gap = f"<br>{what} {number(finding.gap)}" if np.isfinite(finding.gap) else ""
-    return f"<b>{title}, rate {rate:g}</b><br>{finding.verdict.value}{gap}"
+def _hover(title: str, rate: float, judgement: Judgement, what: str) -> str:
+    gap = f"<br>{what} {number(judgement.gap)}" if np.isfinite(judgement.gap) else ""
+    return f"<b>{title}, rate {rate:g}</b><br>{judgement.verdict.value}{gap}"
 
 
 def _failure_marker(verdict: Verdict, colour: str, size: float) -> dict[str, Any]:
@@ -63,19 +63,21 @@ def _frame(rates: Sequence[float], y: dict[str, Any], grid: bool) -> dict[str, A
     return layout(x, y, showlegend=True)
 
 
-def _limit(run: Run, rates: Sequence[float], sweep: Sweep) -> tuple[str, float | None]:
+def _limit(run: Run[Any], rates: Sequence[float], sweep: Sweep) -> tuple[str, float | None]:
     """The run's name in the legend, and where to mark it. With no limit measured, that is the map's first failure."""
     if run.rate_limit is not None:
         return f"{run.label}: limit {number(run.rate_limit)}", run.rate_limit
-    first = next((rate for rate, finding in zip(rates, sweep, strict=True) if finding.verdict.failed), None)
+    first = next((rate for rate, judgement in zip(rates, sweep, strict=True) if judgement.verdict.failed), None)
     return run.label if first is None else f"{run.label}: fails at {number(first)}", first
 
 
-def _curve(run: Run, style: Style, name: str, rates: Sequence[float], sweep: Sweep, y: Array, what: str) -> list[Trace]:
+def _curve(
+    run: Run[Any], style: Style, name: str, rates: Sequence[float], sweep: Sweep, y: Array, what: str
+) -> list[Trace]:
     """`y` has the failing rates in the run's own lane."""
-    failed = np.array([finding.verdict.failed for finding in sweep])
-    hovers = [_hover(run.label, rate, finding, what) for rate, finding in zip(rates, sweep, strict=True)]
-    line = {"color": style.colour, "width": 2.2, "dash": "dash" if run.method == "guess" else "solid"}
+    failed = np.array([judgement.verdict.failed for judgement in sweep])
+    hovers = [_hover(run.label, rate, judgement, what) for rate, judgement in zip(rates, sweep, strict=True)]
+    line = {"color": style.colour, "width": 2.2, "dash": "dash" if not run.method.has_rate else "solid"}
     about: Trace = {
         "hovertext": hovers,
         "hoverinfo": "text",
@@ -87,7 +89,7 @@ def _curve(run: Run, style: Style, name: str, rates: Sequence[float], sweep: Swe
         scatter(rates, np.where(failed, np.nan, y), name, line=line, marker=marker, mode="lines+markers", **about)
     ]
     for verdict in _FAILING:
-        chosen = np.array([finding.verdict is verdict for finding in sweep])
+        chosen = np.array([judgement.verdict is verdict for judgement in sweep])
         marker = _failure_marker(verdict, style.colour, 7)
         traces.append(scatter(rates, np.where(chosen, y, np.nan), marker=marker) | about)
     return traces
@@ -97,7 +99,7 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
     """Failing rates have no useful gap, so each run's sit in a lane of its own along the top."""
     (what, floor), runs = _measure(figures), figures.runs
     levels = np.array([_levels(sweep, floor) for sweep in sweeps])
-    now = _levels([run.trial.finding for run in runs], floor)
+    now = _levels([run.judgement for run in runs], floor)
     low, high = _span(np.r_[levels.ravel(), now])
     lane = (high - low) * min(_LANE, 0.4 / len(runs))
     lanes = high + lane * (len(runs) + 0.7 - np.arange(len(runs)))
@@ -110,7 +112,7 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
         if limit:
             line = {"color": style.colour, "width": 1.5, "dash": "dash"}
             traces.append(scatter([limit] * 2, [bottom, top], line=line, hoverinfo="skip"))
-    rated = [index for index, run in enumerate(runs) if run.method != "guess"]
+    rated = [index for index, run in enumerate(runs) if run.method.has_rate]
     used = [runs[index].rate for index in rated]
     above = [_in_use(used, (10 ** np.where(np.isnan(now), lanes, now))[rated].tolist())]
 
@@ -153,7 +155,10 @@ def heat_panel(
         "ygap": 1,
         "customdata": [[[rate, size] for rate in rates] for size in sizes],
         "hovertext": [
-            [_hover(f"Batch size {size:,}", rate, finding, what) for rate, finding in zip(rates, sweep, strict=True)]
+            [
+                _hover(f"Batch size {size:,}", rate, judgement, what)
+                for rate, judgement in zip(rates, sweep, strict=True)
+            ]
             for size, sweep in zip(sizes, sweeps, strict=True)
         ],
         "hoverinfo": "text",
@@ -161,14 +166,14 @@ def heat_panel(
 
     above, at = [], np.array(rates)
     for verdict in _FAILING:
-        rows, columns = np.nonzero([[finding.verdict is verdict for finding in sweep] for sweep in sweeps])
+        rows, columns = np.nonzero([[judgement.verdict is verdict for judgement in sweep] for sweep in sweeps])
         marker = _failure_marker(verdict, "@ink", 5.5)
         above.append(scatter(at[columns], rows, verdict.value, marker=marker, hoverinfo="skip"))
     rows = np.flatnonzero(np.isfinite(levels).any(axis=1))
     best = {"symbol": "star", "size": 11, "color": "@star", "line": {"color": "#1d2330", "width": 1}}
     columns = np.nan_to_num(levels[rows], nan=np.inf).argmin(axis=1)
     above.append(scatter(at[columns], rows, "best for its size", marker=best, hoverinfo="skip"))
-    runs = [run for run in figures.runs if run.optimizer == optimizer]
+    runs = [run for run in figures.runs if run.plan.optimizer.name == optimizer]
     places = np.interp(np.log([run.plan.batch_size for run in runs]), np.log(sizes), np.arange(len(sizes)))
     above.append(_in_use([run.rate for run in runs], places.tolist()))
 

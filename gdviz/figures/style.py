@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdviz.engine.optimizers import OPTIMIZERS
-from gdviz.experiment.race import Entry
+from gdviz.problems.method import Method
 from gdviz.settings import METHODS
 
 # (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
@@ -51,17 +51,15 @@ class Style:
     marker: str
 
 
-def style_of(entry: Entry, entries: tuple[Entry, ...]) -> Style:
+def style_of(method: Method[Any], methods: tuple[Method[Any], ...]) -> Style:
     """A method keeps its look everywhere. Where optimizers are what is compared, the colour is the optimizer's."""
-    optimizer = list(OPTIMIZERS).index(entry.optimizer) % 6
-    method = list(METHODS).index(entry.method) if entry.method in METHODS else optimizer
-    if entry.method in _FOILS:
-        return Style(
-            f"@run{_FOILS[entry.method]}", _DASHES[_FOILS[entry.method] - 5], _MARKERS[_FOILS[entry.method] - 5]
-        )
-    if len({other.optimizer for other in entries}) == 1:
-        return Style(f"@run{method}", _DASHES[method], _MARKERS[method])
-    shape = method if len({other.method for other in entries}) > 1 else optimizer
+    optimizer = list(OPTIMIZERS).index(method.plan.optimizer.name) % 6
+    place = list(METHODS).index(method.name) if method.name in METHODS else optimizer
+    if method.name in _FOILS:
+        return Style(f"@run{_FOILS[method.name]}", _DASHES[_FOILS[method.name] - 5], _MARKERS[_FOILS[method.name] - 5])
+    if len({other.plan.optimizer for other in methods}) == 1:
+        return Style(f"@run{place}", _DASHES[place], _MARKERS[place])
+    shape = place if len({other.name for other in methods}) > 1 else optimizer
     return Style(f"@run{optimizer}", _DASHES[shape], _MARKERS[shape])
 
 

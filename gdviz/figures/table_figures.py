@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History
-from gdviz.experiment.compare import Comparison, ExactFit
-from gdviz.experiment.race import Run
+from gdviz.experiment.compare import Comparison
 from gdviz.experiment.seeds import SEEDS, over_seeds
 from gdviz.experiment.summary import cost_formula
 from gdviz.figures import contours
@@ -18,6 +18,8 @@ from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, lay
 from gdviz.figures.plane import choose_frame, choose_plane
 from gdviz.figures.style import Style, plain
 from gdviz.lazy import lazy
+from gdviz.problems.method import Run
+from gdviz.problems.table.answer import Line
 from gdviz.settings import View
 from gdviz.text import number, rounded
 
@@ -58,7 +60,7 @@ class TableFigures(Figures):
         return x, y, self.problem.cost(self.plane.weights(places)).reshape(cells, cells)
 
     def _described(self, title: str, weights: Array) -> str:
-        return f"<b>{title}</b><br>{plain(ExactFit(self.problem, weights).equation, 90)}"
+        return f"<b>{title}</b><br>{plain(Line(self.problem, weights).equation, 90)}"
 
     def contour_panel(self) -> Panel:
         def trace() -> Trace:
@@ -146,12 +148,12 @@ class TableFigures(Figures):
             return hover
         names = self.problem.design.names
         terms = [f" %{{customdata[{3 + j}]:+.4g}} × {plain(name, 24)}" for j, name in enumerate(names[:_HOVER_TERMS])]
-        left = plain(self.race.runs[0].equation.partition(" = ")[0], 40)
+        left = plain(self.race.runs[0].answer.equation.partition(" = ")[0], 40)
         return f"{hover}<br>{left} = %{{customdata[2]:.4g}}{''.join(terms)}{' + …' * (len(names) > _HOVER_TERMS)}"
 
-    def marks(self, run: Run, style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+    def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         problem, weights = self.problem, history.weights
-        costs, x = run.contender.cost(weights), self.along_clock(clock)
+        costs, x = run.problem.cost(weights), self.along_clock(clock)
         own = problem.design.own_units(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
         trace = contours.path_trace(run.label, style, self._path_hover)
         hover = np.column_stack([history.updates, costs, own])

@@ -15,8 +15,9 @@ from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures
 from gdviz.figures.panel import Mark, Panel, Track
 from gdviz.figures.style import THEMES
+from gdviz.notices import Remedy
 from gdviz.player.packing import pack
-from gdviz.problems.verdict import Trial
+from gdviz.problems.method import Run, headline_from, message_from
 from gdviz.settings.kinds import Rate
 from gdviz.text import number
 
@@ -62,19 +63,22 @@ def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Payload:
     return {"themes": THEMES, "panels": [_panel(panel) for panel in panels], "tracks": [_track(t) for t in tracks]}
 
 
-def make_payload(race: Race[Any, Any], figures: Figures, editable: bool) -> Payload:
+def make_payload(
+    race: Race[Any, Any], figures: Figures, editable: bool, remedies: Sequence[Sequence[Remedy]] = ()
+) -> Payload:
     """`editable` says that there is a Python behind the player to send changes to."""
     runs = [
         {
             "label": run.label,
             "colour": style.colour[1:],
             "marker": style.marker,
-            "rate": None if run.method == "guess" else run.rate,
-            "verdict": run.verdict,
+            "rate": run.rate if run.method.has_rate else None,
+            "verdict": run.verdict.value,
+            "headline": run.headline,
             "message": run.message,
-            "remedies": [remedy.label for remedy in run.remedies] if editable else [],
+            "remedies": [remedy.label for remedy in offered],
         }
-        for run, style in zip(race.runs, figures.styles, strict=True)
+        for run, style, offered in zip(race.runs, figures.styles, remedies or [()] * len(race.runs), strict=True)
     ]
     first, last = figures.clock_span
     epoch = figures.clock(race.runs[0], np.array([race.runs[0].plan.batches]))[0]
@@ -96,28 +100,24 @@ def make_payload(race: Race[Any, Any], figures: Figures, editable: bool) -> Payl
     }
 
 
-def _swept(figures: Figures, index: int, trial: Trial, shapes: int) -> Payload:
-    track = figures.track(index, trial.history, _SWEEP_FRAMES, shapes)
-    message = figures.runs[index].contender.explain(trial)
-    return {"verdict": trial.verdict.value, "message": message, "track": _track(track, whole=False)}
+def _swept(figures: Figures, index: int, run: Run[Any], shapes: int) -> Payload:
+    progress.report("Running the dial's rates", index / len(figures.runs))
+    return {
+        "verdict": run.verdict.value,
+        "headline": headline_from(run.verdict, run.brief_facts),
+        "message": message_from(run.brief_facts),
+        "track": _track(figures.track(index, run.history, _SWEEP_FRAMES, shapes), whole=False),
+    }
 
 
-def sweep_payload(race: Race[Any, Any], figures: Figures, shapes: int = 1) -> Payload:
-    """A real run of each method at each rate of the dial. `shapes` is how many frames of a curve or boundary to keep.
+def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Payload:
+    """What the dial shows at each of its rates. `shapes` is how many frames of a curve or boundary to keep.
 
     One is enough in the dashboard, where releasing the dial brings the whole run.
     """
-    rates = dial.sweep_rates(race)
-    runs: list[list[Payload]] = []
-    for index, entry in enumerate(race.entries):
-        runs.append([])
-        for trial in entry.contender.trials(rates):
-            progress.report("Running the dial's rates", index / len(race.entries))
-            runs[-1].append(_swept(figures, index, trial, shapes))
-    limits = [entry.contender.limit for entry in race.entries]
     return {
-        "rates": rates,
-        "runs": runs,
-        "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in limits],
-        "presets": dial.shared_presets(race),
+        "rates": sweep.rates,
+        "runs": [[_swept(figures, index, run, shapes) for run in runs] for index, runs in enumerate(sweep.runs)],
+        "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in sweep.limits],
+        "presets": sweep.presets,
     }

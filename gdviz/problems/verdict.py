@@ -1,15 +1,16 @@
-"""What can be said about a run."""
+"""How a run ended, in one word."""
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
-from gdviz.engine.history import History
+from gdviz.problems.facts import Fact
 
 
 class Verdict(StrEnum):
     NO_MINIMUM = "no-minimum"
     DIVERGING = "diverging"
     OSCILLATING = "oscillating"
+    OVERFITTING = "overfitting"
     SLOW = "slow"
     SADDLE = "saddle"
     LOCAL_MINIMUM = "local-minimum"
@@ -24,6 +25,10 @@ class Verdict(StrEnum):
     @property
     def failed(self) -> bool:
         return self in (Verdict.DIVERGING, Verdict.OSCILLATING)
+
+    @property
+    def usable(self) -> bool:
+        return self in (Verdict.NOISY, Verdict.CONVERGED)
 
 
 class Cause(Enum):
@@ -40,24 +45,8 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Judgement:
     verdict: Verdict
-    gap: float  # the mean distance above the optimum over the closing window
+    gap: float  # the mean distance above the optimum over the closing window, by which to rank runs
     cause: Cause = Cause.NONE
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One real run at one rate, judged."""
-
-    rate: float
-    history: History
-    finding: Finding
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.finding.verdict
-
-    @property
-    def updates(self) -> int:
-        return int(self.history.updates[-1])
+    facts: tuple[Fact, ...] = ()  # what the judge measured on the way, and is worth saying

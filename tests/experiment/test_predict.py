@@ -14,7 +14,7 @@ def shop():
     north = np.arange(40) % 2
     frame = pd.DataFrame({"price": price, "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")})
     frame = frame.assign(area=np.where(north, "north", "east"), sales=10 + 2 * price + 0.5 * days + 7 * north)
-    return gdviz.compare(frame, x=["price", "day", "area"], y="sales").race
+    return gdviz.compare(frame, x=["price", "day", "area"], y="sales").experiment
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def test_typed_numbers_dates_and_categories_are_encoded_like_the_data(shop):
     assert list(found.index) == [7, 3]
     assert found["Exact"].tolist() == pytest.approx([28.0, 34.5])
     for run in shop.runs:
-        expected = run.intercept + np.array([[3, 10, 1], [4.5, 31, 0]]) @ list(run.coefficients.values())
+        expected = run.answer.intercept + np.array([[3, 10, 1], [4.5, 31, 0]]) @ list(run.answer.coefficients.values())
         assert found[run.label].tolist() == pytest.approx(expected)
 
 
@@ -71,20 +71,20 @@ def test_only_values_beyond_the_data_are_called_outside(shop):
 def test_a_curve_matches_polyfit():
     x = np.linspace(-2, 3, 30)
     y = x**3 - x + np.random.default_rng(2).normal(0, 0.3, 30)
-    race = gdviz.compare(pd.DataFrame({"x": x, "y": y}), degree=3).race
+    race = gdviz.compare(pd.DataFrame({"x": x, "y": y}), degree=3).experiment
     expected = np.polyval(np.polyfit(x, y, 3), [0.5, 10])
     assert predict(race, pd.DataFrame({"x": [0.5, 10]}))["Exact"].tolist() == pytest.approx(expected)
 
 
 def test_logistic_gives_probabilities_and_classes(exam):
-    race, new = gdviz.compare(exam, y="passed").race, pd.DataFrame({"hours": [1, 9, 1e9, np.nan]})
+    race, new = gdviz.compare(exam, y="passed").experiment, pd.DataFrame({"hours": [1, 9, 1e9, np.nan]})
     z = race.optimum.intercept + race.optimum.coefficients["hours"] * np.array([1, 9])
     assert predict(race, new)["Exact"].tolist() == pytest.approx([*(1 / (1 + np.exp(-z))), 1, np.nan], nan_ok=True)
     assert predict_classes(race, new)["Exact"].fillna("?").tolist() == ["no", "yes", "yes", "?"]
 
 
 def test_hinge_gives_scores(exam):
-    race = gdviz.compare(exam, y="passed", cost="hinge").race
+    race = gdviz.compare(exam, y="passed", cost="hinge").experiment
     score = race.optimum.intercept + 20 * race.optimum.coefficients["hours"]
     assert score > 1
     assert predict(race, pd.DataFrame({"hours": [20]}))["Exact"].item() == pytest.approx(score)
@@ -97,15 +97,15 @@ def test_a_regression_has_no_classes(shop):
 
 def test_a_network_answers_in_the_targets_units_and_has_no_exact_column():
     frame = pd.DataFrame({"x": np.linspace(0, 4, 40)}).assign(y=lambda frame: 500 + 30 * np.sin(frame.x))
-    race = gdviz.compare(frame, hidden=8, activation="relu", method="batch").race
+    race = gdviz.compare(frame, hidden=8, activation="relu", method="batch").experiment
     found = predict(race, frame)
     assert list(found.columns) == ["Batch"]
-    assert ((found["Batch"] - frame.y) ** 2).mean() == pytest.approx(race.runs[0].metrics["mse"])
+    assert ((found["Batch"] - frame.y) ** 2).mean() == pytest.approx(race.runs[0].answer.metrics["mse"])
     assert predict(race, pd.DataFrame({"x": [np.nan]})).isna().all(axis=None)
 
 
 def test_a_written_value_reads_back_under_a_decimal_comma():
-    race = gdviz.compare(b"x;y\n1,5;3\n2,5;5\n4,25;8,5\n").race
+    race = gdviz.compare(b"x;y\n1,5;3\n2,5;5\n4,25;8,5\n").experiment
     text = written(race.dataset.describe("x"), 2.125)
     assert text == "2,125"
     assert predict(race, pd.DataFrame({"x": [text]}))["Exact"].item() == pytest.approx(4.25)

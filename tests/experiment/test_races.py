@@ -22,8 +22,8 @@ def test_runs_come_in_the_order_asked_for_and_share_their_start():
 
 
 def test_a_change_reuses_only_what_still_holds():
-    race = gdviz.compare(TABLE).race
-    assert race.changed(rate=0.1).entries[0].contender is race.entries[0].contender
+    race = gdviz.compare(TABLE).experiment
+    assert race.changed(rate=0.1).methods[0] is race.methods[0]
     longer = race.changed(epochs=60)
     assert longer.problem is race.problem
     assert longer.runs[0].updates == 60
@@ -38,7 +38,7 @@ def test_a_batch_larger_than_the_table_is_the_whole_table():
 
 def test_the_summary_gives_the_equation_its_meaning_and_a_remedy():
     result = gdviz.compare(TABLE, rate=3)
-    assert meaning(result.race) == "Each extra hour goes with 5 more in grade."
+    assert meaning(result.experiment) == "Each extra hour goes with 5 more in grade."
     assert "Exact fit: grade = 40 + 5 × hours  (cost 0.5)" in repr(result)
     assert repr(result).count("Try:") == 3
 
@@ -57,6 +57,6 @@ def test_one_at_a_time_uses_the_new_x_for_y():
 
 def test_guessing_keeps_its_best_and_loses_to_descent():
     descent, guess = gdviz.explore("x^2 + y^2", start=[3, 2], rate=0.3, guess=True).runs
-    assert (np.diff(guess.contender.cost(guess.history.weights)) <= 0).all()
+    assert (np.diff(guess.problem.cost(guess.history.weights)) <= 0).all()
     assert descent.value < guess.value < 1
     assert (guess.verdict, guess.rate_limit, guess.remedies) == ("slow", None, ())

@@ -21,11 +21,11 @@ TABLE = pd.DataFrame({"x": X, "y": 3 + 2 * X + RANDOM.normal(size=40), "sign": (
 
 
 def race_of(**settings):
-    return gdviz.compare(TABLE, **{"x": "x", "y": "y", "rate": 0.1, "epochs": 20} | settings).race
+    return gdviz.compare(TABLE, **{"x": "x", "y": "y", "rate": 0.1, "epochs": 20} | settings).experiment
 
 
 def runners(race):
-    return [entry.contender for entry in race.entries]
+    return list(race.methods)
 
 
 def panels_of(race):
@@ -40,7 +40,7 @@ def panels_of(race):
 
 
 def test_the_curve_of_a_parabola_is_its_closed_form():
-    race = gdviz.explore("x^2 + 5", start=[6], rate=0.1, steps=20).race
+    race = gdviz.explore("x^2 + 5", start=[6], rate=0.1, steps=20).experiment
     rates, (panel,) = panels_of(race)
     curve, crosses, _, limit = panel.traces
     expected = np.mean([36 * (1 - 2 * rates) ** (2 * step) for step in (18, 19, 20)], axis=0)
@@ -54,7 +54,7 @@ def test_the_curve_of_a_parabola_is_its_closed_form():
 
 def test_the_first_failure_is_marked_where_no_limit_was_measured(monkeypatch):
     race = race_of(method="sgd")
-    monkeypatch.setattr(race.entries[0].contender, "limit", None)
+    monkeypatch.setitem(vars(race.methods[0]), "limit", None)
     rates, (panel, _) = panels_of(race)
     curve, *_, mark = panel.traces
     first = rates[np.isnan(curve["y"])][0]
@@ -77,8 +77,8 @@ def test_a_cell_is_the_run_that_a_click_on_it_loads():
         rate, size = cells["customdata"][row][column]
         assert (rate, size) == (rates[column], 2**row)
         run = race.changed(**loading(race, rate, size)).runs[-1]
-        assert (run.method, run.plan.batch_size) == ("minibatch", size)
-        assert 10 ** cells["z"][row, column] == pytest.approx(run.trial.finding.gap)
+        assert (run.method.name, run.plan.batch_size) == ("minibatch", size)
+        assert 10 ** cells["z"][row, column] == pytest.approx(run.judgement.gap)
 
 
 def test_a_click_leaves_nothing_to_compute():
@@ -128,7 +128,7 @@ def test_batch_sizes_run_from_one_row_to_all(rows, sizes):
     ids=str,
 )
 def test_every_rate_has_a_place_in_the_picture(settings):
-    race = gdviz.explore(**settings).race if "formula" in settings else race_of(**settings)
+    race = gdviz.explore(**settings).experiment if "formula" in settings else race_of(**settings)
     rates, panels = panels_of(race)
     assert pack(charts(panels))
     heights = np.array([trace["y"] for trace in panels[0].traces if "customdata" in trace])

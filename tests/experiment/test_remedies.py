@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.problems.contender import Contender
+from gdviz.problems.method import Method
 from gdviz.problems.table.remedies import even_batch_size
 from gdviz.tables.samples import sample_path
 
@@ -26,7 +26,7 @@ def check(result):
         assert bool(run.remedies) == (run.verdict != "converged"), run
         for remedy in run.remedies:
             after = result.race.changed(**remedy.changes).runs[index]
-            assert after.trial.verdict.rank > run.trial.verdict.rank, (run, remedy)
+            assert after.judgement.verdict.rank > run.judgement.verdict.rank, (run, remedy)
 
 
 @pytest.mark.parametrize("rate", [1e-7, 0.003, 0.1, 1.5, 300, "auto"])
@@ -79,7 +79,7 @@ def test_a_new_rate_goes_to_the_failing_run_alone():
 def test_a_large_table_gets_working_remedies_without_trial_runs(monkeypatch):
     result = compare(line(100_000), rate=0.01)
     with monkeypatch.context() as patch:
-        patch.setattr(Contender, "histories", None)
+        patch.setattr(Method, "run", None)
         assert all(run.message and run.remedies for run in result.runs)
     assert [run.verdict for run in result.runs] == ["slow", "noisy", "noisy"]
     check(result)

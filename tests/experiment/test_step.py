@@ -32,11 +32,11 @@ def compared(**settings):
 
 
 def step_of(run, number):
-    return take(run.contender, run.rate, number)
+    return take(run._run.method, run.rate, number)
 
 
 def figures_of(result):
-    return (TableFigures if hasattr(result.race, "dataset") else FunctionFigures)(result.race, View())
+    return (TableFigures if hasattr(result.experiment, "dataset") else FunctionFigures)(result.experiment, View())
 
 
 def pictures(result, number, index=0):
@@ -111,12 +111,12 @@ def test_round_numbers_are_written_as_a_textbook_would():
 
 def test_the_first_steps_at_a_second_rate():
     run = gdviz.explore("x^2 + 5", start=[6], rate=0.1).runs[0]
-    steps = first_steps(run.contender, 0.25)
+    steps = first_steps(run._run.method, 0.25)
     halves = 6 * 0.5 ** np.arange(10)
     assert [(s.before[0], s.gradient[0], s.move[0], s.costs[0]) for s in steps] == [
         (x, 2 * x, -x / 2, x * x + 5) for x in halves
     ]
-    assert len(first_steps(run.contender, 1e60)) == 2
+    assert len(first_steps(run._run.method, 1e60)) == 2
 
 
 def test_one_at_a_time_takes_the_second_slope_at_the_new_place():
@@ -186,7 +186,7 @@ def test_the_first_and_last_steps_of_any_run_can_be_shown(settings):
             assert pack(charts(panels))
             assert "arrows" in [panel.id for panel in panels] or not np.abs(step.after).max() < 1e100
             text = arithmetic(figures, step) + first_steps_table(
-                figures, [first_steps(run.contender, run.rate)], number
+                figures, [first_steps(run._run.method, run.rate)], number
             )
             assert not re.search(r"\b(nan|inf)\b", text)
         if run.updates:

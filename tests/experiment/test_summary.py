@@ -1,6 +1,7 @@
 """The words about a result: the plain sentence, what the command prints, and what is said of bad input."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,13 +28,13 @@ SALES = pd.DataFrame({"discount": SHARES, "sales": 100 + 500 * SHARES})
     ],
 )
 def test_the_sentence_has_a_round_step_the_units_and_the_baseline(text, sentence):
-    assert meaning(gdviz.compare(text.encode(), x="x", y="y").race) == sentence
+    assert meaning(gdviz.compare(text.encode(), x="x", y="y").experiment) == sentence
 
 
 def test_the_summary_has_held_out_rows_metrics_and_intervals():
     frame = SALES.assign(sales=SALES.sales + np.random.default_rng(0).normal(0, 9, 20))
     result = gdviz.compare(frame, x="discount", y="sales", holdout=0.25)
-    held = result.race.problem.design.held_out
+    held = result.experiment.problem.design.held_out
     line = np.polyfit(SHARES[~held], frame.sales[~held], 1)
     squares = (frame.sales - np.polyval(line, SHARES)) ** 2
     low, high = result.optimum.intervals[1]
@@ -51,9 +52,8 @@ def test_a_note_shows_the_option_that_applies_its_remedy():
 
 @pytest.mark.parametrize(("seconds", "said"), [(2e-4, True), (0.02, False)])
 def test_very_short_times_are_called_overhead(seconds, said):
-    race = gdviz.compare(SALES, x="discount", y="sales").race
-    for run in race.runs:
-        run.seconds = seconds
+    race = gdviz.compare(SALES, x="discount", y="sales").experiment
+    race.runs = tuple(replace(run, seconds=seconds) for run in race.runs)
     assert ("fixed overhead" in results_html(race)) == said
 
 

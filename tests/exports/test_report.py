@@ -61,7 +61,7 @@ def test_the_page_holds_nothing_from_other_columns_titles_or_the_file_name(tmp_p
     assert b"secret" not in packed.lower()
     assert struct.pack("<d", 7654321.25) not in packed and b"7654321" not in packed
     assert re.search(r"Dropped 1 row where .grade. cannot be read as a number\.<", unescape(page))
-    assert contents(result.race) in unescape(page)
+    assert contents(result.experiment) in unescape(page)
 
 
 def test_the_page_does_not_name_the_sheet(tmp_path):
@@ -71,7 +71,7 @@ def test_the_page_does_not_name_the_sheet(tmp_path):
 
 def test_the_account_of_the_contents_names_the_columns_and_the_rows():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=["a", "b", "c"])
-    small, large = (contents(gdviz.compare(frame[:rows], x="a", y="c", epochs=1).race) for rows in (40, 3000))
+    small, large = (contents(gdviz.compare(frame[:rows], x="a", y="c", epochs=1).experiment) for rows in (40, 3000))
     assert "the values of “c” and “a” in the 40 rows used." in small
     assert "in a sample of the 3,000 rows used." in large
 

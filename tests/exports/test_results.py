@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 import gdviz
-from gdviz.experiment.race import Run
 from gdviz.exports.results import results_html
+from gdviz.problems.method import Run
 
 
 def rendered(result):
-    return ElementTree.fromstring(results_html(result.race))
+    return ElementTree.fromstring(results_html(result.experiment))
 
 
 def text(element):
@@ -73,7 +73,7 @@ def test_each_run_has_its_own_numbers(study, monkeypatch):
 
 def test_held_out_rows_get_their_own_metrics(study):
     result = gdviz.compare(study, holdout=0.25)
-    page, held = rendered(result), result.race.problem.design.held_out
+    page, held = rendered(result), result.experiment.problem.design.held_out
     line = np.polyfit(study.hours[~held], study.grade[~held], 1)
     mse = ((np.polyval(line, study.hours[held]) - study.grade[held]) ** 2).mean()
     assert value(tables(page, "gd-held-out")[0]["Exact"]["MSE"]) == pytest.approx(mse, 1e-3)

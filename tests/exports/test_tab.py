@@ -36,5 +36,5 @@ def test_the_offered_file_gives_the_same_numbers(make_source, settings, said, tm
     (tmp_path / name).write_bytes(build())
     scope = {}
     exec(python_call(settings, name), scope)
-    assert [run.coefficients for run in scope["result"].runs] == [run.coefficients for run in race.runs]
+    assert [run.coefficients for run in scope["result"].runs] == [run.answer.coefficients for run in race.runs]
     assert said in advice

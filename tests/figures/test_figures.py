@@ -20,7 +20,7 @@ VIEWS = [View(), View(gap=True, split=True, zoom=True, residuals=True, axis="sec
 
 
 def staged(view=None, table=STUDY, **settings):
-    race = gdviz.compare(table, **{"x": "hours", "y": "grade"} | settings).race
+    race = gdviz.compare(table, **{"x": "hours", "y": "grade"} | settings).experiment
     return race, TableFigures(race, view or View())
 
 
@@ -34,10 +34,10 @@ def marks(figures, run, panel):
 def test_every_preset_makes_a_payload_at_any_rate(name, rate, view):
     chosen = (SAMPLES | FUNCTIONS)[name].settings.chosen() | ({"rate": rate} if rate else {})
     if name in SAMPLES:
-        race = gdviz.compare(sample_path(name), **chosen | {"epochs": 10}).race
+        race = gdviz.compare(sample_path(name), **chosen | {"epochs": 10}).experiment
         figures = TableFigures(race, view)
     else:
-        race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).race
+        race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).experiment
         figures = FunctionFigures(race, view)
     made = make_payload(race, figures, editable=True)
     assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == {p.id for p in figures.panels}
@@ -81,7 +81,9 @@ def test_a_slice_passes_through_the_optimum_and_says_so():
 def test_a_boundary_lies_where_the_classes_are_equally_likely():
     race, figures = staged(table=sample_path("exam"), x=["hours", "sleep"], y="passed")
     run, (boundary,) = race.runs[0], marks(figures, 0, "data")
-    assert run.intercept + boundary.points[-1] @ list(run.coefficients.values()) == pytest.approx([0, 0], abs=1e-9)
+    assert run.answer.intercept + boundary.points[-1] @ list(run.answer.coefficients.values()) == pytest.approx(
+        [0, 0], abs=1e-9
+    )
 
 
 def test_there_is_no_star_without_an_optimum():
@@ -108,7 +110,7 @@ def test_the_spread_holds_the_run_and_a_cloud_of_twenty():
 
 
 def test_the_basin_map_splits_at_the_hill_between_two_pits():
-    race = gdviz.explore("(x^2 - 1)^2", start=1.5, rate=0.02, steps=300, window=[-2, 2]).race
+    race = gdviz.explore("(x^2 - 1)^2", start=1.5, rate=0.02, steps=300, window=[-2, 2]).experiment
     basins = FunctionFigures(race, View(basins=True)).panels[0].traces[-1]
     left, right = set(basins["z"][0, basins["x"] < -0.01]), set(basins["z"][0, basins["x"] > 0.01])
     assert len(left) == len(right) == 1
@@ -117,7 +119,7 @@ def test_the_basin_map_splits_at_the_hill_between_two_pits():
 
 def test_each_swept_run_is_the_run_at_that_rate():
     race, figures = staged(rate=0.1)
-    made = sweep_payload(race, figures)
+    made = sweep_payload(dial.sweep(race), figures)
     rates = np.array(made["rates"])
     assert len(rates) >= 64
     assert {0.001, 0.01, 0.1} <= set(rates)
@@ -126,12 +128,12 @@ def test_each_swept_run_is_the_run_at_that_rate():
         for swept in (5, 40, len(rates) - 12):
             alone = race.changed(rate=rates[swept]).runs[run]
             assert made["runs"][run][swept]["verdict"] == alone.verdict
-            if not alone.trial.verdict.failed:
+            if not alone.judgement.verdict.failed:
                 assert made["runs"][run][swept]["track"]["marks"][0]["points"][-2:] == pytest.approx(alone.weights)
 
 
 def test_the_dial_follows_the_scale_of_the_problem():
-    race = gdviz.compare(sample_path("houses"), x="area", y="price", optimizer="adam").race
+    race = gdviz.compare(sample_path("houses"), x="area", y="price", optimizer="adam").experiment
     low, high = dial.span(race)
     assert all(low < run.rate < high for run in race.runs)
     assert high > 1e5

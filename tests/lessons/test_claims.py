@@ -53,7 +53,7 @@ def xs(run):
 
 
 def costs(run):
-    return run.contender.cost(path(run))
+    return run.problem.cost(path(run))
 
 
 def first(run, condition):
@@ -124,7 +124,7 @@ def one_number(s):
 @checks("guessing", 2)
 def two_numbers(s):
     descent, guess = s.runs()
-    across, up = descent.contender.problem.width / 0.2
+    across, up = descent.problem.width / 0.2
     s.says(f"1 guess in {across:g}", f"{across:g} × {up:g} = {across * up:,g}", f"in {arrival(descent)} steps")
     assert np.abs(guess.weights).max() > 0.1
 
@@ -262,9 +262,9 @@ def two_dips(s):
 def pits(s):
     run = s.run()
     assert run.verdict == "local-minimum"
-    assert run.contender.problem.landscape.minima[0] == approx([0, 0], abs=1e-6)
+    assert run.problem.landscape.minima[0] == approx([0, 0], abs=1e-6)
     s.says("one start in eight")
-    assert (basins(run.contender.problem, run.plan, run.rate)[1] == 0).mean() == approx(1 / 8, abs=0.02)
+    assert (basins(run.problem, run.plan, run.rate)[1] == 0).mean() == approx(1 / 8, abs=0.02)
 
 
 @checks("minima", 3)

@@ -183,7 +183,16 @@ class Visitor:
             for shown, run in zip(state.shown.figures.runs, result.runs, strict=True):
                 np.testing.assert_array_equal(shown.history.weights, run.history.weights)
             return
-        fresh = unpack(pack(make_payload(result.race, figures_for(result.race, state.view), editable=True)))
+        fresh = unpack(
+            pack(
+                make_payload(
+                    result.experiment,
+                    figures_for(result.experiment, state.view),
+                    True,
+                    [run.remedies for run in result.runs],
+                )
+            )
+        )
         assert [panel["key"] for panel in drawn["panels"]] == [panel["key"] for panel in fresh["panels"]]
         assert [track == own for track, own in zip(drawn["tracks"], fresh["tracks"], strict=True)].count(False) == 0
 

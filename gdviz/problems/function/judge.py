@@ -1,15 +1,24 @@
 """The verdicts on runs down a typed function."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.history import History
 from gdviz.lazy import lazy
 from gdviz.problems.function.landscape import kind_of_point
-from gdviz.problems.function.problem import FunctionProblem
+from gdviz.problems.method import Method
 from gdviz.problems.table.judge import overshoots, turns
-from gdviz.problems.verdict import Cause, Finding, Verdict
+from gdviz.problems.verdict import Cause, Judgement, Verdict
 
+if TYPE_CHECKING:
+    from gdviz.problems.function.problem import FunctionProblem
+
+_STEPS_TO_TELL = 250
 _NEAR = 1e-3  # of the view's width: closer than this, two points look the same
 
 
@@ -216,11 +225,37 @@ class FunctionJudge:
         return bool(self.bottom is not None and len(kinks) and self.problem.distance(kinks, self.bottom).min() < 0.02)
 
     @np.errstate(all="ignore")
-    def judge(self, history: History, excess: float | None) -> Finding:
+    def judge(self, history: History, excess: float | None) -> Judgement:
         """`excess` is the share by which the rate lies above the exact limit, where there is one."""
         values = self.problem.formula.value_at(history.weights)
         if history.blew_up_at is not None or not np.isfinite(values[-1]):
             verdict, cause = self._cut_short(history, values)
-            return Finding(verdict, 0.0 if verdict is Verdict.CONVERGED else np.inf, cause)
+            return Judgement(verdict, 0.0 if verdict is Verdict.CONVERGED else np.inf, cause)
         verdict, cause = self._whole_run(history, values, excess)
-        return Finding(verdict, max(float(values[-3:].mean()) - self.problem.landscape.lowest_value, 0.0), cause)
+        return Judgement(verdict, max(float(values[-3:].mean()) - self.problem.landscape.lowest_value, 0.0), cause)
+
+
+def judgements(
+    problem: FunctionProblem, method: Method[Any], rates: Sequence[float], histories: list[History]
+) -> list[Judgement]:
+    if not method.has_rate:
+        return [_of_guessing(problem, history) for history in histories[:1]] * len(histories)
+    judge, limit = problem.judge_of(method.plan), method.exact_limit
+    found = [judge.judge(run, rate / limit - 1 if limit else None) for rate, run in zip(rates, histories, strict=True)]
+    # A short run cannot show whether its swings grow without bound, so it is run on to see.
+    swinging = [] if limit else [at for at, judgement in enumerate(found) if judgement.verdict is Verdict.OSCILLATING]
+    longer: Iterator[History] = (histories[at] for at in swinging)
+    if method.plan.epochs < _STEPS_TO_TELL and method.plan.schedule == "constant":
+        longer = problem.histories(method.changed(epochs=_STEPS_TO_TELL), [rates[at] for at in swinging])
+    with np.errstate(all="ignore"):
+        for at, history in zip(swinging, longer, strict=True):
+            if running_away(problem, history):
+                found[at] = Judgement(Verdict.DIVERGING, found[at].gap)
+    return found
+
+
+def _of_guessing(problem: FunctionProblem, history: History) -> Judgement:
+    end = history.weights[-1:]
+    found = any(arrived(problem, end, bottom) for bottom in problem.landscape.minima[:1])
+    gap = max(float(problem.cost(end[0])) - problem.landscape.lowest_value, 0.0)
+    return Judgement(Verdict.CONVERGED if found else Verdict.SLOW, gap)

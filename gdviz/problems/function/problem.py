@@ -1,29 +1,99 @@
 """A typed function within a window: everything that can be known about it before any descent."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS
+from gdviz.engine.history import History
 from gdviz.engine.models import Typed
-from gdviz.engine.plan import Objective
+from gdviz.engine.plan import Objective, Plan
 from gdviz.formulas.formula import Formula
 from gdviz.lazy import lazy
+from gdviz.notices import Remedy
+from gdviz.problems.facts import Fact
+from gdviz.problems.function import advice, descents
+from gdviz.problems.function.judge import FunctionJudge, judgements
 from gdviz.problems.function.landscape import Landscape, View, settle, survey
+from gdviz.problems.function.rates import derived_rate
+from gdviz.problems.method import Method, Run
+from gdviz.problems.problem import Problem
+from gdviz.problems.verdict import Judgement
 from gdviz.text import number
 
 _ADDS_ITS_ROWS = COSTS["half-sse"]  # a formula has no loss, but its partial derivatives must be added, not averaged
 _settled = lru_cache(maxsize=256)(settle)  # every run of a race, and every remedy, asks about the same start
 
 
-class FunctionProblem:
+@dataclass(frozen=True)
+class Point:
+    """Where a run on a function ended."""
+
+    point: dict[str, float]
+    value: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class FunctionProblem(Problem[Point]):
+    unit, length = "step", "steps"
+
     def __init__(self, formula: Formula, window: View) -> None:
         self.formula, self.window = formula, window
         self.low, self.high = np.array(window, dtype=float).T
         self.width = self.high - self.low
         rows = np.arange(len(formula.variables), dtype=float).reshape(-1, 1)
         self.objective = Objective(Typed(formula.value, formula.gradient), rows, _ADDS_ITS_ROWS)
+        self._judges: dict[tuple[tuple[float, ...], bool], FunctionJudge] = {}
+
+    def cost(self, weights: Array) -> Array:
+        return self.formula.value_at(weights)
+
+    def exact_cost(self, weights: Array) -> Array:
+        return self.cost(weights)
+
+    def answer(self, run: Run[Point]) -> Point:
+        return Point(dict(zip(self.formula.variables, run.weights.tolist(), strict=True)), run.cost)
+
+    def derived_rate(self, plan: Plan) -> float:
+        return float(derived_rate(self, plan))
+
+    def exact_limit(self, plan: Plan) -> float | None:
+        curvature = self.bowl_curvature
+        if curvature is None or not plan.optimizer.stability or plan.stochastic or plan.schedule != "constant":
+            return None
+        return plan.optimizer.stability(plan.tuning) / curvature
+
+    def rough_limit(self, plan: Plan) -> float | None:
+        return self.exact_limit(plan)
+
+    def histories(self, method: Method[Point], rates: Sequence[float]) -> Iterator[History]:
+        return descents.histories(self, method, rates)
+
+    def planned(self, plan: Plan) -> int:
+        return plan.epochs
+
+    def judge_of(self, plan: Plan) -> FunctionJudge:
+        """Runs from one start share a judge, whose searches are slow."""
+        key = plan.start, plan.optimizer.name == "plain" and plan.schedule == "constant"
+        if (judge := self._judges.get(key)) is None:
+            judge = FunctionJudge(self, np.array(plan.start), key[1])
+            self._judges = dict([*list(self._judges.items())[-7:], (key, judge)])
+        return judge
+
+    def judge(self, method: Method[Point], rates: Sequence[float], histories: Iterator[History]) -> Iterator[Judgement]:
+        return iter(judgements(self, method, rates, list(histories)))
+
+    def facts(self, run: Run[Point], seconds: float) -> Iterator[Fact]:
+        return advice.facts(self, run, seconds)
+
+    def suggestions(self, run: Run[Point]) -> Iterator[Remedy]:
+        return advice.suggestions(self, run)
 
     @lazy
     def landscape(self) -> Landscape:

@@ -1,34 +1,32 @@
 """A verdict on a table in a student's words, with this run's numbers."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History, closing_windows
 from gdviz.engine.plan import Plan
-from gdviz.problems.contender import Contender
+from gdviz.problems import findings
+from gdviz.problems.facts import Fact, Remark
+from gdviz.problems.method import Run
 from gdviz.problems.table.judge import Ending, has_short_batch
-from gdviz.problems.table.problem import TableProblem
-from gdviz.problems.verdict import Cause, Trial, Verdict
+from gdviz.problems.verdict import Cause, Verdict
 from gdviz.text import count, number, rounded
 
-
-def too_high(contender: Contender, trial: Trial) -> str:
-    """The start of a sentence that blames the rate, and names the limit where it is known."""
-    limit = contender.limit
-    if limit is None or trial.rate < limit * (1 - 1e-9):
-        return f"The rate {number(trial.rate)} is too high"
-    digits = next((n for n in range(3, 8) if number(trial.rate, n) != number(limit, n)), 3)
-    place = "exactly at" if math.isclose(trial.rate, limit) else "above"
-    return f"The rate {number(trial.rate, digits)} is {place} the limit of {number(limit, digits)}"
+if TYPE_CHECKING:
+    from gdviz.problems.table.problem import TableProblem
 
 
-def turning_point(contender: Contender, trial: Trial, cost: str = "the cost", update: str = "update") -> str:
+def turning_point(run: Run[Any], cost: str = "the cost", update: str = "update") -> str:
     """When a diverging run went wrong."""
-    history = trial.history
+    history = run.history
     looked_at = _thinned(history)
-    best = int(looked_at[np.nanargmin(contender.cost(history.weights[looked_at]))])
+    best = int(looked_at[np.nanargmin(run.problem.cost(history.weights[looked_at]))])
     if best + 1 < len(history.updates):
         return f"{cost} has been growing since {update} {history.updates[best] + 1:,}"
     if history.blew_up_at:
@@ -94,11 +92,11 @@ def _pace(before: Array, after: Array, updates: float) -> float:
     return float((np.log(before).mean() - np.log(after).mean()) / updates)
 
 
-def epochs_to_go(problem: TableProblem, plan: Plan, trial: Trial) -> int | None:
+def epochs_to_go(problem: TableProblem, plan: Plan, run: Run[Any]) -> int | None:
     """How many more epochs the present pace would need to converge, or to get down to its own noise."""
     if problem.optimum is None or plan.schedule != "constant":  # a longer run would stretch its schedule
         return None
-    ending = Ending(problem, plan, trial.history)
+    ending = Ending(problem, plan, run.history)
     gaps, updates = ending.gaps, ending.updates
     if plan.stochastic or len(gaps) < 2:
         now, pace = ending.gap, _pace(ending.earlier, gaps, updates.mean() - ending.earlier_updates.mean())
@@ -113,8 +111,8 @@ def epochs_to_go(problem: TableProblem, plan: Plan, trial: Trial) -> int | None:
     return math.ceil(min(needed / pace / plan.batches, 1e15)) + min(3, 1 + plan.epochs // 10)
 
 
-def _how_far(problem: TableProblem, trial: Trial) -> str:
-    gap = float(problem.gap(trial.history.weights[-1:])[0])
+def _how_far(problem: TableProblem, run: Run[Any]) -> str:
+    gap = float(problem.gap(run.history.weights[-1:])[0])
     if not problem.linear:
         return f"the cost is {number(gap)}, against {number(problem.baseline)} for a constant guess"
     if problem.lowest <= problem.floor:
@@ -125,9 +123,9 @@ def _how_far(problem: TableProblem, trial: Trial) -> str:
     return f"the cost is {number(1 + ratio, 2)} times the lowest"
 
 
-def _wobble(problem: TableProblem, plan: Plan, trial: Trial) -> str:
-    window = closing_windows(trial.updates, plan.batches)[0]
-    weights = trial.history.at(window) if len(window) > 1 else trial.history.weights[-2:]
+def _wobble(problem: TableProblem, plan: Plan, run: Run[Any]) -> str:
+    window = closing_windows(run.updates, plan.batches)[0]
+    weights = run.history.at(window) if len(window) > 1 else run.history.weights[-2:]
     if not problem.linear:
         return f"the cost wobbles by ±{number(float(problem.cost(weights).std()), 2)}"
     spread = problem.design.own_units(weights).std(axis=0)
@@ -135,13 +133,13 @@ def _wobble(problem: TableProblem, plan: Plan, trial: Trial) -> str:
     return f"{_coefficient(problem, j)} wobbles by ±{number(spread[j], 2)} and the intercept by ±{number(spread[0], 2)}"
 
 
-def _slow(problem: TableProblem, plan: Plan, trial: Trial) -> str:
+def _slow(problem: TableProblem, plan: Plan, run: Run[Any]) -> str:
     if not problem.linear:
-        return f"Still learning at rate {number(trial.rate)}: {_how_far(problem, trial)}."
-    more, cause = epochs_to_go(problem, plan, trial), trial.finding.cause
+        return f"Still learning at rate {number(run.rate)}: {_how_far(problem, run)}."
+    more, cause = epochs_to_go(problem, plan, run), run.judgement.cause
     if more is not None and more <= plan.epochs and cause is not Cause.VALLEY:
         overshoot = "Each step overshoots, but the swings shrink. " if cause is Cause.OVERSHOOT else ""
-        return f"{overshoot}Almost there: about {count(more, 'more epoch')}. For now {_how_far(problem, trial)}."
+        return f"{overshoot}Almost there: about {count(more, 'more epoch')}. For now {_how_far(problem, run)}."
     if cause is Cause.VALLEY:
         cure = "Standardizing makes the valley a bowl."
         if problem.design.standardized:
@@ -149,23 +147,23 @@ def _slow(problem: TableProblem, plan: Plan, trial: Trial) -> str:
                 "Inputs that move together make such valleys." if problem.model.inputs > 1 else "It needs more epochs."
             )
         return (
-            f"Creeping along a long flat valley: the curve looks flat, yet {_worst_coefficient(problem, trial)}. {cure}"
+            f"Creeping along a long flat valley: the curve looks flat, yet {_worst_coefficient(problem, run)}. {cure}"
         )
     if cause is Cause.OVERSHOOT:
-        return f"Each step overshoots to the far side, and the swings shrink only slowly: {_how_far(problem, trial)}."
-    if _rings(plan, Ending(problem, plan, trial.history)):
-        return f"Its speed carries it past the bottom and back, in swings that fade slowly: {_how_far(problem, trial)}."
+        return f"Each step overshoots to the far side, and the swings shrink only slowly: {_how_far(problem, run)}."
+    if _rings(plan, Ending(problem, plan, run.history)):
+        return f"Its speed carries it past the bottom and back, in swings that fade slowly: {_how_far(problem, run)}."
     pace = f" At this pace it needs some {number(rounded(more), 2)} more epochs." if more and more < 1e15 else ""
-    return f"Still on its way at rate {number(trial.rate)}: {_how_far(problem, trial)}.{pace}"
+    return f"Still on its way at rate {number(run.rate)}: {_how_far(problem, run)}.{pace}"
 
 
-def _worst_coefficient(problem: TableProblem, trial: Trial) -> str:
+def _worst_coefficient(problem: TableProblem, run: Run[Any]) -> str:
     assert problem.optimum
-    got, exact = problem.design.own_units(np.array([trial.history.weights[-1], problem.optimum.weights]))
+    got, exact = problem.design.own_units(np.array([run.history.weights[-1], problem.optimum.weights]))
     astray = np.nan_to_num(np.abs(got - exact) / problem.leeway)
     j = 1 + int(astray[1:].argmax()) if astray[1:].max() > 1 else int(astray.argmax())
     if astray[j] <= 1:
-        return _how_far(problem, trial)
+        return _how_far(problem, run)
     return f"{_coefficient(problem, j)} is {number(got[j])}, not {number(exact[j])}"
 
 
@@ -179,21 +177,21 @@ def _source_of_noise(plan: Plan, cause: Cause) -> str:
     return "A lower rate, larger batches or decay shrinks it." if plan.stochastic else "A lower rate or decay calms it."
 
 
-def _converged(problem: TableProblem, trial: Trial) -> str:
+def _converged(problem: TableProblem, run: Run[Any]) -> str:
     if not problem.linear:
         return "The gradient has vanished. A network has many resting points, and this may not be the lowest."
-    history, looked_at = trial.history, _thinned(trial.history)
+    history, looked_at = run.history, _thinned(run.history)
     outside = np.flatnonzero(problem.gap(history.weights[looked_at]) > problem.tolerance)
     arrived = history.updates[looked_at[min(outside[-1] + 1, len(looked_at) - 1)]] if len(outside) else 0
     place = "within 0.1% of the lowest cost" if problem.tolerance > problem.floor else "at an all but perfect fit"
-    overshoot = " Its steps overshoot the bottom, but by less each time." * (trial.finding.cause is Cause.OVERSHOOT)
+    overshoot = " Its steps overshoot the bottom, but by less each time." * (run.judgement.cause is Cause.OVERSHOOT)
     return f"It has been {place} since {f'update {arrived:,}' if arrived else 'the start'}.{overshoot}"
 
 
 @np.errstate(all="ignore")
-def explain(problem: TableProblem, contender: Contender, trial: Trial) -> str:
-    plan, cause = contender.plan, trial.finding.cause
-    match trial.verdict:
+def explain(problem: TableProblem, run: Run[Any]) -> str:
+    plan, cause = run.plan, run.judgement.cause
+    match run.verdict:
         case Verdict.NO_MINIMUM:
             return (
                 "A boundary separates the classes, so larger weights always cost less and there is no minimum."
@@ -201,20 +199,29 @@ def explain(problem: TableProblem, contender: Contender, trial: Trial) -> str:
             )
         case Verdict.DIVERGING:
             culprit = f" {_culprit(problem, plan)}" if problem.linear and problem.objective.cost.squared else ""
-            return f"{too_high(contender, trial)}: {turning_point(contender, trial)}.{culprit}"
+            return f"{findings.too_high(run).sentence[:-1]}: {turning_point(run)}.{culprit}"
         case Verdict.OSCILLATING if cause is Cause.THROWN:
-            return f"{too_high(contender, trial)}. A step threw it far past the bottom, and {_how_far(problem, trial)}."
+            return (
+                f"{findings.too_high(run).sentence} A step threw it far past the bottom, and {_how_far(problem, run)}."
+            )
         case Verdict.OSCILLATING:
             source = f" {_source_of_noise(plan, cause)}" if cause is not Cause.NONE else ""
             return (
-                f"{too_high(contender, trial)}. It swings too widely to use: {_wobble(problem, plan, trial)}.{source}"
+                f"{findings.too_high(run).sentence} It swings too widely to use: {_wobble(problem, plan, run)}.{source}"
             )
         case Verdict.NOISY:
             normal = "Normal sampling noise, and usable" if plan.stochastic else "Hovering near the bottom, and usable"
             if plan.stochastic and not plan.shuffle:
                 normal = "Usable, but pulled about by the fixed order of the rows"
             cure = f" {_source_of_noise(plan, Cause.NONE)}" if cause is Cause.KINK else ""
-            return f"{normal}: {_wobble(problem, plan, trial)}. {_source_of_noise(plan, cause)}{cure}"
+            return f"{normal}: {_wobble(problem, plan, run)}. {_source_of_noise(plan, cause)}{cure}"
         case Verdict.SLOW:
-            return _slow(problem, plan, trial)
-    return _converged(problem, trial)
+            return _slow(problem, plan, run)
+    return _converged(problem, run)
+
+
+def facts(problem: TableProblem, run: Run[Any], seconds: float) -> Iterator[Fact]:
+    if run.verdict is Verdict.SLOW:
+        yield from findings.blame_on_decay(run, seconds)
+    yield Remark(explain(problem, run))
+    yield from findings.early_stop(run)

@@ -1,5 +1,9 @@
 """The verdict on one run on a table, from its last few epochs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,8 +12,10 @@ from gdviz.engine.descent import iterates
 from gdviz.engine.history import History, closing_windows
 from gdviz.engine.models import Network
 from gdviz.engine.plan import Plan
-from gdviz.problems.table.problem import TableProblem
-from gdviz.problems.verdict import Cause, Finding, Verdict
+from gdviz.problems.verdict import Cause, Judgement, Verdict
+
+if TYPE_CHECKING:
+    from gdviz.problems.table.problem import TableProblem
 
 _FLAT = 30  # a direction this many times flatter than the steepest one is a valley
 
@@ -76,21 +82,21 @@ class Ending:
         return bool(max(self.glimpses.max(), self.gap) > 2 * max(self.at_start, worst_sensible))
 
 
-def judge(problem: TableProblem, plan: Plan, history: History, stable: bool = False) -> Finding:
+def judge(problem: TableProblem, plan: Plan, history: History, stable: bool = False) -> Judgement:
     """Judge by the path alone. `stable` says that theory rules out a lasting swing.
 
     A squared cost can be diverging while its path still looks tame; `FitContender` settles that.
     """
     if problem.separable:
-        return Finding(Verdict.NO_MINIMUM, float(problem.gap(history.weights[-1:])[0]))
+        return Judgement(Verdict.NO_MINIMUM, float(problem.gap(history.weights[-1:])[0]))
     if history.blew_up_at is not None:
-        return Finding(Verdict.DIVERGING, np.inf)
+        return Judgement(Verdict.DIVERGING, np.inf)
     with np.errstate(all="ignore"):
         ending = Ending(problem, plan, history)
         verdict, cause = (
             _linear(problem, plan, history, ending, stable) if problem.linear else _network(problem, plan, ending)
         )
-    return Finding(verdict, ending.gap, cause)
+    return Judgement(verdict, ending.gap, cause)
 
 
 def _linear(problem: TableProblem, plan: Plan, history: History, ending: Ending, stable: bool) -> tuple[Verdict, Cause]:

@@ -1,12 +1,17 @@
 """How good a fit is, on every row, and how far its coefficients can be trusted."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import log_loss
-from gdviz.problems.table.problem import TableProblem
+
+if TYPE_CHECKING:
+    from gdviz.problems.table.problem import TableProblem
 
 Metrics = dict[str, float | None]
 Blocks = Iterator[tuple[Array, Array]]

@@ -1,23 +1,35 @@
 """A model, a cost and a table: everything that can be known about them before any descent."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array
+from gdviz.engine.history import History
 from gdviz.engine.models import Linear
-from gdviz.engine.plan import Objective
+from gdviz.engine.plan import Objective, Plan
 from gdviz.lazy import lazy
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
+from gdviz.problems.facts import Fact
+from gdviz.problems.method import Method, Run
+from gdviz.problems.problem import Problem
+from gdviz.problems.table import advice, remedies, stability
+from gdviz.problems.table import rates as theory
 from gdviz.problems.table.algebra import invert
+from gdviz.problems.table.answer import Line
+from gdviz.problems.table.judge import judge
 from gdviz.problems.table.optimum import Optimum, find_optimum
 from gdviz.problems.table.surface import Surface, predictions, sample_rows
+from gdviz.problems.verdict import Judgement
 from gdviz.tables.design import Design
 from gdviz.text import listed
 
 
-class TableProblem:
+class TableProblem(Problem[Line]):
+    unit, length = "update", "epochs"
+
     def __init__(self, design: Design, objective: Objective) -> None:
         self.design, self.objective = design, objective
         self.surface = Surface(objective)
@@ -47,6 +59,43 @@ class TableProblem:
 
     def cost(self, weights: Array) -> Array:
         return self.lowest + self.gap(weights)
+
+    def exact_cost(self, weights: Array) -> Array:
+        return np.array([self.surface.exact(each) for each in weights]) if self.surface.sampled else self.cost(weights)
+
+    def answer(self, run: Run[Line]) -> Line:
+        return Line(self, run.weights, run.label, run.verdict)
+
+    def derived_rate(self, plan: Plan) -> float:
+        return theory.derived_rate(self, plan)
+
+    def can_explode(self, plan: Plan) -> bool:
+        return self.surface.quadratic and plan.optimizer.stability is not None
+
+    def rough_limit(self, plan: Plan) -> float | None:
+        return theory.batch_limit(self, plan) if self.can_explode(plan) else None
+
+    def exact_limit(self, plan: Plan) -> float | None:
+        return self.rough_limit(plan) if not plan.stochastic and plan.schedule == "constant" else None
+
+    def judging_effort(self, plan: Plan) -> float:
+        return (
+            0.0 if self.surface.quadratic else 1e-9 * 50 * (self.surface.sampled or self.rows) * (1 + self.model.hidden)
+        )
+
+    def judge(self, method: Method[Line], rates: Sequence[float], histories: Iterator[History]) -> Iterator[Judgement]:
+        plan, runs = method.plan, zip(rates, histories, strict=True)
+        if limit := method.exact_limit:
+            return (stability.by_exact_limit(self, plan, history, rate / limit - 1) for rate, history in runs)
+        if self.can_explode(plan):
+            return iter(stability.by_twins(self, plan, rates, list(histories)))
+        return (judge(self, plan, history) for history in histories)
+
+    def facts(self, run: Run[Line], seconds: float) -> Iterator[Fact]:
+        return advice.facts(self, run, seconds)
+
+    def suggestions(self, run: Run[Line]) -> Iterator[Remedy]:
+        return remedies.suggestions(self, run)
 
     @lazy
     def _sample_at_optimum(self) -> tuple[float, Array]:

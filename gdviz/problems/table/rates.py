@@ -1,6 +1,9 @@
 """Learning rates from theory alone: the exact limit, a rate that is provably stable, and a rate that should work."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +14,9 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.problems.table.optimum import Optimum
-from gdviz.problems.table.problem import TableProblem
+
+if TYPE_CHECKING:
+    from gdviz.problems.table.problem import TableProblem
 
 
 def _rows_added(problem: TableProblem, plan: Plan) -> int:

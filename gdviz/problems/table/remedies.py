@@ -1,17 +1,22 @@
 """What to try next after a run on a table, likeliest first."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdviz import limits
 from gdviz.notices import Remedy
-from gdviz.problems.contender import QUICK_SECONDS, Contender
+from gdviz.problems.method import QUICK_SECONDS, Method, Run
 from gdviz.problems.table.advice import epochs_to_go
-from gdviz.problems.table.problem import TableProblem
-from gdviz.problems.verdict import Cause, Trial, Verdict
+from gdviz.problems.verdict import Cause, Verdict
 from gdviz.text import number, rounded
+
+if TYPE_CHECKING:
+    from gdviz.problems.table.problem import TableProblem
 
 _LONGEST_SECONDS = 20  # no one click should start a longer run than this
 
@@ -28,9 +33,9 @@ def use_rate(rate: float) -> Remedy:
     return Remedy(f"Use rate {number(rate)}", {"rate": rate})
 
 
-def _longer(contender: Contender, epochs: int, rate: float | str, decaying: bool = False) -> Iterator[Remedy]:
-    plan = contender.plan
-    if epochs * plan.rows > limits.ROW_VISITS or contender.effort() * epochs / plan.epochs > _LONGEST_SECONDS:
+def _longer(method: Method[Any], epochs: int, rate: float | str, decaying: bool = False) -> Iterator[Remedy]:
+    plan = method.plan
+    if epochs * plan.rows > limits.ROW_VISITS or method.effort() * epochs / plan.epochs > _LONGEST_SECONDS:
         return
     if decaying:
         changes: dict[str, object] = {"epochs": epochs, "rate": rate, "schedule": "cosine", "decay_to": 1e-6}
@@ -39,16 +44,17 @@ def _longer(contender: Contender, epochs: int, rate: float | str, decaying: bool
         yield Remedy(f"Run {epochs:,} epochs{' at rate auto' * (rate == 'auto')}", {"epochs": epochs, "rate": rate})
 
 
-def _decay(trial: Trial, own: float) -> Iterator[Remedy]:
+def _decay(run: Run[Any], own: float) -> Iterator[Remedy]:
     """The rate should end well below the one that suits a constant schedule."""
-    end = max(rounded(min(0.01, own / trial.rate / 5), 1), 1e-12)
+    end = max(rounded(min(0.01, own / run.rate / 5), 1), 1e-12)
     for share in (end, max(end / 10, 1e-12)):
         yield Remedy("Let the rate decay", {"schedule": "exponential", "decay_to": rounded(share, 1)})
     yield Remedy("Decay from rate auto", {"schedule": "exponential", "decay_to": 0.01, "rate": "auto"})
 
 
-def suggestions(problem: TableProblem, contender: Contender, trial: Trial) -> Iterator[Remedy]:
-    plan, verdict, cause = contender.plan, trial.verdict, trial.finding.cause
+def suggestions(problem: TableProblem, run: Run[Any]) -> Iterator[Remedy]:
+    method = run.method
+    plan, verdict, cause = method.plan, run.verdict, run.judgement.cause
     if verdict is Verdict.CONVERGED:
         return
     if verdict is Verdict.NO_MINIMUM:
@@ -61,22 +67,22 @@ def suggestions(problem: TableProblem, contender: Contender, trial: Trial) -> It
         size = even_batch_size(plan.rows, plan.batch_size)
         yield Remedy(f"Use batches of {size}", {"batch_size": size})
     with np.errstate(all="ignore"):
-        more = epochs_to_go(problem, plan, trial) if verdict is Verdict.SLOW else None
+        more = epochs_to_go(problem, plan, run) if verdict is Verdict.SLOW else None
     if more is not None and more <= plan.epochs:
-        yield from _longer(contender, plan.epochs + math.ceil(1.2 * more), trial.rate)
+        yield from _longer(method, plan.epochs + math.ceil(1.2 * more), run.rate)
 
     # Confirming `auto` takes a run, which is worth it only for a failure or a small job.
-    own = contender.auto_rate if verdict.failed or contender.effort() < QUICK_SECONDS else contender.untried_rate
-    if own < 0.8 * trial.rate or (own > 1.25 * trial.rate and verdict is not Verdict.NOISY):
+    own = method.auto_rate if verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
+    if own < 0.8 * run.rate or (own > 1.25 * run.rate and verdict is not Verdict.NOISY):
         yield use_rate(own)
     if verdict is Verdict.NOISY or (verdict is Verdict.OSCILLATING and plan.schedule == "constant"):
-        yield from _decay(trial, own)
+        yield from _decay(run, own)
     if verdict.failed:
         yield use_rate(own)
     if not problem.design.standardized and cause is not Cause.VALLEY:
         yield standardize
     for times in (4, 20, 100):
         for decaying in (False, True) if problem.linear else (False,):
-            yield from _longer(contender, max(plan.epochs, 10) * times, "auto", decaying)
+            yield from _longer(method, max(plan.epochs, 10) * times, "auto", decaying)
     if not problem.design.standardized:
         yield Remedy("Standardize, and run longer", {**standardize.changes, "epochs": 10 * max(plan.epochs, 50)})

@@ -1,5 +1,6 @@
 """The controls that tables and functions share: optimizers, schedules, each run's rate, the start and stopping."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import streamlit as st
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.figures.panel import Panel, axis, layout, scatter
+from gdviz.problems.method import Method
 from gdviz.settings.kinds import Rate
 from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets.charts import show_charts
@@ -33,18 +35,19 @@ def optimizer_controls(state: AnyState) -> None:
 
 
 def rate_controls(state: AnyState) -> None:
-    if state.shown is None or len(entries := state.shown.race.entries) == 1:
+    methods: Sequence[Method[Any]] = state.shown.race.methods if state.shown else ()
+    if len(methods) < 2:
         return
     rate = state.settings.rate
-    rates: list[Any] = list(rate) if isinstance(rate, tuple) else [rate] * len(entries)
-    for index, (entry, own) in enumerate(zip(entries, rates, strict=False)):
+    rates: list[Any] = list(rate) if isinstance(rate, tuple) else [rate] * len(methods)
+    for index, (method, own) in enumerate(zip(methods, rates, strict=False)):
 
         def change(text: str, index: int = index) -> None:
             state.change(rate=[*rates[:index], text.strip() or "auto", *rates[index + 1 :]])
 
-        if entry.method != "guess":
+        if method.has_rate:
             wiring = bound(f"{state.key}-rate-{index}", Rate().write(own), change)
-            st.text_input(f"Rate for {entry.label}", help="A number, auto or best, for this run alone.", **wiring)
+            st.text_input(f"Rate for {method.label}", help="A number, auto or best, for this run alone.", **wiring)
 
 
 def stopping_controls(state: AnyState) -> None:

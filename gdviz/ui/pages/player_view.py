@@ -53,7 +53,7 @@ def _on_event(state: AnyState, event: component.Event) -> None:
         case {"place": [int() | float() as x, int() | float() as y]}:
             state.change(start=shown.figures.start_at(x, y))
         case {"remedy": [int() as run, int() as which]}:
-            for remedy in [r for item in shown.race.runs[run : run + 1] for r in item.remedies][which : which + 1]:
+            for remedy in [r for offered in shown.remedies[run : run + 1] for r in offered][which : which + 1]:
                 state.change(**remedy.changes)
         case {"zoom": zoom}:
             state.change(zoom=zoom)

@@ -10,8 +10,9 @@ from typing import Any, Generic, TypeVar
 from gdviz.errors import InputError
 from gdviz.experiment import dial
 from gdviz.experiment.race import Race
+from gdviz.experiment.remedies import remedies
 from gdviz.figures.figures import MOST_KEPT, Figures, Kept
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 from gdviz.player.packing import pack
 from gdviz.player.payload import Payload, make_payload, sweep_payload
 from gdviz.settings import Settings, View
@@ -32,6 +33,7 @@ class Shown(Generic[RaceType, FiguresType]):
 
     race: RaceType
     figures: FiguresType
+    remedies: list[tuple[Remedy, ...]]  # for each run
     payload: Payload
 
 
@@ -157,11 +159,9 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
                 return earlier, notices, asked
             race = earlier.race
         figures = self.make_figures(race, view, kept, earlier.figures if earlier else None)
-        return (
-            Shown(race, figures, make_payload(race, figures, editable=True) | {"serial": next(_serials)}),
-            notices,
-            asked,
-        )
+        offered = [remedies(race, index) for index in range(len(race.runs))]
+        payload = make_payload(race, figures, True, offered) | {"serial": next(_serials)}
+        return Shown(race, figures, offered, payload), notices, asked
 
     def accept(self, shown: Shown[RaceType, FiguresType], notices: list[Notice], asked: Question) -> bool:
         """False, with nothing changed, if the visitor has asked for something else since."""
@@ -193,5 +193,5 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         if self._sweep and (self._sweep[0] != key or self._sweep[1].job.cancelled):
             self._sweep[1].job.cancelled, self._sweep = True, None
         if self._sweep is None and dial.has_sweep(race):
-            self._sweep = key, Deferred(lambda: pack(sweep_payload(race, figures)))
+            self._sweep = key, Deferred(lambda: pack(sweep_payload(dial.sweep(race), figures)))
         return self._sweep[1].url if self._sweep else None

@@ -75,14 +75,14 @@ def rate_map_tab(state: AnyState) -> None:
     with st.container(key="map-controls", horizontal=True, vertical_alignment="center", gap="medium"):
         optimizer = _controls(state) if isinstance(state, TableState) else ""
         say(f"Every point is a real run from the same start, at one of {len(rate_map.rates)} rates.", "note")
-    runners = [run.contender for run in figures.runs]
+    runners = [run.method for run in figures.runs]
     others = by_batch_size(figures.race, optimizer) if isinstance(figures, TableFigures) else []
 
     def panels() -> list[Panel]:
         sweeps = rate_map.sweeps([*runners, *others])
         made = [gap_panel(figures, rate_map.rates, sweeps[: len(runners)])]
         if isinstance(figures, TableFigures):
-            sizes = [contender.plan.batch_size for contender in others]
+            sizes = [method.plan.batch_size for method in others]
             made.append(heat_panel(figures, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
         return made
 

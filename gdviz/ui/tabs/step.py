@@ -1,16 +1,16 @@
 """The This step tab."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from gdviz.errors import InputError
-from gdviz.experiment.race import Run
 from gdviz.experiment.step import Step, first_steps, last_step, take
 from gdviz.figures.panel import Panel
 from gdviz.figures.step import step_panels
 from gdviz.figures.table_figures import TableFigures
+from gdviz.problems.method import Run
 from gdviz.settings.kinds import ONE_RATE
 from gdviz.settings.schema import Spec
 from gdviz.text import rounded
@@ -35,11 +35,11 @@ def _latest(figures: AnyFigures, name: str, key: Hashable, compute: Callable[[],
     return slot[key]
 
 
-def _choose_run(state: AnyState, runs: tuple[Run, ...]) -> int:
+def _choose_run(state: AnyState, runs: tuple[Run[Any], ...]) -> int:
     """At first, mini-batch or SGD if there is one: they have the most to show."""
     key, labels = f"{state.key}-step-chosen", [run.label for run in runs]
     chosen = st.session_state.get(key)
-    usual = next((run.label for run in runs if run.method in ("minibatch", "sgd", "descent")), labels[0])
+    usual = next((run.label for run in runs if run.method.name in ("minibatch", "sgd", "descent")), labels[0])
     label = chosen if chosen in labels else usual
     if len(runs) > 1:
         wiring = bound(f"{state.key}-step-run", label, lambda new: st.session_state.update({key: new or label}))
@@ -92,7 +92,7 @@ def _choose_number(state: AnyState, figures: AnyFigures, index: int) -> int:
     return number
 
 
-def _second_rate(state: AnyState, run: Run) -> float | None:
+def _second_rate(state: AnyState, run: Run[Any]) -> float | None:
     usual = rounded(run.rate / 10, 6)
     text = st.text_input(
         _SECOND_RATE.label,
@@ -108,17 +108,17 @@ def _second_rate(state: AnyState, run: Run) -> float | None:
         return None
 
 
-def _first_steps(state: AnyState, figures: AnyFigures, run: Run, number: int) -> None:
+def _first_steps(state: AnyState, figures: AnyFigures, run: Run[Any], number: int) -> None:
     rates = [run.rate]
     with st.container(key="step-table-head", horizontal=True, vertical_alignment="center"):
-        guessing = run.method == "guess"
+        guessing = not run.method.has_rate
         beside = "" if guessing else " <small>beside a second rate:</small>"
         st.html(f"<h6>The first {figures.unit}s{beside}</h6>", width="content")
         if not guessing and (second := _second_rate(state, run)):
             rates.append(second)
 
     def side(name: str, rate: float) -> list[Step]:
-        return _latest(figures, name, (run.contender, rate), lambda: first_steps(run.contender, rate))
+        return _latest(figures, name, (run.method, rate), lambda: first_steps(run.method, rate))
 
     with st.container(key="step-table-progress"):
         sides = [side(name, rate) for name, rate in zip(("own", "second"), rates, strict=False)]
@@ -133,12 +133,12 @@ def step_tab(state: AnyState) -> None:
         run, style, number = figures.runs[index], figures.styles[index], _choose_number(state, figures, index)
 
     def draw() -> tuple[list[Panel], str]:
-        step = take(run.contender, run.rate, number)
+        step = take(run.method, run.rate, number)
         return step_panels(figures, step, style), arithmetic(figures, step)
 
     with st.container(key="step-body"):
         with st.container(key="step-progress"):
-            panels, sums = _latest(figures, "step", (run.contender, run.rate, number, style, figures.geometry), draw)
+            panels, sums = _latest(figures, "step", (run.method, run.rate, number, style, figures.geometry), draw)
         if panels:
             show_charts(f"{state.key}-step-charts", panels, height=280)
         left, right = st.columns([3, 4])

@@ -50,7 +50,7 @@ def _guess(figures: AnyFigures, step: Step) -> str:
 
 
 def _remarks(figures: AnyFigures, step: Step) -> str:
-    plan, (before, after) = step.contender.plan, step.costs
+    plan, (before, after) = step.method.plan, step.costs
     digits = next((digits for digits in range(5, 13) if written(before, digits) != written(after, digits)), 5)
     what = "f" if isinstance(figures, FunctionFigures) else "The cost on all rows"
     first, last = written(before, digits), written(after, digits)
@@ -82,7 +82,7 @@ def arithmetic(figures: AnyFigures, step: Step) -> str:
             target = escape(symbol(figures, j) if line.target == "w" else line.target + mark)
             equation = f"{target} ← {_powers(line.working)} <span>= <b>{line.result}</b></span>"
             parts.append(f'<div class="gd-sum" data-target="{line.target}">{equation}</div>')
-    rule = step.contender.plan.optimizer.equation.replace(
+    rule = step.method.plan.optimizer.equation.replace(
         "w", "θ" if isinstance(figures, TableFigures) else symbol(figures, 0)
     )
     return (

@@ -36,11 +36,11 @@ def descend(formula, start, **settings):
     ],
 )
 def test_verdicts_as_the_rate_rises(formula, start, verdicts):
-    contender = descend(formula, start, steps=300).contender
-    trials = list(contender.trials(np.geomspace(1.1e-6, 1e3, 64).tolist()))
+    method = descend(formula, start, steps=300)._run.method
+    trials = list(method.sweep(np.geomspace(1.1e-6, 1e3, 64).tolist()))
     found = [verdict for verdict, _ in groupby(trial.verdict for trial in trials)]
     assert found == verdicts.split()
-    assert max(len(contender.explain(trial)) for trial in trials) <= 190
+    assert max(len(trial.message) for trial in trials) <= 190
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_verdicts_and_their_words(formula, start, rate, steps, verdict, words):
 def test_no_optimizer_fails_at_auto_and_best_is_no_worse(formula, start):
     auto, best = (gdviz.explore(formula, start=start, optimizer=list(OPTIMIZERS), rate=r) for r in ("auto", "best"))
     for run, tuned in zip(auto.runs, best.runs, strict=True):
-        assert not run.trial.verdict.failed, run
-        assert tuned.value <= run.value < run.contender.cost(np.array(start, float)), run
+        assert not run.judgement.verdict.failed, run
+        assert tuned.value <= run.value < run.problem.cost(np.array(start, float)), run
 
 
 def test_limits():
@@ -97,6 +97,6 @@ def test_limits():
 
 
 def test_a_sweep_of_rates_needs_no_search_of_its_own(monkeypatch):
-    contender = descend(ROSENBROCK, [-1.2, 1]).contender
+    method = descend(ROSENBROCK, [-1.2, 1])._run.method
     monkeypatch.setattr(problem, "_settled", None)
-    assert {trial.verdict for trial in contender.trials(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}
+    assert {trial.verdict for trial in method.sweep(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}

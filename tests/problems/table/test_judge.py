@@ -34,7 +34,7 @@ def test_each_verdict_in_a_sweep_means_what_it_says(optimizer, epochs):
 
     lowest, constant = cost(np.linalg.lstsq(rows, LINE.y)[0]), LINE.y.var(ddof=0) / 2
     for run in runs(LINE, optimizer=optimizer, epochs=epochs):
-        trials = list(run.contender.trials(SWEEP))
+        trials = list(run._run.method.sweep(SWEEP))
         assert trials[0].verdict == "slow"
         for trial in trials:
             costs = cost(trial.history.weights)
@@ -46,7 +46,7 @@ def test_each_verdict_in_a_sweep_means_what_it_says(optimizer, epochs):
                 assert costs[-1] < 1.01 * costs[0]
             else:
                 assert costs.max() > (constant + lowest) / 2
-            assert 30 < len(run.contender.explain(trial)) <= 190
+            assert 30 < len(trial.message) <= 190
 
 
 @pytest.mark.parametrize("epochs", [1, 2, 5, 50])
@@ -64,7 +64,7 @@ def test_each_verdict_in_a_sweep_means_what_it_says(optimizer, epochs):
 )
 def test_a_huge_rate_always_warns_and_a_tiny_one_is_slow(table, settings, epochs):
     for run in runs(table, rate=30_000, epochs=epochs, **settings):
-        assert run.trial.verdict.failed, run
+        assert run.judgement.verdict.failed, run
     assert [run.verdict for run in runs(table, rate=1e-8, epochs=epochs, **settings)] == ["slow"] * 3
 
 

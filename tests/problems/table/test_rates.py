@@ -45,7 +45,7 @@ def test_auto_gets_close_with_every_cost_optimizer_and_method_and_never_backs_of
     result = compare(table, cost=cost, optimizer=EVERY_OPTIMIZER, schedule=schedule)
     for run in result.runs:
         assert run.verdict in ("converged", "noisy", "slow"), run
-        assert run.rate == rounded(run.contender.derived_rate), run
+        assert run.rate == rounded(run._run.method.derived_rate), run
         # Fifty steps are too few for the swings of a rule with momentum to fade.
         ringing = run.method == "batch" and run.optimizer in ("momentum", "adam")
         if schedule in ("constant", "cosine") and not ringing:
@@ -112,7 +112,7 @@ def test_batch_limits_are_exact(cost, scale):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_method_is_stable_at_half_its_limit_and_diverges_just_above(shape, seed):
     for run in compare(line(seed, 50 + 30 * seed, shape=shape), seed=seed, standardize=seed % 3 > 0).runs:
-        *below, above, further, furthest = run.contender.trials(
+        *below, above, further, furthest = run._run.method.sweep(
             [run.rate_limit * times for times in (0.1, 0.5, 1.002, 1.02, 1.1)]
         )
         assert "diverging" not in [trial.verdict for trial in below], run
@@ -134,7 +134,7 @@ def test_the_measured_limit_is_where_the_product_of_the_updates_starts_to_stretc
 
 def test_a_cost_that_cannot_blow_up_has_its_limit_where_it_oscillates():
     for run in compare(classes(3)).runs:
-        below, at = run.contender.trials([run.rate_limit / 2, run.rate_limit])
+        below, at = run._run.method.sweep([run.rate_limit / 2, run.rate_limit])
         assert not below.verdict.failed
         assert at.verdict == "oscillating"
 
@@ -148,4 +148,4 @@ def test_best_is_never_worse_than_auto(settings):
     auto, best = (compare(line(5), rate=rate, optimizer=["plain", "adam"], **settings) for rate in ("auto", "best"))
     for plain, tuned in zip(auto.runs, best.runs, strict=True):
         assert tuned.cost <= plain.cost * (1 + 1e-12)
-        assert tuned.trial.verdict.rank >= plain.trial.verdict.rank
+        assert tuned.judgement.verdict.rank >= plain.judgement.verdict.rank

@@ -1,0 +1,91 @@
+"""What gradient descent needs to know about a table or a function, and what gdviz needs in order to judge a run."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.descent import descend
+from gdviz.engine.history import History
+from gdviz.engine.plan import Objective, Plan
+from gdviz.notices import Remedy
+from gdviz.problems.facts import Fact
+from gdviz.problems.verdict import Judgement
+
+if TYPE_CHECKING:
+    from gdviz.problems.method import Method, Run
+
+
+class Answer(Protocol):
+    """Where a run ended, in the problem's own terms: a fitted line, or a point."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+AnswerType = TypeVar("AnswerType", bound=Answer)
+
+
+class Problem(ABC, Generic[AnswerType]):
+    objective: Objective
+    unit: str  # what one move of the weights is called: "update" or "step"
+    length: str  # the setting that says how long a run is: "epochs" or "steps"
+
+    # The ground.
+
+    @abstractmethod
+    def cost(self, weights: Array) -> Array:
+        """The cost at each row of `weights`, for pictures. On a large table it may come from a sample."""
+
+    @abstractmethod
+    def exact_cost(self, weights: Array) -> Array:
+        """The cost at each row of `weights`, for verdicts and messages."""
+
+    @abstractmethod
+    def answer(self, run: Run[AnswerType]) -> AnswerType: ...
+
+    # Rates from theory.
+
+    @abstractmethod
+    def derived_rate(self, plan: Plan) -> float:
+        """A rate that should work."""
+
+    @abstractmethod
+    def exact_limit(self, plan: Plan) -> float | None:
+        """The rate above which the plan diverges, where there is a closed form for it."""
+
+    @abstractmethod
+    def rough_limit(self, plan: Plan) -> float | None:
+        """About where the plan starts to fail, if that can be told without a run."""
+
+    def can_explode(self, plan: Plan) -> bool:
+        """Whether the plan surely diverges at some rate. Its limit is then that rate, and not where it first swings."""
+        return False
+
+    # Runs.
+
+    def histories(self, method: Method[AnswerType], rates: Sequence[float]) -> Iterator[History]:
+        return descend(self.objective, method.plan, rates, self.cost)
+
+    def planned(self, plan: Plan) -> int:
+        """The last update in the history of a run that neither stops early nor blows up."""
+        return plan.updates
+
+    def judging_effort(self, plan: Plan) -> float:
+        """Roughly the seconds that one verdict takes, as far as that grows with the problem's size."""
+        return 0.0
+
+    @abstractmethod
+    def judge(
+        self, method: Method[AnswerType], rates: Sequence[float], histories: Iterator[History]
+    ) -> Iterator[Judgement]:
+        """The verdict on the run at each rate."""
+
+    @abstractmethod
+    def facts(self, run: Run[AnswerType], seconds: float) -> Iterator[Fact]:
+        """What happened and why, in the order to say it. Each fact may take about `seconds` of further runs."""
+
+    @abstractmethod
+    def suggestions(self, run: Run[AnswerType]) -> Iterator[Remedy]:
+        """Changes that might help, likeliest first. A `rate` among them is meant for this run alone."""

@@ -16,7 +16,7 @@ from openpyxl import Workbook
 from devtools.server import STREAMLIT_RUN, running
 from devtools.wire import visiting
 from gdviz import api, cli, limits, progress
-from gdviz.tables import delimited
+from gdviz.tables.formats import delimited
 from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
 

@@ -9,7 +9,7 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.problems.table.answer import Line
 from gdviz.tables.cells import quote
-from gdviz.tables.dates import DAY, show_date
+from gdviz.tables.columns.dates import DAY, show_date
 from gdviz.tables.features import Feature
 
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)  # in seconds since 1970

@@ -13,8 +13,8 @@ from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
+from gdviz.tables.columns.dates import DAY, show_date
 from gdviz.tables.dataset import Dataset
-from gdviz.tables.dates import DAY, show_date
 
 Columns = dict[str, Any]
 

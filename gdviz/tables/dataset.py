@@ -11,9 +11,9 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import Floats, Integers, fold, level_key, listing, quote
-from gdviz.tables.codes import likely_codes, split_markers
-from gdviz.tables.column import Column
-from gdviz.tables.dates import DAY
+from gdviz.tables.columns.codes import likely_codes, split_markers
+from gdviz.tables.columns.column import Column
+from gdviz.tables.columns.dates import DAY
 from gdviz.tables.features import Feature
 from gdviz.tables.table import LeftOut, Table
 from gdviz.text import count

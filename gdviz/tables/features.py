@@ -20,10 +20,10 @@ from gdviz.tables.cells import (
     quote,
     stored,
 )
-from gdviz.tables.column import Column, Kind
-from gdviz.tables.dates import DAY, read_dates, show_date
-from gdviz.tables.frames import frame_cells
-from gdviz.tables.numerals import read_numerals
+from gdviz.tables.columns.column import Column, Kind
+from gdviz.tables.columns.dates import DAY, read_dates, show_date
+from gdviz.tables.columns.numerals import read_numerals
+from gdviz.tables.formats.frames import frame_cells
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import pandas as pd
 from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.tables.cells import listing, quote
-from gdviz.tables.delimited import read_delimited
-from gdviz.tables.frames import read_frame, read_parquet
-from gdviz.tables.grid import check_size
+from gdviz.tables.formats.delimited import read_delimited
+from gdviz.tables.formats.frames import read_frame, read_parquet
+from gdviz.tables.structure.grid import check_size
 from gdviz.tables.table import ReadOptions, Table
 from gdviz.text import count
 
@@ -61,7 +61,7 @@ def read_table(
 
 def _read_bytes(data: bytes, options: ReadOptions) -> Table:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from gdviz.tables.workbook import read_workbook
+        from gdviz.tables.formats.workbook import read_workbook
 
         return read_workbook(data, options)
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):

@@ -13,9 +13,9 @@ import pyarrow as pa
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, Text, fold, listing, quote, stored, tidy
-from gdviz.tables.column import Column, Conventions, Kind, read_column, read_words
-from gdviz.tables.dates import show_date
-from gdviz.tables.numerals import decimal_mark
+from gdviz.tables.columns.column import Column, Conventions, Kind, read_column, read_words
+from gdviz.tables.columns.dates import show_date
+from gdviz.tables.columns.numerals import decimal_mark
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 CHOICES = {

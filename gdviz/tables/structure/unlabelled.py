@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdviz.notices import Notice
-from gdviz.tables.arithmetic import Arithmetic
 from gdviz.tables.cells import Mask, tidy
-from gdviz.tables.labels import find_label, speaks_of_marks
-from gdviz.tables.layout import Pattern
+from gdviz.tables.structure.arithmetic import Arithmetic
+from gdviz.tables.structure.labels import find_label, speaks_of_marks
+from gdviz.tables.structure.layout import Pattern
 from gdviz.tables.table import Table
 
 EDGE = 12  # rows at either end of a table that may be summaries

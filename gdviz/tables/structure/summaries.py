@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, Mask, Text, fold, matches, may_contain, quote, shape, tidy
-from gdviz.tables.column import Column
-from gdviz.tables.labels import ANYWHERE, RATINGS, find_label, is_clear, speaks_of_marks, statistic_of
-from gdviz.tables.layout import Pattern
+from gdviz.tables.columns.column import Column
+from gdviz.tables.structure.labels import ANYWHERE, RATINGS, find_label, is_clear, speaks_of_marks, statistic_of
+from gdviz.tables.structure.layout import Pattern
+from gdviz.tables.structure.unlabelled import EDGE, Unlabelled
 from gdviz.tables.table import Table
-from gdviz.tables.unlabelled import EDGE, Unlabelled
 
 
 def find_summaries(

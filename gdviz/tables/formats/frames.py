@@ -13,10 +13,10 @@ import pyarrow as pa
 from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.tables.cells import Integers, Text, stored
-from gdviz.tables.column import Column
-from gdviz.tables.grid import check_size
-from gdviz.tables.layout import find_pattern, unique_names
-from gdviz.tables.skipped_rows import set_aside
+from gdviz.tables.columns.column import Column
+from gdviz.tables.structure.grid import check_size
+from gdviz.tables.structure.layout import find_pattern, unique_names
+from gdviz.tables.structure.skipped_rows import keep_observations
 from gdviz.tables.table import ReadOptions, Table
 
 _UNEDITED_LINES = b"gdviz.unedited_lines"
@@ -42,7 +42,7 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     table = Table(cells, lines, found, labels=labels, source=series)
     if all(isinstance(column, Column) for column in cells.values()) or not table.rows:
         return table
-    return set_aside(table, find_pattern(table.text(0, 40)))
+    return keep_observations(table, find_pattern(table.text(0, 40)))
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> Table:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gdviz.tables.cells import Floats, Integers, Mask
-from gdviz.tables.layout import Pattern
+from gdviz.tables.structure.layout import Pattern
 from gdviz.tables.table import Table
 
 Rows: TypeAlias = Mask | Integers

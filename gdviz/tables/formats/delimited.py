@@ -15,12 +15,12 @@ import pyarrow.csv
 from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.notices import Notice, Remedy
-from gdviz.tables.aligned import from_fixed_widths, from_runs_of_tabs
 from gdviz.tables.cells import shape
-from gdviz.tables.decoding import decode
-from gdviz.tables.dialect import DECLARED, find_separator
-from gdviz.tables.grid import Grid, check_size, grid_from_rows, table_from_grid
-from gdviz.tables.layout import HEAD_ROWS, Layout, find_layout, find_pattern
+from gdviz.tables.formats.aligned import from_fixed_widths, from_runs_of_tabs
+from gdviz.tables.formats.decoding import decode
+from gdviz.tables.formats.dialect import DECLARED, find_separator
+from gdviz.tables.structure.grid import Grid, check_size, grid_from_rows, table_from_grid
+from gdviz.tables.structure.layout import HEAD_ROWS, Layout, find_layout, find_pattern
 from gdviz.tables.table import SEPARATORS, ReadOptions, Table
 
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
@@ -182,7 +182,7 @@ def _read_body(data: bytes, first: int, layout: Layout, separator: str, options:
     odd: dict[int, str] = {}
     rows = 0  # in the pieces read so far
 
-    def keep_aside(row: Any) -> Literal["skip"]:
+    def hold_back(row: Any) -> Literal["skip"]:
         odd[rows + row.number - 1] = row.text
         return "skip"
 
@@ -194,7 +194,7 @@ def _read_body(data: bytes, first: int, layout: Layout, separator: str, options:
         quote_char='"' if quoted else False,
         newlines_in_values=quoted,
         ignore_empty_lines=False,
-        invalid_row_handler=keep_aside,
+        invalid_row_handler=hold_back,
     )
     converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:

@@ -3,7 +3,7 @@
 import re
 
 from gdviz.tables.cells import fold, shape, tidy
-from gdviz.tables.layout import Pattern, Row
+from gdviz.tables.structure.layout import Pattern, Row
 
 _WORDS = {
     "possible": r"(?:points?|marks?|score) (?:possible|available)|possible(?: points| marks)?|out of|full marks"

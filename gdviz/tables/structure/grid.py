@@ -12,8 +12,8 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, Text, fold, matches, shape
-from gdviz.tables.layout import Layout, Pattern, Row, filled, unique_names
-from gdviz.tables.skipped_rows import set_aside
+from gdviz.tables.structure.layout import Layout, Pattern, Row, filled, unique_names
+from gdviz.tables.structure.skipped_rows import keep_observations
 from gdviz.tables.table import LeftOut, ReadOptions, Table
 from gdviz.text import count
 
@@ -68,7 +68,7 @@ def table_from_grid(
     options: ReadOptions,
     sheets: tuple[str, ...] = (),
 ) -> Table:
-    """Name the columns, and set aside what is above the header and the rows that are not observations."""
+    """Name the columns, and skip what is above the header and the rows that are not observations."""
     used = [at for at, name in enumerate(layout.names) if name or matches(grid.columns[at], r"[^\s-]").any()]
     names = [layout.names[at] for at in used]
     if layout.header is not None and names and not names[0]:
@@ -95,4 +95,4 @@ def table_from_grid(
         cells, grid.lines, replace(options, header_row=header_row), sheets, notices, left_out, namesakes=namesakes
     )
     values_at = {new: layout.pattern.values[old] for new, old in enumerate(used) if old in layout.pattern.values}
-    return set_aside(table, replace(layout.pattern, values=values_at), grid.short, grid.long, grid.remarked)
+    return keep_observations(table, replace(layout.pattern, values=values_at), grid.short, grid.long, grid.remarked)

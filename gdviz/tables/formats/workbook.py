@@ -12,10 +12,10 @@ from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import fold, listing, quote, stored
-from gdviz.tables.grid import check_size, grid_from_rows, table_from_grid
-from gdviz.tables.layout import HEAD_ROWS, find_layout, find_pattern
+from gdviz.tables.formats.workbook_size import too_many_cells
+from gdviz.tables.structure.grid import check_size, grid_from_rows, table_from_grid
+from gdviz.tables.structure.layout import HEAD_ROWS, find_layout, find_pattern
 from gdviz.tables.table import ReadOptions, Table
-from gdviz.tables.workbook_size import too_many_cells
 
 _TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save the table as CSV."
 

@@ -25,8 +25,8 @@ from gdviz.tables.cells import (
     quote,
     tidy,
 )
-from gdviz.tables.dates import read_dates
-from gdviz.tables.numerals import Numerals, plain_numbers, read_numerals
+from gdviz.tables.columns.dates import read_dates
+from gdviz.tables.columns.numerals import Numerals, plain_numbers, read_numerals
 
 Kind: TypeAlias = Literal["number", "date", "category", "text", "empty"]
 

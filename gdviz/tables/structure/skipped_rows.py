@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from gdviz.notices import Notice, Remedy
 from gdviz.tables.cells import CURRENCY, Integers, Mask, fold, quote, shape, trim
-from gdviz.tables.column import Column
-from gdviz.tables.layout import Pattern, Row, filled
-from gdviz.tables.second_table import second_tables
-from gdviz.tables.summaries import find_summaries
+from gdviz.tables.columns.column import Column
+from gdviz.tables.structure.layout import Pattern, Row, filled
+from gdviz.tables.structure.second_table import second_tables
+from gdviz.tables.structure.summaries import find_summaries
 from gdviz.tables.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.text import count
 
@@ -28,7 +28,7 @@ _ANOTHER = "another table or notes below this one"
 _MOST_SPANS = 20  # that one click adds to a link
 
 
-def set_aside(
+def keep_observations(
     table: Table, pattern: Pattern, short: Sequence[int] = (), long: Sequence[int] = (), remarked: Sequence[int] = ()
 ) -> Table:
     """The table without such rows, and with an account of them.

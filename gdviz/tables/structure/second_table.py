@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from gdviz.tables.cells import Mask, fold, shape
-from gdviz.tables.layout import Pattern, filled
+from gdviz.tables.structure.layout import Pattern, filled
 from gdviz.tables.table import Table
 
 

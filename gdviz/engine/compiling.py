@@ -154,7 +154,7 @@ def _exp_in_line(x: Number) -> Callable[[Number], Number]:
 
 def fingerprint(folder: Path = Path(__file__).parent) -> str:
     """A hash of the engine's sources. Numba's own cache would not notice a changed rule in another file."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()[:12]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()[:12]
 
 
 # Taken on import: a file that is edited later must not lend its name to the rules already loaded.

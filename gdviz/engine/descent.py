@@ -10,8 +10,8 @@ import numpy as np
 from gdviz import progress
 from gdviz.engine.compiling import Array, Indices, read_only
 from gdviz.engine.costs import COSTS
+from gdviz.engine.fast.loop import BLOWN_UP, Rules, kernel
 from gdviz.engine.history import History, marks_for
-from gdviz.engine.loop import BLOWN_UP, Rules, kernel
 from gdviz.engine.models import GRADIENTS, Loss, Model
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan

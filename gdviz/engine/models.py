@@ -4,6 +4,7 @@ A row holds the inputs and then the target. Weights are stored as w[parameter, l
 own rate, so the innermost loops advance many runs at once; for a single run, read `lane` as 0.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from gdviz.engine.compiling import Array, Indices, Number, rule, tanh
 from gdviz.engine.costs import to_slopes
-from gdviz.engine.tape import Tape, play
+from gdviz.engine.fast.tape import Tape, evaluate, play
+
+Slope = Callable[[Array, Array], Array]  # ∂loss/∂z on each row, from the predictions z and the targets y
 
 
 class Loss(NamedTuple):
@@ -39,6 +42,11 @@ class Linear:
         """z for each set of weights (the rows of w) on each row of x."""
         z: Array = w[:, :1] + w[:, 1:] @ x.T
         return z
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        """The chain rule, added up over the rows: ∂loss/∂wⱼ = ∂loss/∂z × xⱼ."""
+        dz = slope(w[0] + x @ w[1:], y)
+        return np.append(dz.sum(), dz @ x)
 
     def extras(self, lanes: int) -> Any:
         return 0
@@ -69,7 +77,7 @@ def activate(total: Number, relu: bool) -> Number:
 
 
 @rule
-def activation_slope(output: float, relu: bool) -> float:
+def activation_slope(output: Number, relu: bool) -> Number:
     return 1.0 * (output > 0.0) if relu else 1.0 - output * output
 
 
@@ -97,6 +105,17 @@ class Network:
         outputs = activate(Linear(self.inputs).predict(units, x), self.relu).reshape(len(w), self.hidden, len(x))
         z: Array = w[:, :1] + (w[:, None, 1 : 1 + self.hidden] @ outputs)[:, 0]
         return z
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        """Backpropagation, added up over the rows."""
+        outer, inner = w[: 1 + self.hidden], w[1 + self.hidden :].reshape(self.hidden, -1)
+        # Forwards: from the inputs, through each unit, to the prediction.
+        a = activate(inner[:, 0] + x @ inner[:, 1:].T, self.relu)
+        z = outer[0] + a @ outer[1:]
+        # Backwards: each unit takes its share of the slope, and passes it on to its own weights.
+        dz = slope(z, y)
+        shares = dz[:, None] * outer[1:] * activation_slope(a, self.relu)
+        return np.concatenate([[dz.sum()], dz @ a, np.column_stack([shares.sum(axis=0), shares.T @ x]).ravel()])
 
     def random_weights(self, seed: int) -> Array:
         """Units that started alike would stay alike. Each layer's spread is 1/√(its inputs)."""
@@ -164,6 +183,13 @@ class Typed:
     @property
     def penalised(self) -> Array:
         return np.zeros(self.parameters)
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        """Where the function has no value it has no slope, even if the derivative's formula gives one."""
+        g, defined = np.zeros(self.parameters), not np.isnan(evaluate(self.value, w))
+        for j in y.astype(int):
+            g[j] = evaluate(self.gradient[j], w) if defined else np.nan
+        return g
 
     def extras(self, lanes: int) -> Any:
         codes = [tape.code for tape in (self.value, *self.gradient)]

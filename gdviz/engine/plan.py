@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from gdviz.engine.compiling import Array
+import numpy as np
+
+from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Model
 from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning
+from gdviz.engine.shuffle import row_order
+
+_ROWS_AT_ONCE = 4096  # so that a network's units take little memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +22,20 @@ class Objective:
     cost: Cost = COSTS["half-mse"]
     l2: float = 0.0
     delta: float = 1.0
+
+    @np.errstate(all="ignore")
+    def gradient(self, weights: Array, rows: Indices | None = None) -> Array:
+        """The cost's gradient as these rows see it. By default, all of them."""
+        batch = self.table if rows is None else self.table[rows]
+        blocks = (batch[first : first + _ROWS_AT_ONCE] for first in range(0, len(batch), _ROWS_AT_ONCE))
+        total = sum(self.model.gradient_sum(weights, block[:, :-1], block[:, -1], self._slope) for block in blocks)
+        pull = self.l2 * self.model.penalised * weights if self.l2 else 0.0
+        if self.cost.summed:  # it holds the penalty once, so each batch carries only its share of it
+            return np.asarray(total + pull * len(batch) / len(self.table))
+        return np.asarray(total / len(batch) + pull)
+
+    def _slope(self, z: Array, y: Array) -> Array:
+        return np.asarray(self.cost.slope(z, y, self.delta))
 
 
 @dataclass(frozen=True)
@@ -57,3 +76,7 @@ class Plan:
     def shuffled(self) -> bool:
         """A batch of all the rows is the same in any order."""
         return self.shuffle and self.stochastic
+
+    def order(self, epoch: int) -> Indices:
+        """The order in which the rows are met in this epoch, counted from 0."""
+        return row_order(self.rows, self.seed, epoch).astype(np.int64) if self.shuffled else np.arange(self.rows)

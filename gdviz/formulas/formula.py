@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdviz import limits
-from gdviz.engine.tape import Floats, Tape, evaluate
+from gdviz.engine.fast.tape import Floats, Tape, evaluate
 from gdviz.errors import InputError
 from gdviz.formulas import domain
 from gdviz.formulas.latex import latex, variable_latex

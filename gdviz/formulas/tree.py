@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdviz.engine.tape import Code, Op, Tape, play
+from gdviz.engine.fast.tape import Code, Op, Tape, play
 from gdviz.errors import InputError
 
 Span = tuple[int, int]

@@ -11,8 +11,8 @@ from gdviz import progress
 from gdviz.engine import descent
 from gdviz.engine.costs import COSTS
 from gdviz.engine.descent import LANES, descend, replay
+from gdviz.engine.fast.loop import BLOWN_UP, kernel
 from gdviz.engine.history import EVERY_UPDATE_UNTIL, closing_windows, marks_for, rows_seen
-from gdviz.engine.loop import BLOWN_UP, kernel
 from gdviz.engine.models import Linear, Network, linear_gradient
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan

@@ -70,6 +70,7 @@ def test_the_log_loss_of_a_huge_logit_is_exact():
 def test_the_loop_s_gradient(model, name):
     objective, w = problem(model, name)
     expected = [slope_along(objective, w, direction) for direction in np.eye(len(w))]
+    assert objective.gradient(w) == pytest.approx(expected, abs=1e-7)
     assert replay(objective, Plan(tuple(w), 12, 12, 1), 0.1, 1).gradient == pytest.approx(expected, abs=1e-7)
 
 

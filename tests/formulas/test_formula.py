@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gdviz.engine.tape import evaluate
+from gdviz.engine.fast.tape import evaluate
 from gdviz.errors import InputError
 from gdviz.formulas.formula import parse_formula
 

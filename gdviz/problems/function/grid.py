@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from gdviz.engine.tape import Floats, Tape, evaluate
+from gdviz.engine.fast.tape import Floats, Tape, evaluate
 from gdviz.formulas.formula import Formula
 from gdviz.problems.function.probe import PATTERN, Flags, Ground, compass, is_interior, is_pole, probe, zoom
 from gdviz.problems.function.search import descend, tidy

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.engine.tape import Floats
+from gdviz.engine.fast.tape import Floats
 from gdviz.formulas.formula import Formula
 from gdviz.problems.function.grid import Grid, View, find_kinks, find_minima, is_convex, lowest_on_edges
 from gdviz.problems.function.probe import Flags, compass

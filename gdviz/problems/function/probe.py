@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gdviz.engine.tape import Floats
+from gdviz.engine.fast.tape import Floats
 from gdviz.formulas.formula import Formula
 
 Flags = NDArray[np.bool_]

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdviz.engine.tape import Floats, evaluate
+from gdviz.engine.fast.tape import Floats, evaluate
 from gdviz.formulas.formula import Formula
 from gdviz.problems.function.probe import EPSILON, Flags, Ground, compass, is_interior, is_pole, lowest_on_ring, probe
 

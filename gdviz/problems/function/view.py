@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdviz.engine.tape import Floats
+from gdviz.engine.fast.tape import Floats
 from gdviz.errors import InputError
 from gdviz.formulas.formula import Formula
 from gdviz.problems.function.grid import Grid, View, find_minima

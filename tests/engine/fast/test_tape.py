@@ -4,8 +4,8 @@ import operator
 import numpy as np
 import pytest
 
-from gdviz.engine import tape
-from gdviz.engine.tape import Op, Tape, evaluate, play
+from gdviz.engine.fast import tape
+from gdviz.engine.fast.tape import Op, Tape, evaluate, play
 
 PARABOLA = Tape(
     np.array([[Op.VARIABLE, 0, 0], [Op.MULTIPLY, 0, 0], [Op.CONSTANT, 0, 0], [Op.ADD, 1, 2]]), np.array([5.0])

@@ -1,0 +1,1 @@
+"""The same descent, compiled by Numba. It gives the plain loop's results, but for rounding."""

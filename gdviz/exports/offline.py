@@ -9,7 +9,7 @@ from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
-from gdviz.player.payload import Payload, make_payload, sweep_payload
+from gdviz.player.payload import Controls, Payload, make_payload, sweep_payload
 from gdviz.settings import View
 
 _PATIENCE_SECONDS = 10.0
@@ -34,6 +34,8 @@ def _shapes(sweep: dial.Sweep, figures: Figures, budget: int) -> int:
 
 def offline_payload(race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int) -> Payload:
     """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
-    sweep = dial.sweep(race) if with_dial else None
-    runs = sweep and sweep_payload(sweep, figures, _shapes(sweep, figures, budget))
-    return make_payload(race, figures, editable=False) | {"sweep": runs, "hideDial": not with_dial}
+    sweep = None
+    if with_dial:
+        runs = dial.sweep(race)
+        sweep = sweep_payload(runs, figures, _shapes(runs, figures, budget))
+    return make_payload(race, figures, Controls(dial=with_dial, sweep=sweep))

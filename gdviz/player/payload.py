@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,25 @@ from gdviz.text import number
 
 Payload = dict[str, Any]
 _SWEEP_FRAMES = 130
+_ROW = 3  # the widths of the panels in one row add up to this
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controls:
+    """What the player may do, and how it opens. The defaults are those of a player with no Python behind it."""
+
+    editable: bool = False  # there is a Python to send changes to
+    dial: bool = True
+    sweep: Payload | str | None = None  # from `sweep_payload`, or the URL to fetch that from
+    presets: Sequence[str] = ()
+    remedies: Sequence[Sequence[Remedy]] = ()  # for each run
+    moves_start: bool = False  # by a click on the paths
+    zoomed: bool | None = None  # None where there is no optimum to zoom to
+    paused: Sequence[int] | None = None  # where Python believes each run stands, if it wants to be told of a change
+    panels: Sequence[str] = ()  # only these, in one row
+    waits: bool = False  # it opens at the start of the runs, not at their end
+    subject: int | None = None  # while this stays the same, so do the playback's place and the hidden runs
+    serial: str | None = None  # while this stays the same, nothing is drawn again
 
 
 def _panel(panel: Panel) -> Payload:
@@ -63,10 +82,8 @@ def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Payload:
     return {"themes": THEMES, "panels": [_panel(panel) for panel in panels], "tracks": [_track(t) for t in tracks]}
 
 
-def make_payload(
-    race: Race[Any, Any], figures: Figures, editable: bool, remedies: Sequence[Sequence[Remedy]] = ()
-) -> Payload:
-    """`editable` says that there is a Python behind the player to send changes to."""
+def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> Payload:
+    remedies = controls.remedies or [()] * len(race.runs)
     runs = [
         {
             "label": run.label,
@@ -78,11 +95,14 @@ def make_payload(
             "message": run.message,
             "remedies": [remedy.label for remedy in offered],
         }
-        for run, style, offered in zip(race.runs, figures.styles, remedies or [()] * len(race.runs), strict=True)
+        for run, style, offered in zip(race.runs, figures.styles, remedies, strict=True)
     ]
     first, last = figures.clock_span
     epoch = figures.clock(race.runs[0], np.array([race.runs[0].plan.batches]))[0]
-    panels = figures.panels if editable else [replace(panel, click="") for panel in figures.panels]
+    panels = [panel if controls.moves_start else replace(panel, click="") for panel in figures.panels]
+    if controls.panels:
+        named = {panel.id: panel for panel in panels}
+        panels = [replace(named[name], width=_ROW / len(controls.panels)) for name in controls.panels]
     return charts(panels, figures.tracks) | {
         "runs": runs,
         "clock": {
@@ -90,13 +110,21 @@ def make_payload(
             "last": max(float(track.clock[-1]) for track in figures.tracks) or last,
             "unit": figures.clock_unit,
             "epoch": float(epoch) if figures.clock_unit == "rows" else None,
+            "open": 0 if controls.waits else None,
         },
         "dial": {
             "span": dial.span(race),
             "typed": Rate().write(race.settings.rate),
-            "presets": dial.PRESETS if editable else [],
+            "presets": list(controls.presets),
         },
-        "editable": editable,
+        "editable": controls.editable,
+        "hideDial": not controls.dial,
+        "sweep": controls.sweep,
+        "kept": len(figures.kept) if controls.editable else 0,
+        "zoomed": controls.zoomed,
+        "reportPause": controls.paused,
+        "subject": controls.subject,
+        "serial": controls.serial,
     }
 
 

@@ -142,7 +142,7 @@ def make_dataset(
 
 
 def _usable_lines(table: Table, names: Iterable[str], missing: tuple[str, ...]) -> Integers:
-    columns = {}
+    columns: dict[str, Column] = {}
     for name in names:
         with suppress(InputError):  # the column has been mended since
             columns |= {name: _chosen(table, name, missing, "x")} if name in table.cells else {}

@@ -11,7 +11,7 @@ from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FUNCTIONS, SAMPLES
 from gdviz.player.packing import pack
-from gdviz.player.payload import make_payload, sweep_payload
+from gdviz.player.payload import Controls, make_payload, sweep_payload
 from gdviz.settings import View
 from gdviz.tables.samples import sample_path
 
@@ -39,7 +39,7 @@ def test_every_preset_makes_a_payload_at_any_rate(name, rate, view):
     else:
         race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).experiment
         figures = FunctionFigures(race, view)
-    made = make_payload(race, figures, editable=True)
+    made = make_payload(race, figures, Controls(editable=True, moves_start=True))
     assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == {p.id for p in figures.panels}
     assert len(pack(made)) < 2_000_000
     if rate is None and view == View():

@@ -17,7 +17,7 @@ import gdviz
 from gdviz.experiment.dial import PRESETS
 from gdviz.exports.offline import figures_for
 from gdviz.player.packing import pack
-from gdviz.player.payload import make_payload
+from gdviz.player.payload import Controls, make_payload
 from gdviz.tables.samples import sample_path
 from gdviz.ui.pages import compare as compare_page
 from gdviz.ui.pages import functions as functions_page
@@ -183,16 +183,7 @@ class Visitor:
             for shown, run in zip(state.shown.figures.runs, result.runs, strict=True):
                 np.testing.assert_array_equal(shown.history.weights, run.history.weights)
             return
-        fresh = unpack(
-            pack(
-                make_payload(
-                    result.experiment,
-                    figures_for(result.experiment, state.view),
-                    True,
-                    [run.remedies for run in result.runs],
-                )
-            )
-        )
+        fresh = unpack(pack(make_payload(result.experiment, figures_for(result.experiment, state.view), Controls())))
         assert [panel["key"] for panel in drawn["panels"]] == [panel["key"] for panel in fresh["panels"]]
         assert [track == own for track, own in zip(drawn["tracks"], fresh["tracks"], strict=True)].count(False) == 0
 

@@ -13,7 +13,7 @@ export function show({ parentElement, data, setTriggerValue }) {
   view.scroller = parentElement.closest("[data-testid=stMain]");
   if (payload.runs && view.scroller) view.sizes.observe(parentElement.closest("[data-testid=stMainBlockContainer]"));
   view.send = (event) => setTriggerValue("event", event);
-  if (payload.serial !== undefined && payload.serial === view.payload?.serial) view.refit(); // only the theme can differ
+  if (payload.serial && payload.serial === view.payload?.serial) view.refit(); // only the theme can differ
   else view.update(payload);
 }
 

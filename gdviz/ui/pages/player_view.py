@@ -10,8 +10,8 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.experiment.dial import PRESETS
 from gdviz.notices import Notice
-from gdviz.player.packing import pack
-from gdviz.ui.state.states import AnyState, TableState
+from gdviz.ui.state.page_state import Shown
+from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets import component
 from gdviz.ui.widgets.texts import literal, say
 from gdviz.ui.widgets.work import work
@@ -63,15 +63,6 @@ def _on_event(state: AnyState, event: component.Event) -> None:
             state.paused = [int(update) for update in updates]
 
 
-def _restricted(payload: dict[str, Any], live: Collection[str]) -> dict[str, Any]:
-    """The payload with only these settings left for the visitor to change."""
-    runs = [run | {"remedies": []} for run in payload["runs"]]
-    panels = [panel if "start" in live else panel | {"click": ""} for panel in payload["panels"]]
-    dial = payload["dial"] | {"presets": [name for name in payload["dial"]["presets"] if name != "Zigzag"]}
-    hidden = {} if "rate" in live else {"hideDial": True, "sweep": None}
-    return payload | {"runs": runs, "panels": panels, "dial": dial} | hidden
-
-
 def show_player(
     state: AnyState,
     live: Collection[str] | None = None,
@@ -93,17 +84,12 @@ def show_player(
             show_error(state, error)
             return False
         assert state.shown
-        notices = [*state.notices, *state.shown.race.notices]
+        shown: Shown[Any, Any] = state.shown
+        payload = work(lambda: shown.payload(state.controls(shown, live, tab == "This step")), if_slow)
+        notices = [*state.notices, *shown.race.notices]
         show_notices(state, [notice for notice in notices if notice.warning], "warning")
 
-    payload = state.shown.payload | state.extras()
-    if isinstance(state, TableState) and state.shown and state.shown.race.optimum:
-        payload["zoomed"] = state.view.zoom
-    payload["reportPause"] = state.paused if tab == "This step" else None
-    payload["serial"] = f"{payload['serial']} {tab == 'This step'}"
-    component.show(
-        "player", pack(payload if live is None else _restricted(payload, live)), lambda e: _on_event(state, e)
-    )
+    component.show("player", payload, lambda event: _on_event(state, event))
     component.first_picture.set()
     if before and state.shown is not before:
         time.sleep(_PAINTING_SECONDS)

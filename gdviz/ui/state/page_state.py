@@ -3,8 +3,8 @@
 import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from gdviz.errors import InputError
@@ -12,9 +12,10 @@ from gdviz.experiment import dial
 from gdviz.experiment.race import Race
 from gdviz.experiment.remedies import remedies
 from gdviz.figures.figures import MOST_KEPT, Figures, Kept
+from gdviz.lazy import lazy
 from gdviz.notices import Notice, Remedy
 from gdviz.player.packing import pack
-from gdviz.player.payload import Payload, make_payload, sweep_payload
+from gdviz.player.payload import Controls, make_payload, sweep_payload
 from gdviz.settings import Settings, View
 from gdviz.settings.schema import Spec
 from gdviz.ui.server.deferred import Deferred
@@ -33,8 +34,19 @@ class Shown(Generic[RaceType, FiguresType]):
 
     race: RaceType
     figures: FiguresType
-    remedies: list[tuple[Remedy, ...]]  # for each run
-    payload: Payload
+    serial: int = field(default_factory=lambda: next(_serials))
+    _packed: list[tuple[Controls, bytes]] = field(default_factory=list)
+
+    @lazy
+    def remedies(self) -> list[tuple[Remedy, ...]]:
+        return [remedies(self.race, index) for index in range(len(self.race.runs))]
+
+    def payload(self, controls: Controls) -> bytes:
+        """The last one is remembered, since most runs of the page leave the player as it is."""
+        last = self._packed[-1:]
+        if not (last and last[0][0] == controls):
+            self._packed[:] = last = [(controls, pack(make_payload(self.race, self.figures, controls)))]
+        return last[0][1]
 
 
 class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
@@ -159,9 +171,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
                 return earlier, notices, asked
             race = earlier.race
         figures = self.make_figures(race, view, kept, earlier.figures if earlier else None)
-        offered = [remedies(race, index) for index in range(len(race.runs))]
-        payload = make_payload(race, figures, True, offered) | {"serial": next(_serials)}
-        return Shown(race, figures, offered, payload), notices, asked
+        figures.panels, figures.tracks  # noqa: B018 (drawn here, where a view that does not suit can still be refused)
+        return Shown(race, figures), notices, asked
 
     def accept(self, shown: Shown[RaceType, FiguresType], notices: list[Notice], asked: Question) -> bool:
         """False, with nothing changed, if the visitor has asked for something else since."""
@@ -181,10 +192,27 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             self._sweep[1].job.cancelled = True
         self.shown, self.kept, self._sweep = None, (), None
 
-    def extras(self) -> Payload:
-        """What the player needs to know about this state, beside the payload."""
-        assert self.shown
-        return {"subject": self._subject, "kept": len(self.kept), "sweep": self._sweep_url(self.shown)}
+    def controls(
+        self, shown: Shown[RaceType, FiguresType], live: Collection[str] | None, follow_pause: bool
+    ) -> Controls:
+        """What the player may do. `live` are the only settings that it may change, if there is a limit."""
+        free = live is None
+        has_dial = live is None or "rate" in live
+        return Controls(
+            editable=True,
+            dial=has_dial,
+            sweep=self._sweep_url(shown) if has_dial else None,
+            presets=[name for name in dial.PRESETS if free or name != "Zigzag"],  # which changes more than the rate
+            remedies=shown.remedies if free else (),
+            moves_start=live is None or "start" in live,
+            zoomed=self.view.zoom if self.can_zoom(shown.race) else None,
+            paused=self.paused if follow_pause else None,
+            subject=self._subject,
+            serial=f"{shown.serial} {follow_pause}",
+        )
+
+    def can_zoom(self, race: RaceType) -> bool:
+        return False
 
     def _sweep_url(self, shown: Shown[RaceType, FiguresType]) -> str | None:
         """The sweep does not depend on the rate in use, so turning the dial never asks for a new one."""

@@ -1,6 +1,7 @@
 """The state for one slide of a lesson. It is made afresh for each slide, so it touches nothing of the visitor's."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gdviz.errors import InputError
@@ -10,13 +11,11 @@ from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.course import Opening, Slide
 from gdviz.notices import Notice
-from gdviz.player.payload import Payload
+from gdviz.player.payload import Controls
 from gdviz.settings import View
 from gdviz.text import listed
-from gdviz.ui.state.page_state import PageState, Query
+from gdviz.ui.state.page_state import PageState, Query, Shown
 from gdviz.ui.state.states import FunctionState, TableState
-
-_ROW = 3  # the widths of the panels in one row add up to this
 
 
 class _OfSlide(PageState[Any, Any, Any]):
@@ -31,15 +30,10 @@ class _OfSlide(PageState[Any, Any, Any]):
             self.keep(True)
         self.settings = slide.settings
 
-    def extras(self) -> Payload:
+    def controls(self, shown: Shown[Any, Any], live: Collection[str] | None, follow_pause: bool) -> Controls:
         """The slide's own panels, and a player that does not run ahead of the question."""
-        assert self.shown
-        payload, slide = self.shown.payload, self.slide
-        waits = slide.opens is Opening.STILL or (slide.opens is Opening.START and not self.revealed)
-        panels = {panel["id"]: panel for panel in payload["panels"]}
-        chosen = [panels[name] | {"width": _ROW / len(slide.panels)} for name in slide.panels]
-        clock = payload["clock"] | {"open": 0 if waits else None}
-        return super().extras() | {"panels": chosen or payload["panels"], "clock": clock}
+        waits = self.slide.opens is Opening.STILL or (self.slide.opens is Opening.START and not self.revealed)
+        return replace(super().controls(shown, live, follow_pause), panels=self.slide.panels, waits=waits)
 
     def changes(self) -> dict[str, list[str]]:
         """For the link: the live settings that are no longer the slide's."""

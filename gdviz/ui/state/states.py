@@ -62,6 +62,9 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         same = all(getattr(one.settings, name) == getattr(other.settings, name) for name in names)
         return same and one.dataset is other.dataset
 
+    def can_zoom(self, race: Comparison) -> bool:
+        return race.optimum is not None
+
     def change(self, **changes: object) -> None:
         """A sample's opening rate was chosen for its opening model; any other model gets the safe default."""
         opening = SAMPLES[self.source.name].settings if self.source and self.source.sample != OWN else None

@@ -101,7 +101,9 @@ class Cost:
     loss: RowRule
     slope: RowRule
     formula: str
-    curvature: float  # the loss's largest second derivative; 0 where it has a kink instead
+    curvature: (
+        float  # the loss's largest second derivative; 0 where it has a kink instead, and inf where it has no bound
+    )
     solver: Solver = Solver.SCIPY
     summed: bool = False  # rows are added up, not averaged
     classifies: bool = False

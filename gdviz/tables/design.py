@@ -1,6 +1,7 @@
 """From a dataset to the table that the optimizer sees: powers, held-out rows and scaling."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
 from gdviz.tables.dataset import Dataset
+from gdviz.tables.features import Feature
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.int64]
@@ -19,14 +21,17 @@ _BLOCK_VALUES = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Model input j is (dataset column `sources[j]` to the power `powers[j]`, less `centre[j]`) / `spread[j]`.
+    """Model input j is (u to the power `powers[j]`, less `centre[j]`) / `spread[j]`.
 
-    `centre` and `spread` have one more entry, for the target.
+    u is (dataset column `sources[j]`, less `origin[j]`) / `unit[j]`: the standardized column for a higher power, if
+    the design is standardized, and else the column itself. `centre` and `spread` have one more entry, for the target.
     """
 
     dataset: Dataset
     sources: Rows
     powers: Rows
+    origin: Array
+    unit: Array
     centre: Array
     spread: Array
     standardized: bool
@@ -35,6 +40,17 @@ class Design:
     @lazy
     def names(self) -> tuple[str, ...]:
         return _names(self.dataset, self.sources, self.powers)
+
+    def columns_of(self, feature: Feature) -> slice:
+        """The dataset's columns that a chosen input becomes."""
+        features = self.dataset.features
+        first = sum(len(earlier.names) for earlier in features[: features.index(feature)])
+        return slice(first, first + len(feature.names))
+
+    def levels_of(self, feature: Feature) -> Rows:
+        """Each training row's level of a category, as a position in `feature.levels`."""
+        indicators = self.dataset.inputs[self.rows, self.columns_of(feature)]
+        return np.asarray(indicators @ np.arange(1, len(feature.levels)), np.int64)
 
     @lazy
     def rows(self) -> Rows:
@@ -67,9 +83,8 @@ class Design:
         """Rows in the data's own units, as the optimizer sees them."""
         with np.errstate(all="ignore"):
             if self.powers.max() > 1:
-                inputs = inputs[:, self.sources] ** self.powers
-            # Halved first, so that the difference of two numbers near the largest float cannot overflow.
-            return (inputs * 0.5 - self.centre[:-1] * 0.5) / (self.spread[:-1] * 0.5)
+                inputs = _scaled(inputs[:, self.sources], self.origin, self.unit) ** self.powers
+            return _scaled(inputs, self.centre[:-1], self.spread[:-1])
 
     def in_target_units(self, z: Array) -> Array:
         scaled: Array = z * self.spread[-1] + self.centre[-1] if self.scales_target else z
@@ -78,14 +93,29 @@ class Design:
     @lazy
     def to_own_units(self) -> Array:
         """The matrix that takes a linear model's weights to its intercept and coefficients in the data's own units."""
-        with np.errstate(over="ignore"):
-            matrix = np.diag(np.r_[1.0, 1 / self.spread[:-1]])
-        matrix[0, 1:] = -self.centre[:-1] / self.spread[:-1]
+        return self.to_units_about(np.zeros(len(self.dataset.names)))
+
+    def to_units_about(self, points: Array) -> Array:
+        """Like `to_own_units`, for an equation in powers of (column − point), with one point for each column."""
+        matrix = np.zeros((len(self.powers) + 1,) * 2)
+        matrix[0, 0] = 1.0
+        with np.errstate(all="ignore"):
+            for j, power in enumerate(self.powers.tolist()):
+                # The binomial theorem. A column's lower powers stand just before this one.
+                shift = (points[self.sources[j]] - self.origin[j]) / self.unit[j]
+                parts = [comb(power, k) * shift ** (power - k) / self.unit[j] ** k for k in range(1, power + 1)]
+                matrix[j + 2 - power : j + 2, j + 1] = parts / self.spread[j]
+                matrix[0, j + 1] = (shift**power - self.centre[j]) / self.spread[j]
         return matrix
 
     def own_units(self, weights: Array) -> Array:
         with np.errstate(all="ignore"):
             return weights @ self.to_own_units.T
+
+
+def _scaled(values: Array, centre: Array | float, spread: Array | float) -> Array:
+    """Halved first, so that the difference of two numbers near the largest float cannot overflow."""
+    return (values * 0.5 - centre * 0.5) / (spread * 0.5)
 
 
 def _names(dataset: Dataset, sources: Rows, powers: Rows) -> tuple[str, ...]:
@@ -137,6 +167,15 @@ def _moments(values: Array, name: str, scaled: bool, advice: str) -> tuple[float
     return mean * unit, float(np.sqrt(np.einsum("i,i", offsets, offsets) / len(values))) * unit
 
 
+def _check_power(values: Array, power: int, name: str) -> None:
+    """A coefficient in the data's own units multiplies the raw power, so a float must hold that too."""
+    size = float(np.abs(values).max())
+    if size and abs(power * np.log10(size)) > 300:
+        raise InputError(
+            f"The numbers in “{name}” are too {'large' if size > 1 else 'small'} to hold. Lower the degree.", "degree"
+        )
+
+
 def make_design(
     dataset: Dataset, degree: int, standardize: bool, scale_target: bool, holdout: float, seed: int
 ) -> Design:
@@ -151,17 +190,22 @@ def make_design(
     sources, powers = np.array(terms).T
     held_out = _hold_out(dataset, holdout, seed)
     train = slice(None) if held_out is None else ~held_out
-    moments = []
-    for name, (source, power) in zip(_names(dataset, sources, powers), terms, strict=True):
-        with np.errstate(over="ignore"):
-            values = dataset.inputs[train, source] ** power if power > 1 else dataset.inputs[train, source]
-        if power > 1 and not values.any() and dataset.inputs[train, source].any():
-            raise InputError(f"The numbers in “{name}” are too small to hold. Lower the degree.", "degree")
-        advice = (
-            "Lower the degree." if power > 1 else "Change its units" + ("." if standardize else ", or standardize.")
+    moments: list[tuple[float, float]] = []
+    origin, unit = np.zeros(len(terms)), np.ones(len(terms))
+    for j, (name, (source, power)) in enumerate(zip(_names(dataset, sources, powers), terms, strict=True)):
+        values, advice = (
+            dataset.inputs[train, source],
+            "Change its units" + ("." if standardize else ", or standardize."),
         )
-        moments.append(_moments(values, name, standardize, advice))
+        if power > 1:
+            _check_power(values, power, name)
+            # Raw powers of a column far from 0, such as years, are almost the same column over again.
+            origin[j], unit[j] = moments[j + 1 - power]
+            values, advice = _scaled(values, origin[j], unit[j]) ** power, "Lower the degree."
+        # An even power of a column with two values can be constant but for rounding, which scaling must not magnify.
+        rounding = power > 1 and np.ptp(values) < 1e-9 * values.max()
+        moments.append(_moments(values, name, standardize and not rounding, advice))
     _moments(dataset.target, dataset.y, False, "Change its units.")
     moments.append(_moments(dataset.target[train], dataset.y, True, "") if scale_target else (0.0, 1.0))
     centre, spread = np.array(moments).T
-    return Design(dataset, sources, powers, centre, spread, standardize, held_out)
+    return Design(dataset, sources, powers, origin, unit, centre, spread, standardize, held_out)

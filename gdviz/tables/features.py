@@ -47,11 +47,11 @@ class Feature:
 
     @property
     def lowest_text(self) -> str:
-        return self.levels[0] if self.levels else self._show(self.lowest)
+        return self.levels[0] if self.levels else self.show(self.lowest)
 
     @property
     def highest_text(self) -> str:
-        return self.levels[-1] if self.levels else self._show(self.highest)
+        return self.levels[-1] if self.levels else self.show(self.highest)
 
     def fill(self, inputs: Floats, values: Floats) -> None:
         """Write the inputs for these numbers, seconds since 1970, or positions in `levels`."""
@@ -109,5 +109,5 @@ class Feature:
         )
         return np.where(known[numerals.unit_of], np.where(np.isnan(usual), other, usual), np.nan)
 
-    def _show(self, value: float) -> str:
+    def show(self, value: float) -> str:
         return show_date(self.origin + value * DAY) if self.kind == "date" else f"{value:.15g}"

@@ -29,7 +29,7 @@ def test_without_standardizing_the_numbers_are_untouched():
 
 def test_scaling_is_learned_on_the_training_rows_alone():
     found = design({"a": A, "y": Y}, degree=2, scale_target=True, holdout=0.25)
-    values, held = np.c_[A, A**2, Y], found.held_out
+    values, held = np.c_[A, (A - A[found.rows].mean()) ** 2, Y], found.held_out
     scaler = StandardScaler().fit(values[~held])
     assert (held.sum(), found.rows.tolist()) == (10, np.flatnonzero(~held).tolist())
     assert found.table == pytest.approx(scaler.transform(values[~held]))

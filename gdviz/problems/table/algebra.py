@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz import progress
 from gdviz.engine.compiling import Array
 
 _RANK_TOLERANCE = 2e-12  # exact twins fall near 1e-16; NIST's degree-10 Filip problem, which is solvable, near 1e-10
+_ROUNDING = 1e-7
 
 
 def _upper(matrix: Array) -> Array:
@@ -44,12 +46,6 @@ class Inverse:
     def solve(self, target: Array) -> Array:
         return self.root @ (self.left.T @ target)
 
-    @property
-    def tied(self) -> Array:
-        """How far each column takes part in a flat direction, from 0 to 1."""
-        share: Array = np.linalg.norm(self.flat * self.norms[:, None], axis=1)
-        return share
-
 
 def invert(matrix: Array) -> Inverse:
     """Columns are brought to one length first, so that their units cannot make one look redundant."""
@@ -58,4 +54,18 @@ def invert(matrix: Array) -> Inverse:
     left, sizes, right = np.linalg.svd(matrix / norms, full_matrices=False)
     rank = int((sizes > _RANK_TOLERANCE * sizes[0]).sum())
     directions = right.T / norms[:, None]
-    return Inverse(directions[:, :rank] / sizes[:rank], left[:, :rank], directions[:, rank:], norms)
+    return Inverse(directions[:, :rank] / sizes[:rank], left[:, :rank], denoised(directions[:, rank:], norms), norms)
+
+
+def denoised(directions: Array, norms: Array) -> Array:
+    """These directions, with exactly 0 for each weight that they move by rounding alone."""
+    shares = directions * norms[:, None]
+    shares /= np.linalg.norm(shares, axis=0)
+    return np.asarray(directions * (np.linalg.norm(shares, axis=1, keepdims=True) > _ROUNDING))
+
+
+def moved(to_own_units: Array, directions: Array) -> NDArray[np.bool_]:
+    """Which coefficients change along any of these denoised directions. Parts that cancel are no change."""
+    with np.errstate(all="ignore"):
+        rows = to_own_units / np.abs(to_own_units).max(axis=1, keepdims=True)
+        return np.asarray((np.abs(rows @ directions) > _ROUNDING * (np.abs(rows) @ np.abs(directions))).any(axis=1))

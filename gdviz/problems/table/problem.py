@@ -17,14 +17,13 @@ from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import Problem
 from gdviz.problems.table import advice, remedies, stability
 from gdviz.problems.table import rates as theory
-from gdviz.problems.table.algebra import invert
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.judge import judge
-from gdviz.problems.table.optimum import Optimum, find_optimum
+from gdviz.problems.table.notices import blurred_columns, notices_of
+from gdviz.problems.table.optimum import Optimum, best_constant, find_optimum, row_curvatures
 from gdviz.problems.table.surface import Surface, predictions, sample_rows
 from gdviz.problems.verdict import Judgement
 from gdviz.tables.design import Design
-from gdviz.text import listed
 
 
 class TableProblem(Problem[Line]):
@@ -126,7 +125,9 @@ class TableProblem(Problem[Line]):
             share = float(y.mean())
             losses = [cost.loss(z, np.array([0.0, 1.0]), 0.0) for z in (np.log(share / (1 - share)), -1.0, 1.0)]
             return min(float(loss @ [1 - share, share]) for loss in losses)
-        return min(float(cost.loss(z, y, self.objective.delta).mean()) for z in (y.mean(), np.median(y)))
+        constants = (np.median(y), best_constant(self.objective))
+        with np.errstate(all="ignore"):
+            return float(np.nanmin([cost.loss(z, y, self.objective.delta).mean() for z in constants]))
 
     @lazy
     def floor(self) -> float:
@@ -183,7 +184,7 @@ class TableProblem(Problem[Line]):
     def steepest(self, gram: Array | None = None) -> float:
         """λmax: the largest curvature that a linear model's cost has anywhere, for an average row."""
         ridge = np.diag(Linear(self.model.inputs).penalised) * self.objective.l2 / self.surface.scale
-        hessian = (self.objective.cost.curvature or 1.0) * (self.gram if gram is None else gram) + ridge
+        hessian = (self.curvature or 1.0) * (self.gram if gram is None else gram) + ridge
         return float(np.linalg.eigvalsh(hessian)[-1])
 
     @lazy
@@ -200,18 +201,18 @@ class TableProblem(Problem[Line]):
 
     @lazy
     def notices(self) -> tuple[Notice, ...]:
-        if self.model.inputs == 1 and self.design.held_out is None:
-            return ()
-        tied = invert(self.surface.triangle[:, :-1]).tied[1:] > 1e-7
-        if not tied.any():
-            return ()
-        names = listed(f"“{name}”" for name, flag in zip(self.design.names, tied, strict=True) if flag)
-        if tied.sum() == 1:
-            return (
-                Notice(f"{names} hardly varies in the training rows, so its coefficient is not unique.", None, True),
-            )
-        effect = "only the L2 penalty makes their coefficients unique" if self.objective.l2 else None
-        text = f"{names} are collinear: one can be worked out from the rest, so"
-        return (
-            Notice(f"{text} {effect or 'their coefficients are not unique'}. Predictions are unaffected.", None, True),
-        )
+        return tuple(notices_of(self.design, self.objective, self.surface.triangle, self.optimum))
+
+    @lazy
+    def blurred(self) -> bool:
+        """Whether rounding hides a part of the model, so that `optimum` is only the best that floats could find."""
+        return bool(self.optimum and self.optimum.flat.size and blurred_columns(self.design, self.surface.triangle))
+
+    @lazy
+    def curvature(self) -> float:
+        """The loss's largest second derivative. Where that has no bound, the largest that a fit meets."""
+        cost, table = self.objective.cost, self.objective.table
+        if cost.curvature < np.inf:
+            return cost.curvature
+        z = predictions(self.model, self.optimum.weights, table[:, :-1]) if self.optimum else table[:, -1]
+        return float(row_curvatures(self.objective, z, table[:, -1], 1e-4).max())

@@ -63,9 +63,7 @@ def batch_limit(problem: TableProblem, plan: Plan, gram: Array | None = None) ->
 
 
 def _row_curvature(problem: TableProblem) -> float:
-    return (problem.objective.cost.curvature or 1.0) * problem.longest_row[
-        1
-    ] + problem.objective.l2 / problem.surface.scale
+    return (problem.curvature or 1.0) * problem.longest_row[1] + problem.objective.l2 / problem.surface.scale
 
 
 def stable_below(problem: TableProblem, plan: Plan) -> float:
@@ -181,7 +179,7 @@ def _for_network(problem: TableProblem, plan: Plan) -> float:
     inputs = float(np.linalg.eigvalsh(problem.gram)[-1])
     if not plan.optimizer.stability:
         return min(max(30 / reach, reach**-0.5), 0.6 / plan.optimizer.reach(4, plan.tuning)) / float(np.sqrt(inputs))
-    curvature = problem.objective.cost.curvature or 2.0
+    curvature = problem.curvature or 2.0
     units = problem.model.hidden * (0.4 * inputs if problem.model.relu else 0.4)
     steepest = curvature * (1 + units + 2 * inputs) + problem.objective.l2 / problem.surface.scale
     worst = steepest + curvature * 2 * problem.longest_row[1]

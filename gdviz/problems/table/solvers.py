@@ -1,8 +1,9 @@
 """Reference optima for costs that have no closed form.
 
-Both solvers minimise mean(loss(z)) + ½·uᵀ·ridge·u, where z = u @ basis and the rows of `basis` are about orthonormal.
+The solvers minimise mean(loss(z)) + ½·uᵀ·ridge·u, where z = u @ basis and the rows of `basis` are about orthonormal.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,14 @@ from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import log_loss, probability
 
+Loss = Callable[[Array], tuple[Array, Array]]  # from predictions to each row's loss and slope
+
+CLEAR_MARGIN = 1e-6  # a row with this margin is on its own side of the boundary by more than rounding
 _BLOCK_ROWS = 8192
+_WARM_START_ROWS = 4000
 
 
-def _weighted_gram(basis: Array, weights: Array) -> Array:
+def weighted_gram(basis: Array, weights: Array) -> Array:
     """In blocks, which stay in the processor's cache and need no second copy of the basis."""
     total = np.zeros((len(basis), len(basis)))
     for first in range(0, len(weights), _BLOCK_ROWS):
@@ -28,9 +33,53 @@ def _solve(matrix: Array, target: Array) -> Array:
     return np.linalg.lstsq(matrix, target, rcond=1e-15)[0].astype(float)
 
 
-def logistic(basis: Array, y: Array, ridge: Array, start: Array) -> tuple[Array, Array] | None:
-    """The optimum and the Hessian there, by Newton's method. None where the classes are separable and there is none."""
-    side, u = 2 * y - 1, start
+def smooth(loss: Loss, basis: Array, ridge: Array, start: Array, units: Sequence[float]) -> Array:
+    """The optimum of a smooth convex loss, by SciPy's BFGS. `units` are guesses at how far away it is."""
+    from scipy.optimize import minimize  # slow to import, and no built-in cost needs it
+
+    def cost(offset: Array, origin: Array, unit: float) -> tuple[float, Array]:
+        u = origin + unit * offset
+        losses, slopes = loss(u @ basis)
+        value = float(losses.mean() + 0.5 * u @ ridge @ u)
+        return value if np.isfinite(value) else np.inf, unit * (basis @ slopes / len(slopes) + ridge @ u)
+
+    zero = np.zeros(len(start))
+    u, lowest = start, cost(zero, start, 1.0)[0]
+    for attempt in range(50):
+        progress.report("Finding the exact fit", min(attempt / 3, 0.95))
+        before = lowest
+        for unit in units:  # BFGS gives up where its steps are of the wrong size, so it starts afresh with each
+            found = minimize(cost, zero, (u, unit), method="BFGS", jac=True, tol=0.0)
+            if found.fun < lowest:
+                u, lowest = u + unit * found.x, float(found.fun)
+        if not before - lowest > 1e-12 * abs(lowest):
+            break
+    return u
+
+
+def rounded_off(loss: Loss, width: float) -> Loss:
+    """A convex loss with its kinks smoothed: the Moreau envelope, the least of loss(p) + (z − p)²/(2·width) over p."""
+
+    def envelope(z: Array) -> tuple[Array, Array]:
+        # The envelope's slope s has slope(z − width·s) = s, and lies between 0 and the loss's own. Bisect for it.
+        slopes = loss(z)[1]
+        step = np.abs(slopes)
+        for _ in range(36):
+            step /= 2
+            slopes = slopes + step * np.sign(loss(z - width * slopes)[1] - slopes)
+        return loss(z - width * slopes)[0] + 0.5 * width * slopes**2, slopes
+
+    return envelope
+
+
+def logistic(basis: Array, y: Array, ridge: Array) -> tuple[Array, Array]:
+    """The optimum and the Hessian there, by Newton's method.
+
+    Where there is no minimum, it stops once the classes are separated, or the cost is within 1e-12 of its infimum.
+    """
+    side, u = 2 * y - 1, np.zeros(len(basis))
+    if (stride := len(y) // _WARM_START_ROWS) > 3:  # with a slight penalty, since a sample may be separable
+        u, _ = logistic(basis[:, ::stride].copy(), y[::stride].copy(), ridge + 1e-6 * np.eye(len(u)))
     z = u @ basis
 
     def cost(u: Array, z: Array) -> float:
@@ -40,21 +89,22 @@ def logistic(basis: Array, y: Array, ridge: Array, start: Array) -> tuple[Array,
         progress.report("Judgement the exact fit", min(attempt / 12, 0.95))
         with np.errstate(over="ignore"):
             p = probability(z)
-        hessian = _weighted_gram(basis, p * (1 - p)) + ridge
-        step = -_solve(hessian, basis @ (p - y) / len(y) + ridge @ u)
+        hessian, gradient = weighted_gram(basis, p * (1 - p)) + ridge, basis @ (p - y) / len(y) + ridge @ u
+        step = -_solve(hessian, gradient)
         moves = step @ basis
         largest = max(moves.max(), -moves.min())
         if largest < 1e-5:  # the error after this last step is about its square
             return u + step, hessian
-        # A direction that harms no row can be followed for ever, which proves that there is no minimum.
-        if not ridge.any() and ((side * moves).min() > -1e-9 * largest or (side * z).min() > 0):
-            return None
+        # Long steps that gain nothing only push separated rows further out.
+        futile = largest > 0.5 and -gradient @ step < 1e-12
         if largest > 0.5:
             here = cost(u, z)
             while cost(u + step, z + moves) > here and largest > 0.5:
                 step, moves, largest = step / 2, moves / 2, largest / 2
         u, z = u + step, z + moves
-    return (u, hessian) if ridge.any() else None
+        if not ridge.any() and (futile or (side * z).min() > CLEAR_MARGIN):
+            break
+    return u, hessian
 
 
 class _Rows(NamedTuple):
@@ -127,7 +177,7 @@ def _merged(
     kept = _Rows(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
     curved = ((piece == 0) & ~doubtful) / softness[0] if softness[0] else np.zeros(len(aim))
     scale = len(aim) / len(kept.aim)
-    return kept, scale * (ridge + _weighted_gram(basis, curved)), basis @ (curved * aim) / len(kept.aim)
+    return kept, scale * (ridge + weighted_gram(basis, curved)), basis @ (curved * aim) / len(kept.aim)
 
 
 def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> Array:
@@ -155,7 +205,7 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
             break
         progress.report("Judgement the exact fit", max(0.0, np.log10(typical / gap) / 11))
         ease = 1 / (softness + (price / room).sum(axis=0))
-        matrix = _weighted_gram(basis, ease) + ridge
+        matrix = weighted_gram(basis, ease) + ridge
         wanted = np.zeros((2, 1))
         for correcting in (False, True):
             pull = wanted / room

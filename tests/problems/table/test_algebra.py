@@ -20,12 +20,12 @@ def test_a_column_s_units_do_not_make_it_redundant():
     inverse = invert(matrix * units)
     assert inverse.solve(matrix @ [1, 2, 3]) * units == pytest.approx([1, 2, 3])
     assert inverse.root @ inverse.root.T * np.outer(units, units) == pytest.approx(np.linalg.inv(matrix.T @ matrix))
-    assert inverse.tied.tolist() == [0, 0, 0]
+    assert not inverse.flat.size
 
 
 def test_twins_and_empty_columns_are_tied():
     a, b = np.random.default_rng(0).normal(size=(2, 8))
     matrix = np.c_[a, b, 1000 * a, 0 * a]
     inverse = invert(matrix)
-    assert inverse.tied == pytest.approx([0.5**0.5, 0, 0.5**0.5, 1])
+    assert inverse.flat.any(axis=1).tolist() == [True, False, True, True]
     assert matrix @ inverse.flat == pytest.approx(np.zeros((8, 2)), abs=1e-14)

@@ -1,14 +1,15 @@
 """Reference optima against exact fractions, SciPy and scikit-learn, on ordinary and awkward tables."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from scipy import optimize, special
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, QuantileRegressor, Ridge
 from sklearn.svm import SVC
 
-from gdviz.engine.costs import COSTS
+from gdviz.engine.costs import COSTS, Cost, Solver
 from gdviz.engine.models import Linear
 from gdviz.engine.plan import Objective
 from gdviz.problems.table import solvers
@@ -17,6 +18,31 @@ from gdviz.problems.table.optimum import find_optimum
 
 KINDS = ["ordinary", "collinear", "constant input", "ties", "perfect", "two rows", "wide", "constant", "outliers"]
 SEEDS = range(8)
+
+PINBALL = Cost(
+    "pinball", lambda z, y, _: np.maximum(0.9 * (y - z), 0.1 * (z - y)), lambda z, y, _: (z > y) - 0.9, "", 0.0
+)
+ADDED = [
+    Cost("log-cosh", lambda z, y, _: np.logaddexp(z - y, y - z) - np.log(2), lambda z, y, _: np.tanh(z - y), "", 1.0),
+    Cost(
+        "poisson",
+        lambda z, y, _: np.exp(z) - y * z + special.xlogy(y, y) - y,
+        lambda z, y, _: np.exp(z) - y,
+        "",
+        np.inf,
+    ),
+    Cost(
+        "exponential",
+        lambda z, y, _: np.exp((1 - 2 * y) * z),
+        lambda z, y, _: (1 - 2 * y) * np.exp((1 - 2 * y) * z),
+        "",
+        np.inf,
+        classifies=True,
+    ),
+    PINBALL,
+    replace(PINBALL, name="pinball by interior point", solver=Solver.INTERIOR_POINT),
+]
+EVERY_COST = COSTS | {cost.name: cost for cost in ADDED}
 
 
 def table(kind, seed, classes=False):
@@ -34,7 +60,7 @@ def table(kind, seed, classes=False):
 
 
 def solve(x, y, cost, l2=0.0, delta=1.0):
-    objective = Objective(Linear(x.shape[1]), np.c_[x, y], COSTS[cost], l2, delta)
+    objective = Objective(Linear(x.shape[1]), np.c_[x, y], EVERY_COST[cost], l2, delta)
     return find_optimum(objective, triangle(objective.table))
 
 
@@ -43,7 +69,7 @@ def with_ones(x):
 
 
 def cost_at(w, x, y, cost, l2=0.0, delta=1.0):
-    return COSTS[cost].loss(with_ones(x) @ w, y, delta).mean() + l2 / 2 * w[1:] @ w[1:]
+    return EVERY_COST[cost].loss(with_ones(x) @ w, y, delta).mean() + l2 / 2 * w[1:] @ w[1:]
 
 
 def exact_least_squares(x, y):
@@ -127,9 +153,13 @@ def test_logistic_has_a_minimum_exactly_when_the_classes_overlap_or_are_penalise
     for seed in SEEDS:
         x, y = table(kind, seed, classes=True)
         optimum = solve(x, y, "log", l2)
-        assert (optimum is None) == (not l2 and separable(x, y))
+        assert (optimum is None or optimum.separation is not None) == (not l2 and separable(x, y))
         if optimum:
-            assert -1e-6 < cost_at(optimum.weights, x, y, "log", l2) - lowest_by_bfgs(x, y, "log", l2) < 1e-12
+            assert (
+                -1e-6
+                < cost_at(optimum.weights, x, y, "log", l2) - lowest_by_bfgs(x, y, "log", l2)
+                < (1e-9 if optimum.separation else 1e-12)
+            )
 
 
 @pytest.mark.parametrize(("rows", "l2"), [(200, 0.0), (200, 0.05), (30_000, 0.0)])
@@ -147,18 +177,70 @@ def test_one_row_decides_whether_classes_are_separable(rows):
     x = np.sort(rng.normal(size=(rows, 1)), axis=0)
     y = 1.0 * (np.arange(rows) >= rows // 2)
     assert solve(x, y, "log") is None
-    assert solve(np.r_[x, x[[rows // 2]]], np.r_[y, 0], "log") is None  # the classes only touch
+    touching = solve(np.r_[x, x[[rows // 2]]], np.r_[y, 0], "log").separation
+    assert np.flatnonzero(~touching.rows).tolist() == [rows // 2, rows]
     x, y = np.r_[x, x[[rows // 2 + 1]]], np.r_[y, 0]
     z = with_ones(x) @ solve(x, y, "log").weights
     assert (special.expit(z) - y) @ with_ones(x) == pytest.approx([0, 0], abs=1e-8)
 
 
-@pytest.mark.parametrize("rows", [30, 40_000])
-def test_a_category_with_one_class_leaves_no_minimum(rows):
+@pytest.mark.parametrize("l2", [0.0, 0.1])
+@pytest.mark.parametrize("cost", EVERY_COST)
+def test_nothing_beats_the_optimum(cost, l2):
+    for seed, (kind, size) in enumerate([("ordinary", 1), ("ordinary", 1000), ("ties", 1), ("collinear", 30)]):
+        x, y = table(kind, seed, EVERY_COST[cost].classifies)
+        y = y if EVERY_COST[cost].classifies else np.abs(size * y)
+        if (optimum := solve(x, y, cost, l2)) is None:
+            assert separable(x, y)
+            continue
+        problem = (x, y, cost, l2 / len(y) if EVERY_COST[cost].summed else l2)
+        with np.errstate(all="ignore"):
+            rival = optimize.minimize(cost_at, optimum.weights, problem, "Nelder-Mead", options={"maxfev": 600})
+        assert cost_at(optimum.weights, *problem) <= rival.fun * (1 + 1e-6) + 1e-9
+
+
+def test_added_costs_match_scikit_learn():
+    x, y = table("ordinary", 0)
+    counts = np.random.default_rng(0).poisson(np.exp(5 + x[:, 0])).astype(float)
+    for cost, target, model in [
+        ("poisson", counts, PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-12)),
+        ("pinball", y, QuantileRegressor(quantile=0.9, alpha=0)),
+    ]:
+        model.fit(x, target)
+        assert solve(x, target, cost).weights == pytest.approx(np.r_[model.intercept_, model.coef_], abs=1e-5)
+
+
+@pytest.mark.parametrize("cost", ["log", "hinge", "exponential"])
+@pytest.mark.parametrize("rows", [60, 20_000])
+def test_a_level_with_one_class_leaves_the_fit_to_the_other_rows(rows, cost):
     rng = np.random.default_rng(0)
-    x, y = np.c_[rng.normal(size=rows), np.arange(rows) < 3], 1.0 * rng.integers(0, 2, rows)
-    y[:3] = 1
-    assert solve(x, y, "log") is None
+    x = np.c_[rng.normal(size=rows), np.arange(rows) < 3]
+    y = 1.0 * (x[:, 0] > rng.logistic(size=rows))
+    x[:3, 0], y[:3] = [-3, 0, 80], 1
+    optimum, rest = solve(x, y, cost), solve(x[3:, :1], y[3:], cost)
+    assert np.flatnonzero(optimum.separation.rows).tolist() == [0, 1, 2]
+    infimum = cost_at(rest.weights, x[3:, :1], y[3:], cost) * (rows - 3) / rows
+    assert cost_at(optimum.weights, x, y, cost) == pytest.approx(infimum, rel=1e-8)
+    assert optimum.unique(np.eye(3)).tolist() == [True, True, False]
+    assert (optimum.coefficients(np.eye(3))[2] == np.inf) == (cost != "hinge")
+
+
+def test_the_separated_rows_are_those_that_a_linear_programme_finds():
+    partial = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        x = np.c_[rng.integers(0, 3, (24, 2)), rng.random((24, 3)) < 0.15] * 1.0
+        y = 1.0 * (x @ rng.normal(size=5) + rng.logistic(size=24) > 0)
+        margins = (2 * y - 1)[:, None] * with_ones(x)
+        bounds = [(None, None)] * 6 + [(0, 1)] * 24
+        best = optimize.linprog(np.r_[np.zeros(6), -np.ones(24)], np.c_[-margins, np.eye(24)], 0 * y, bounds=bounds)
+        expected = best.x[6:] > 0.5
+        assert (solve(x, y, "log") is None) == expected.all()
+        for cost in ("log", "hinge") if not expected.all() else ():
+            separation = solve(x, y, cost).separation
+            assert np.array_equal(separation.rows if separation else np.zeros(24), expected)
+            partial += expected.any()
+    assert partial > 40
 
 
 @pytest.mark.parametrize("cost", ["mae", "hinge"])

@@ -6,7 +6,7 @@ from gdviz.formulas.tree import Node, difference, number, refusal
 
 HIGHEST_POWER = 1000
 TALLEST_TOWER = 2
-LARGEST_DERIVATIVE = 2500  # Parts, before SymPy collects them; its time grows with this count.
+LARGEST_DERIVATIVE = 2500  # Parts, before like terms are collected. Every step of a run computes them.
 
 Values = dict[Node, float]
 
@@ -36,7 +36,7 @@ def fault(text: str, tree: Node, values: Values) -> tuple[Node, str] | None:
         if node.kind in _NEEDS:
             return node, f"{whole} needs {part} {_NEEDS[node.kind]}"
         if node.kind == "power" and value < 0:
-            return node, f"{whole} needs {part} to be 0 or more, as the power is not a whole number"
+            return node, f"{whole} needs {part} to be 0 or more, as the power is neither a whole number nor an odd root"
         if node.kind in ("power", "reciprocal"):
             return node, f"{whole} divides by 0"
     return None
@@ -76,7 +76,7 @@ def kinks(tree: Node, values: Values) -> list[Node]:
 
 
 def refuse_if_wild(text: str, tree: Node, values: Values) -> None:
-    """Refuse a formula that is undefined everywhere, overflows nearly everywhere, or would keep SymPy busy."""
+    """Refuse a formula that is undefined everywhere, overflows nearly everywhere, or is too slow to descend."""
     if found := fault(text, tree, values):
         raise refusal(text, found[0].span, f"it has no value, because {found[1]}.")
     degree: dict[Node, float] = {}

@@ -13,6 +13,7 @@ from gdviz import limits
 from gdviz.engine.fast.tape import Floats, Tape, evaluate
 from gdviz.errors import InputError
 from gdviz.formulas import domain
+from gdviz.formulas.calculus import differentiate
 from gdviz.formulas.latex import latex, variable_latex
 from gdviz.formulas.parser import Parser
 from gdviz.formulas.tokens import Scanner
@@ -71,10 +72,8 @@ def parse_formula(text: str) -> Formula:
     if tree.is_constant:
         raise refusal(text, tree.span, "this is a constant, with no slope to descend. Use a variable, as in x^2 + 5.")
 
-    from gdviz.formulas.calculus import differentiate  # SymPy is slow to import.
-
     try:
-        slopes = differentiate(tree, names, values)
+        slopes = [differentiate(tree, name) for name in names]
     except OverflowError:
         raise refusal(text, tree.span, "its derivative is too large to compute with. Use smaller numbers.") from None
     restrictions = domain.restrictions(tree, values)

@@ -1,5 +1,7 @@
 """A tree as LaTeX, in the order typed, so that the user sees how the formula was read."""
 
+from itertools import groupby
+
 from gdviz.formulas.tokens import GREEK
 from gdviz.formulas.tree import Node
 
@@ -22,6 +24,8 @@ def latex(node: Node) -> str:
     match node.kind:
         case "number" | "variable" if node.name:
             return variable_latex(node.name)
+        case "number" if node.ratio and node.ratio.denominator == 3:  # Typed as ⅓ or ⅔.
+            return rf"\frac{{{node.ratio.numerator}}}{{3}}"
         case "number":
             digits, _, exponent = f"{node.value:.12g}".partition("e")
             return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
@@ -29,13 +33,15 @@ def latex(node: Node) -> str:
             return latex(args[0]) + "".join(_later_term(term) for term in args[1:])
         case "negate":
             return "-" + _operand(args[0])
+        case "product" if args[0].kind == "negate":
+            return "-" + _product((*args[0].args, *args[1:]))
         case "product":
-            return _fraction(args)
+            return _product(args)
         case "reciprocal":
-            return _fraction((node,))
+            return _product((node,))
         case "power":
             base = latex(args[0])
-            is_bare = args[0].kind in ("variable", "number", "abs") and r"\cdot" not in base
+            is_bare = args[0].kind in ("variable", "number", "abs") and not any(c in base for c in (r"\cdot", r"\frac"))
             return f"{base if is_bare else _bracket(base)}^{{{latex(args[1])}}}"
         case "exp":
             return f"e^{{{latex(args[0])}}}"
@@ -63,16 +69,25 @@ def _later_term(term: Node) -> str:
     return f" - {_operand(term.args[0])}" if term.kind == "negate" else f" + {_operand(term)}"
 
 
-def _fraction(factors: tuple[Node, ...]) -> str:
-    above = [factor for factor in factors if factor.kind != "reciprocal"]
-    below = [factor.args[0] for factor in factors if factor.kind == "reciprocal"]
-    return rf"\frac{{{_side_by_side(above)}}}{{{_side_by_side(below)}}}" if below else _side_by_side(above)
+def _product(factors: tuple[Node, ...]) -> str:
+    """A fraction ends with its last divisor, so 1/2 x² is a half, and then x²."""
+    written: list[str] = []
+    above: list[Node] = []
+    for divides, run in groupby(factors, key=lambda factor: factor.kind == "reciprocal"):
+        if divides:
+            written.append(rf"\frac{{{_one_level(above)}}}{{{_one_level([factor.args[0] for factor in run])}}}")
+            above = []
+        else:
+            above = list(run)
+    return _side_by_side([*written, *map(_operand, above)])
 
 
-def _side_by_side(factors: list[Node]) -> str:
-    if not factors:
-        return "1"
-    written = latex(factors[0]) if len(factors) == 1 or factors[0].kind == "negate" else _operand(factors[0])
-    for factor in map(_operand, factors[1:]):
-        written += (r" \cdot " if factor[0].isdigit() or factor.startswith(r"\frac") else " ") + factor
-    return written
+def _one_level(factors: list[Node]) -> str:
+    """A numerator or a denominator, where a lone sum needs no brackets."""
+    return latex(factors[0]) if len(factors) == 1 else _side_by_side([*map(_operand, factors)] or ["1"])
+
+
+def _side_by_side(factors: list[str]) -> str:
+    return factors[0] + "".join(
+        (r" \cdot " if factor[0].isdigit() or factor.startswith(r"\frac") else " ") + factor for factor in factors[1:]
+    )

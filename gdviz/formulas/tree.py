@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -38,8 +39,32 @@ class Node:
         return 1 + sum(arg.size for arg in self.args)
 
     @cached_property
+    def variables(self) -> frozenset[str]:
+        return frozenset([self.name] if self.kind == "variable" else []).union(*(arg.variables for arg in self.args))
+
+    @property
     def is_constant(self) -> bool:
-        return self.kind != "variable" and all(arg.is_constant for arg in self.args)
+        return not self.variables
+
+    @cached_property
+    def ratio(self) -> Fraction | None:
+        """The exact value of a part made of plain numbers by + − × ÷ alone."""
+        parts = [arg.ratio for arg in self.args if arg.ratio is not None]
+        if len(parts) < len(self.args):
+            return None
+        match self.kind:
+            case "number" if not self.name and math.isfinite(self.value):
+                simple = Fraction(self.value).limit_denominator(1000)  # As ⅓ is.
+                return simple if float(simple) == self.value else Fraction(repr(self.value))
+            case "sum":
+                return Fraction(sum(parts))
+            case "product":
+                return Fraction(math.prod(parts))
+            case "negate":
+                return -parts[0]
+            case "reciprocal" if parts[0]:
+                return 1 / parts[0]
+        return None
 
     def walk(self) -> Iterator["Node"]:
         """Every part, the inner ones before those that hold them."""
@@ -109,6 +134,8 @@ class TapeWriter:
                 return self._emit(Op.DIVIDE, self._constant(1.0), self.write(args[0]))
             case "power" if args[1].kind == "number" and args[1].value in range(1, LONGEST_MULTIPLIED_POWER + 1):
                 return self._whole_power(self.write(args[0]), int(args[1].value))
+            case "power" if (ratio := args[1].ratio) and ratio.denominator > 1 and ratio.denominator % 2:
+                return self._odd_root(self.write(args[0]), self.write(args[1]), keeps_sign=ratio.numerator % 2 == 1)
             case "log":
                 return self._emit(Op.DIVIDE, *(self._emit(Op.LN, self.write(arg)) for arg in args))
             case "relu":
@@ -126,6 +153,11 @@ class TapeWriter:
             else:
                 result = self._emit(op, result, self.write(arg))
         return result
+
+    def _odd_root(self, base: int, exponent: int, keeps_sign: bool) -> int:
+        """x^(p/q) with q odd, which is real for negative x too: (−8)^(1/3) is −2, and (−8)^(2/3) is 4."""
+        size = self._emit(Op.POWER, self._emit(Op.ABS, base), exponent)
+        return self._emit(Op.MULTIPLY, self._emit(Op.SIGN, base), size) if keeps_sign else size
 
     def _whole_power(self, base: int, exponent: int) -> int:
         if exponent == 1:

@@ -1,8 +1,6 @@
 import math
 import random
 import re
-import subprocess
-import sys
 from math import cos, exp, log, pi, sin, sqrt
 
 import numpy as np
@@ -115,6 +113,15 @@ def test_a_square_and_its_slope_are_exact():
     np.testing.assert_array_equal(parse_formula("x^2 + 5").gradient_at(x), 2 * x)
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "slope"),
+    [("x^(1/3)", -2, 1 / 12), ("x^(2/3)", 4, -1 / 3), ("x^(-4/3)", 1 / 16, 1 / 96), ("(4x)^0.2", -2, 1 / 20)],
+)
+def test_an_odd_root_of_a_negative_number_is_real(text, value, slope):
+    formula = parse_formula(text)
+    assert (formula.value_at([-8]), *formula.gradient_at([-8])) == pytest.approx((value, slope))
+
+
 def test_all_tapes_share_their_constants():
     formula = parse_formula("3x^2 + |y - 7|")
     assert all(tape.constants is formula.value.constants for tape in (*formula.gradient, *formula.kinks))
@@ -137,7 +144,7 @@ def test_the_slope_of_a_corner_is_its_sign(text):
         ("x/x", 0, "x/x divides by 0"),
         ("1/(1/x)", 0, "1/x divides by 0"),
         ("x⁻²", 0, "x⁻² divides by 0"),
-        ("x^1.5", -1, "x^1.5 needs x to be 0 or more, as the power is not a whole number"),
+        ("x^1.5", -1, "x^1.5 needs x to be 0 or more, as the power is neither a whole number nor an odd root"),
         ("asin(2x)", 1, "asin(2x) needs 2x between −1 and 1"),
     ],
 )
@@ -170,6 +177,15 @@ def test_kinks_list_each_suspect_expression_once(text, at_ten):
         ("√x", r"\sqrt{x}", r"\frac{1}{2 \sqrt{x}}"),
         ("1 - (x - 2)", r"1 - \left(x - 2\right)", "-1"),
         ("(-x)^2 * 3", r"\left(-x\right)^{2} \cdot 3", "6 x"),
+        ("1/2 x^2", r"\frac{1}{2} x^{2}", "x"),
+        ("-1/3 x^3", r"-\frac{1}{3} x^{3}", "-x^{2}"),
+        ("⅓x^3", r"\frac{1}{3} x^{3}", "x^{2}"),
+        ("(x - 3)^2", r"\left(x - 3\right)^{2}", r"2 \left(x - 3\right)"),
+        ("2x(x + 1)", r"2 x \left(x + 1\right)", "4 x + 2"),
+        ("2πr^2 + 2000/r", r"2 \pi r^{2} + \frac{2000}{r}", r"4 \pi r - \frac{2000}{r^{2}}"),
+        ("x ln x", r"x \ln\left(x\right)", r"\ln\left(x\right) + 1"),
+        ("x^x", "x^{x}", r"x^{x} + x^{x} \ln\left(x\right)"),
+        ("x^(2/3)", r"x^{\frac{2}{3}}", r"\frac{2}{3 x^{\frac{1}{3}}}"),
     ],
 )
 def test_typesetting(text, written, slope):
@@ -243,11 +259,6 @@ def test_empty_and_oversized_formulas_are_refused(text, reason):
 
 def test_the_longest_sum_is_accepted():
     assert parse_formula("x+" * 249 + "x").gradient_at([1]) == 250
-
-
-def test_sympy_is_not_imported_until_a_formula_needs_it():
-    script = "import sys, gdviz.formulas.formula; sys.exit('sympy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 PIECES = [*"xy2(()|+-*/^,.=e_ ²⁻₁√π", "0", "1e300", "99", "sin", "ln", "log", "max", "theta", "f(x)=", "np.", "x^2"]

@@ -15,6 +15,12 @@ def number(value: float, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def number_within(value: float, error: float, least: int = 4) -> str:
+    """With `least` digits, or as many more as it takes to be off by no more than `error`."""
+    enough = (digits for digits in range(least, 17) if not abs(rounded(value, digits) - value) > error)
+    return number(value, next(enough, 17))
+
+
 def rounded(value: float, digits: int = 2) -> float:
     """The nearest number with `digits` significant digits: short enough to type, and to keep in a link."""
     return float(f"{value:.{digits}g}")

@@ -149,8 +149,9 @@ class Comparison(Race[CompareSettings, Line]):
 
     @lazy
     def optimum(self) -> Line | None:
-        """None for a network, and for separable classes."""
-        return Line(self.problem, self.problem.optimum.weights) if self.problem.optimum else None
+        """None for a network, for separable classes, and where rounding hides it."""
+        problem = self.problem
+        return Line(problem, problem.optimum.weights) if problem.optimum and not problem.blurred else None
 
     def describe_run(self, index: int) -> dict[str, Any]:
         return {"batch_size": self.methods[index].plan.batch_size} | super().describe_run(index)

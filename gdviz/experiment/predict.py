@@ -32,15 +32,16 @@ def _scores(race: Comparison, frame: pd.DataFrame) -> dict[str, Array]:
     known = ~np.isnan(inputs).any(axis=1)
     scores = {line.label: np.full(len(frame), np.nan) for line in answers(race)}
     for line in answers(race) if known.any() else ():
-        scores[line.label][known] = race.problem.predict(line.weights, inputs[known])
+        if not line.blew_up:
+            scores[line.label][known] = race.problem.predict(line.weights, inputs[known])
     return scores
 
 
 def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
-    """One column for each run, and "Exact" where there is an exact fit. A row with a missing input gives NaN.
+    """One column for each run, and "Exact" where there is an exact fit.
 
-    The values are in the target's own units. Under the `log` cost they are the positive class's probability, and
-    under `hinge` its score.
+    A row with a missing input gives NaN, and so does a run that blew up. The values are in the target's own units.
+    Under the `log` cost they are the positive class's probability, and under `hinge` its score.
     """
     scores = _scores(race, frame)
     if race.problem.objective.cost.log_odds:

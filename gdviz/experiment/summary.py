@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.notices import Notice
+from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.tables.features import Feature
-from gdviz.text import number
+from gdviz.text import number, number_within
 
 
 def cost_formula(race: Comparison) -> str:
@@ -27,12 +29,15 @@ def meaning(race: Comparison) -> str:
     if race.optimum is None:
         if problem.separable:
             return "These classes can be separated without a mistake, so no one set of coefficients is best."
+        if problem.blurred:
+            return "Rounding hides the exact fit, so judge each run by its cost and its metrics."
         return "A network has no exact optimum to compare with; judge it by its cost and its metrics."
     if problem.design.powers.max() > 1:
-        return f"The fit is a curve, so the effect of a little more {dataset.x[0]} depends on where you are on it."
+        curved = dataset.names[problem.design.sources[problem.design.powers.argmax()]]
+        return f"The fit is a curve, so the effect of a little more {curved} depends on where you are on it."
     usable = [j for j in range(len(dataset.names)) if problem.unique[1 + j]]
     if not usable:
-        return "Many sets of coefficients fit equally well, so none can be read on its own."
+        return "No coefficient has one best value, so none can be read on its own."
     with np.errstate(all="ignore"):
         certainty = np.nan_to_num(abs(problem.design.own_units(race.optimum.weights)) / problem.errors)
     j = max(usable, key=lambda j: certainty[1 + j])
@@ -61,6 +66,28 @@ def meaning(race: Comparison) -> str:
     return f"{cause} moves the score {number(abs(value))} {way} {outcome}{rest}."
 
 
+def final_cost(run: Run[Any] | Line) -> str:
+    return "blew up" if run.blew_up else number(run.cost, 6)
+
+
+def interval_texts(exact: Line) -> list[str]:
+    """For each term of the exact fit's equation, its 95% interval or why it has none."""
+    problem, texts = exact.problem, []
+    assert problem.optimum
+    matrix = problem.notation.matrix
+    intervals = exact.intervals_in(matrix)
+    for j, (value, unique) in enumerate(zip(exact.in_units(matrix), problem.optimum.unique(matrix), strict=True)):
+        if not unique:
+            texts.append("no finite value" if math.isinf(value) else "not unique")
+        elif intervals:
+            low, high = intervals[j]
+            error = max(0.05 * (high - low), float(problem.notation.errors[j]))
+            texts.append(f"{number_within(low, error)} to {number_within(high, error)}")
+        else:
+            texts.append("not defined")
+    return texts
+
+
 def _round_step(feature: Feature, values: Array) -> float:
     """The largest power of ten that fits twice into the column's range. Whole numbers never step by less than 1."""
     if feature.kind == "category":
@@ -80,7 +107,7 @@ def _scores(race: Comparison, line: Line) -> dict[str, str]:
     names = {"accuracy": "accuracy"} if race.problem.objective.cost.classifies else {"r2": "R²", "rmse": "RMSE"}
     return {
         prefix + label: "–"
-        if (value := found[key]) is None
+        if (value := found[key]) is None or line.blew_up
         else f"{value:.1%}"
         if key == "accuracy"
         else number(value, 4)
@@ -99,8 +126,8 @@ def _opening(race: Comparison) -> list[str]:
         lines.append(f"Exact fit: {exact.equation}  (cost {number(exact.cost, 6)})")
         lines.append("  " + ", ".join(f"{name} {text}" for name, text in _scores(race, exact).items()))
     if exact and exact.intervals:
-        spans = (f"{number(a, 4)} to {number(b, 4)}" if math.isfinite(a) else "not unique" for a, b in exact.intervals)
-        terms = [[f"    {name}", span] for name, span in zip(["intercept", *exact.coefficients], spans, strict=True)]
+        names = ["intercept", *race.problem.notation.names]
+        terms = [[f"    {name}", span] for name, span in zip(names, interval_texts(exact), strict=True)]
         lines += ["  95% intervals:", *_aligned(terms)]
     return [*lines, meaning(race)]
 
@@ -128,10 +155,10 @@ def summary(race: Comparison | Exploration) -> str:
     rows = [[run.label, run.verdict, number(run.rate), f"{run.updates:,}"] for run in race.runs]
     if isinstance(race, Comparison):
         lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0].answer), "equation"]
-        ends = [[number(run.cost, 6), *_scores(race, run.answer).values(), run.answer.equation] for run in race.runs]
+        ends = [[final_cost(run), *_scores(race, run.answer).values(), run.answer.equation] for run in race.runs]
     else:
         lines, heads = [f"f = {race.formula.text}", race.problem.landscape.summary], ["value", "point"]
-        ends = [[number(run.cost, 6), race.problem.place(run.weights)] for run in race.runs]
+        ends = [[final_cost(run), "–" if run.blew_up else race.problem.place(run.weights)] for run in race.runs]
     table = [["run", "verdict", "rate", "updates", *heads], *(row + end for row, end in zip(rows, ends, strict=True))]
     lines += ["", *_aligned(table), ""]
     notes = [_explained(race, index) for index in range(len(race.runs))]

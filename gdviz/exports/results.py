@@ -1,8 +1,6 @@
 """A race's results as HTML, for the Results tab and the offline report. player/static/page-results.css styles it."""
 
 import math
-import re
-from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -10,13 +8,14 @@ from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
 from gdviz.experiment.race import Race
-from gdviz.experiment.summary import cost_formula, meaning
+from gdviz.experiment.summary import cost_formula, final_cost, interval_texts, meaning
 from gdviz.exports.markup import Markup, joined, remark, row, section, table, tag
 from gdviz.figures.style import THEMES, style_of
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.equation import terms_of
 from gdviz.problems.table.metrics import Metrics
-from gdviz.text import count, number
+from gdviz.text import count, number, number_within
 
 _ABSENT = "–"
 _MOST_MINIMA = 50
@@ -63,6 +62,11 @@ def _shown(value: float | None, digits: int) -> str:
     return _ABSENT if value is None else number(value, digits)
 
 
+def _blown(cells: int) -> list[str]:
+    """In place of the numbers of a run that blew up."""
+    return ["blew up", *[_ABSENT] * (cells - 1)]
+
+
 def _seconds(seconds: float) -> str:
     """Never with an exponent, so that a column of them can be compared at a glance."""
     return f"{seconds:,.{max(1, 1 - math.floor(math.log10(max(seconds, 1e-6))))}f}"
@@ -79,7 +83,7 @@ def _comparison(race: Comparison) -> list[Markup]:
 
 def equation_html(equation: str) -> Markup:
     """An equation for a table's cell. It wraps between its terms, and counts those that there is no room for."""
-    terms = re.split(r" (?=[+−] \S+ × )", equation)
+    terms = terms_of(equation)
     if len(equation) > _LONG_EQUATION:
         left, equals, intercept = terms[0].rpartition(" = ")
         terms = [_cut(left) + equals + intercept, *map(_cut, terms[1:])]
@@ -99,12 +103,15 @@ def _headline(race: Comparison) -> Markup:
         facts[-1] += f", {held:,} of them held out"
     if dataset.rows_dropped:
         facts.append(f"{dataset.rows_dropped:,} dropped")
-    facts += [f"{f.name} is in days since {f.lowest_text}" for f in dataset.features if f.kind == "date"]
     if race.optimum:
         title = "The exact fit" if problem.unique.all() else "One of many equally good exact fits"
+        if any(map(math.isinf, race.optimum.coefficients.values())):
+            title = "The exact fit, in the limit"
         equation = race.optimum.equation
+    elif problem.linear:
+        title, equation = "No exact fit", "It cannot be worked out" if problem.blurred else "The cost has no minimum"
     else:
-        title, equation = "No exact fit", "The cost has no minimum" if problem.linear else race.runs[0].answer.equation
+        title, equation = "No exact fit", Line(problem, race.runs[0].weights).equation
     return _header(title, equation, meaning(race), " · ".join(facts))
 
 
@@ -118,9 +125,9 @@ def _runs(race: Comparison) -> Markup:
     runs = {run.label: run for run in race.runs}
 
     def cells(line: Line) -> dict[str, str]:
-        found: dict[str, str] = {"Equation": equation_html(line.equation), "Final cost": number(line.cost, 6)}
+        found: dict[str, str] = {"Equation": equation_html(line.equation), "Final cost": final_cost(line)}
         if run := runs.get(line.label):
-            found["Verdict"], found["Gap to the optimum"] = _verdict(run), _shown(line.gap, 3)
+            found["Verdict"], found["Gap to the optimum"] = _verdict(run), _shown(None if line.blew_up else line.gap, 3)
             found["Rate"], found["Rows an update"] = number(run.rate), f"{run.plan.batch_size:,}"
             found["Updates"], found["Seconds"] = f"{run.updates:,}", _seconds(run.seconds)
         return found
@@ -135,16 +142,13 @@ def _runs(race: Comparison) -> Markup:
     overhead = remark(
         "A time under about a millisecond is mostly fixed overhead, and does not rank the methods." * brief
     )
-    return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), _blow_ups(race.runs), overhead)
-
-
-def _blow_ups(runs: Sequence[Run[Any]]) -> Markup:
-    blown = any(run.history.blew_up_at is not None for run in runs)
-    return remark("A run that blew up is shown as it stood just before it was stopped." * blown)
+    return section("How each run ended", table(["Run", *heads], rows, "gd-runs"), overhead)
 
 
 def _why_no_intervals(race: Comparison) -> str:
     cost = race.problem.objective.cost
+    if race.problem.blurred:
+        return "With no exact fit there are no intervals."
     if race.optimum is None:
         return "With no exact fit there are no intervals: the coefficients grow for as long as a run goes on."
     if race.problem.objective.l2:
@@ -154,34 +158,43 @@ def _why_no_intervals(race: Comparison) -> str:
     return "95% intervals are not defined here: they need more rows than coefficients."
 
 
+def _coefficient(value: float, error: float) -> str:
+    return {math.inf: "+∞", -math.inf: "−∞"}.get(value) or number_within(value, error, 5)
+
+
 def _coefficients(race: Comparison) -> Markup:
-    problem, exact = race.problem, race.optimum
-    intervals = exact.intervals if exact else None
+    exact, notation = race.optimum, race.problem.notation
+    intervals, spans = (exact.intervals_in(notation.matrix), interval_texts(exact)) if exact else (None, [])
     lines: list[Line] = [*([exact] if exact else []), *(run.answer for run in race.runs)]
-    values = [problem.design.own_units(line.weights).tolist() for line in lines]
+    values = [line.in_units(notation.matrix) for line in lines]
+    texts = [
+        _blown(len(column)) if line.blew_up else list(map(_coefficient, column, notation.errors.tolist()))
+        for line, column in zip(lines, values, strict=True)
+    ]
     rows, strays = [], False
-    for j, name in enumerate(["Intercept", *problem.design.names]):
-        cells = [number(column[j], 5) for column in values]
-        if exact and not problem.unique[j]:
-            cells.insert(1, tag("i", "not unique"))
-        elif intervals:
+    for j, name in enumerate(["Intercept", *notation.names]):
+        cells = [column[j] for column in texts]
+        if intervals and math.isfinite(intervals[j][0]):
             low, high = intervals[j]
             for k, column in enumerate(values[1:], 1):
                 # A perfect fit has an interval of no width, which a run that agrees in every digit shown has met.
-                if not low <= column[j] <= high and cells[k] != cells[0]:
+                if not (low <= column[j] <= high or cells[k] == cells[0] or lines[k].blew_up):
                     cells[k], strays = tag("mark", cells[k]), True
-            cells.insert(1, tag("span", f"{number(low, 4)} to {number(high, 4)}", kind="gd-interval"))
+            cells.insert(1, tag("span", spans[j], kind="gd-interval"))
         elif exact:
-            cells.insert(1, tag("i", "not defined"))
+            cells.insert(1, tag("i", spans[j]))
         rows.append(row(tag("span", name, kind="gd-label", title=name), cells))
     heads: list[str] = [name_of(race, line) for line in lines]
     heads[1:1] = ["95% interval"] * bool(exact)
     notes = ["A marked value lies outside the exact fit's interval."] * strays
     if not intervals:
         notes.append(_why_no_intervals(race))
-    if exact and not problem.unique.all():
+    if "no finite value" in spans:
+        notes.append("An infinite coefficient grows for as long as a run goes on.")
+    if "not unique" in spans:
         notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
     notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
+    notes += [f"The terms have {notation.dates}."] * bool(notation.dates)
     body = table(["Term", *heads], rows, "gd-coefficients")
     return section("Coefficients, in the data's own units", body, remark(" ".join(notes)))
 
@@ -207,9 +220,14 @@ def _metrics(race: Comparison, held_out: bool) -> Markup:
     known = _CLASSIFICATION if race.problem.objective.cost.classifies else _REGRESSION
     names = [name for name in known if any(found[name] is not None for found in measured)]
     rows = [
-        row(name_of(race, line), [_metric(name, found[name]) for name in names], row_kind(line))
+        row(
+            name_of(race, line),
+            _blown(len(names)) if line.blew_up else [_metric(name, found[name]) for name in names],
+            row_kind(line),
+        )
         for line, found in zip(lines, measured, strict=True)
     ]
+    measured = [found for line, found in zip(lines, measured, strict=True) if not line.blew_up]
     body = table(["Run", *map(known.__getitem__, names)], rows, "gd-held-out" if held_out else "gd-metrics")
     reasons = (_UNDEFINED[name] for name in known if any(found[name] is None for found in measured))
     return section(f"Fit on the {_rows_in_words(race, held_out)}", body, remark(" ".join(reasons)))
@@ -218,7 +236,11 @@ def _metrics(race: Comparison, held_out: bool) -> Markup:
 def _confusions(race: Comparison, held_out: bool) -> Markup:
     classes = race.dataset.classes
     assert classes
-    matrices = (_confusion(name_of(race, line), _measured(line, held_out), classes) for line in answers(race))
+    matrices = (
+        _confusion(name_of(race, line), _measured(line, held_out), classes)
+        for line in answers(race)
+        if not line.blew_up
+    )
     key = "A row is the actual class, and a column is the predicted one. Green cells are right." * (not held_out)
     title = f"Confusion matrices on the {_rows_in_words(race, held_out)}"
     return section(title, tag("div", *matrices, kind="gd-matrices"), remark(key))
@@ -238,13 +260,13 @@ def _exploration(race: Exploration) -> list[Markup]:
     facts = f"In view: {view} · Start: {problem.place(race.runs[0].history.weights[0])}"
     rows = []
     for run in race.runs:
-        ends = [number(value, 6) for value in (*run.weights.tolist(), run.cost)]
+        ends = [*(_shown(None if run.blew_up else value, 6) for value in run.weights.tolist()), final_cost(run)]
         rate = number(run.rate) if run.method.has_rate else _ABSENT
         rows.append(row(name_of(race, run), [_verdict(run), *ends, f"{run.updates:,}", rate], row_kind(run)))
     runs = table(["Run", "Verdict", *variables, "Value", "Steps", "Rate"], rows, "gd-runs")
     return [
         _header("The function", f"f({', '.join(variables)}) = {race.formula.text}", problem.landscape.summary, facts),
-        tag("div", section("How each run ended", runs, _blow_ups(race.runs)), _minima(race), kind="gd-pair"),
+        tag("div", section("How each run ended", runs), _minima(race), kind="gd-pair"),
     ]
 
 

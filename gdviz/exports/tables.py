@@ -43,6 +43,8 @@ def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
     seen = rows_seen(run.plan, updates)
     columns = _named(run) | {"update": updates, "epoch": seen / problem.rows, "rows_seen": seen}
     columns["cost_estimate" if problem.surface.sampled else "cost"] = run.problem.cost(weights)
+    if held_out := problem.test_surface:
+        columns["test_cost_estimate" if held_out.sampled else "test_cost"] = held_out.cost(weights)
     if problem.linear:
         columns |= dict(zip(_terms(race), problem.design.own_units(weights).T, strict=True))
     return columns | {f"w{j}": values for j, values in enumerate(weights.T)}
@@ -66,14 +68,20 @@ def history(race: Comparison | Exploration) -> pd.DataFrame:
 
 def _outcome(run: Run[Any]) -> Columns:
     limit = np.nan if run.rate_limit is None else run.rate_limit
-    return _named(run) | {"rate_limit": limit, "updates": run.updates, "verdict": run.verdict.value}
+    return _named(run) | {
+        "rate_limit": limit,
+        "updates": run.updates,
+        "verdict": run.verdict.value,
+        "blew_up": run.blew_up,
+    }
 
 
 def _answer(race: Comparison, line: Line) -> Columns:
     terms = dict(zip(_terms(race), [line.intercept, *line.coefficients.values()], strict=False))
     held_out = {f"test_{name}": value for name, value in (line.test_metrics or {}).items()}
     numbers = {"cost": line.cost, **terms, **line.metrics, **held_out}
-    return {name: np.nan if value is None else value for name, value in numbers.items()}
+    shown = {name: np.nan if value is None or line.blew_up else value for name, value in numbers.items()}
+    return shown | {"equation": line.equation}
 
 
 def results(race: Comparison | Exploration) -> pd.DataFrame:
@@ -87,7 +95,7 @@ def results(race: Comparison | Exploration) -> pd.DataFrame:
         rows.append({"run": exact.label} | _answer(race, exact))
         for side, ends in zip(("low", "high"), zip(*exact.intervals or (), strict=True), strict=False):
             rows.append({"run": f"{exact.label}, 95% {side}"} | dict(zip(_terms(race), ends, strict=True)))
-    return pd.DataFrame(rows).astype({"updates": "Int64"})
+    return pd.DataFrame(rows).astype({"updates": "Int64", "blew_up": "boolean"})
 
 
 def _chosen_columns(dataset: Dataset) -> Columns:
@@ -131,5 +139,6 @@ def predictions(race: Comparison) -> pd.DataFrame:
     inputs, theirs = problem.design.transform(dataset.inputs), _chosen_columns(dataset)
     ours: Columns = {} if problem.design.held_out is None else {"held_out": problem.design.held_out}
     for line in answers(race):
-        ours |= _predicted(race, line.label, problem.predict(line.weights, inputs))
+        columns = _predicted(race, line.label, problem.predict(line.weights, inputs))
+        ours |= dict.fromkeys(columns, np.nan) | {f"{line.label} blew up": True} if line.blew_up else columns
     return pd.DataFrame(_apart({"line": dataset.lines}, theirs) | theirs | _apart(ours, theirs))

@@ -75,7 +75,7 @@ class DataPicture(ABC):
             places = self.places(self.dataset.inputs[held], self.dataset.target[held])
             assert places is not None
             traces += self._dots(places, self.dataset.target[held], "held out", "-open")
-        if self.problem.optimum:
+        if self.problem.optimum and not self.problem.blurred:
             x, y = self.shapes(self.problem.optimum.weights[None])[0].T
             traces.append(
                 scatter(x, y, "Exact fit", line={"color": "@ink", "width": 9}, opacity=0.22, hoverinfo="name")

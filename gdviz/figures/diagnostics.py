@@ -50,8 +50,7 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
     race, name = figures.race, terms(figures)[term]
     framed = [path[:1] if run.verdict.failed else path for run, path in zip(race.runs, paths, strict=True)]
     traces, note = [], "no exact value"
-    if race.optimum:
-        exact = float(figures.problem.design.own_units(race.optimum.weights)[term])
+    if race.optimum and np.isfinite(exact := race.optimum.in_units(race.problem.design.to_own_units)[term]):
         x = figures.along_clock(np.array([0, 1.15 * figures.clock_span[1]]))
         note = "dashed: the exact value" if figures.problem.unique[term] else "dashed: one of many exact values"
         framed.append(np.array([exact]))

@@ -85,7 +85,7 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
 def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> Frame:
     """It holds the start and the optimum, with room to overshoot. Only zooming makes it depend on the runs."""
     problem, goal = race.problem, places[1]
-    if problem.optimum:
+    if problem.optimum and not problem.optimum.separation:
         hessian = plane.axes @ problem.optimum.hessian @ plane.axes.T
     else:
         hessian = plane.axes @ problem.gram @ plane.axes.T if problem.linear else np.eye(2)

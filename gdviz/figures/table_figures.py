@@ -20,6 +20,7 @@ from gdviz.figures.style import Style, plain
 from gdviz.lazy import lazy
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.equation import terms_of
 from gdviz.settings import View
 from gdviz.text import number, rounded
 
@@ -60,7 +61,11 @@ class TableFigures(Figures):
         return x, y, self.problem.cost(self.plane.weights(places)).reshape(cells, cells)
 
     def _described(self, title: str, weights: Array) -> str:
-        return f"<b>{title}</b><br>{plain(Line(self.problem, weights).equation, 90)}"
+        terms = terms_of(Line(self.problem, weights).equation)
+        lines = (
+            " ".join(plain(term, 80) for term in terms[first : first + 3]) for first in range(0, min(len(terms), 12), 3)
+        )
+        return f"<b>{title}</b><br>{'<br>'.join(lines)}{' …' * (len(terms) > 12)}"
 
     def contour_panel(self) -> Panel:
         def trace() -> Trace:
@@ -72,8 +77,9 @@ class TableFigures(Figures):
         above = [start_marker(x, y, self._described("Start", self.start))]
         if problem.optimum:
             x, y = self.plane.place(problem.optimum.weights)
-            hover = f"{self._described('Optimum', problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
-            above.append(star([x], [y], "Optimum", hover))
+            name = "Best found" if problem.blurred else "Optimum"
+            hover = f"{self._described(name, problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
+            above.append(star([x], [y], name, hover))
         note = "; ".join(filter(None, [self.plane.note, self._sample_note]))
         traces = [self.remember(self._ground_key, trace)]
         return Panel("paths", "Paths on the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
@@ -141,21 +147,22 @@ class TableFigures(Figures):
                 extra.setdefault(panel, []).append(cloud)
         return extra
 
-    @lazy
-    def _path_hover(self) -> str:
-        hover = ", update %{customdata[0]:,}<br>cost %{customdata[1]:.5g}"
+    def _path_hover(self, weights: Array, costs: Array) -> str:
+        hover, notation = ", update %{customdata[0]:,}<br>cost %{customdata[1]:.5g}", self.problem.notation
         if not self.problem.linear:
             return hover
-        names = self.problem.design.names
-        terms = [f" %{{customdata[{3 + j}]:+.4g}} × {plain(name, 24)}" for j, name in enumerate(names[:_HOVER_TERMS])]
-        left = plain(self.race.runs[0].answer.equation.partition(" = ")[0], 40)
-        return f"{hover}<br>{left} = %{{customdata[2]:.4g}}{''.join(terms)}{' + …' * (len(names) > _HOVER_TERMS)}"
+        first, *digits = notation.digits(weights[costs <= 100 * max(costs[0], self.problem.baseline)])
+        names = notation.names[:_HOVER_TERMS]
+        terms = [f" %{{customdata[{3 + j}]:+.{digits[j]}~g}} × {plain(name, 40)}" for j, name in enumerate(names)]
+        terms += [" + …"] * (len(digits) > _HOVER_TERMS)
+        terms += [f"<br>with {plain(notation.dates, 90)}"] * bool(notation.dates)
+        return f"{hover}<br>{plain(notation.left, 40)} = %{{customdata[2]:.{first}~g}}{''.join(terms)}"
 
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         problem, weights = self.problem, history.weights
         costs, x = run.problem.cost(weights), self.along_clock(clock)
-        own = problem.design.own_units(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
-        trace = contours.path_trace(run.label, style, self._path_hover)
+        own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
+        trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
         hover = np.column_stack([history.updates, costs, own])
         heights = self._heights(problem.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)
         curve = self.curve_trace(run, style, "gap" if self.shows_gap else "cost")

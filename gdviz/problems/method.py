@@ -195,6 +195,15 @@ class Run(Generic[AnswerType]):
         return float(self.problem.exact_cost(self.weights[None])[0])
 
     @lazy
+    def blew_up(self) -> bool:
+        """Whether it has diverged so far that where it ended means nothing."""
+        if self.verdict is not Verdict.DIVERGING:
+            return False
+        start = float(self.problem.exact_cost(self.history.weights[:1])[0])
+        absurd = 100 * max(abs(start), self.problem.ordinary_cost)
+        return self.history.blew_up_at is not None or not abs(self.cost) <= absurd
+
+    @lazy
     def answer(self) -> AnswerType:
         return self.problem.answer(self)
 

@@ -42,6 +42,11 @@ class Problem(ABC, Generic[AnswerType]):
     def exact_cost(self, weights: Array) -> Array:
         """The cost at each row of `weights`, for verdicts and messages."""
 
+    @property
+    @abstractmethod
+    def ordinary_cost(self) -> float:
+        """The size of a cost that is poor, but not absurd."""
+
     @abstractmethod
     def answer(self, run: Run[AnswerType]) -> AnswerType: ...
 

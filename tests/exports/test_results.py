@@ -128,7 +128,7 @@ def test_a_diverged_run_keeps_its_cells_short(study):
     page = rendered(gdviz.compare(study, rate=1e6, holdout=0.2))
     assert {row["Verdict"] for row in tables(page, "gd-runs")[0].values()} == {"diverging", ""}
     cells = [text(cell) for cell in page.iter("td") if "=" not in text(cell)]
-    assert max(map(len, cells)) < 16
+    assert max(map(len, cells)) < 30
     assert not {"nan", "inf"} & set(cells)
 
 

@@ -57,6 +57,10 @@ class FunctionProblem(Problem[Point]):
     def exact_cost(self, weights: Array) -> Array:
         return self.cost(weights)
 
+    @property
+    def ordinary_cost(self) -> float:
+        return self.relief
+
     def answer(self, run: Run[Point]) -> Point:
         return Point(dict(zip(self.formula.variables, run.weights.tolist(), strict=True)), run.cost)
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gdviz.engine.compiling import Array
 from gdviz.lazy import lazy
 from gdviz.problems.table.metrics import Metrics, margins_of_error, metrics
+from gdviz.problems.table.optimum import Optimum
 from gdviz.problems.verdict import Verdict
-from gdviz.text import count, number
+from gdviz.text import count
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
@@ -23,10 +26,22 @@ class Line:
     weights: Array
     label: str = "Exact"
     verdict: Verdict | None = None  # of the run that ended here; None for the exact fit
+    blew_up: bool = False  # the run's last weights mean nothing, so they are not shown as an answer
+
+    @property
+    def _optimum(self) -> Optimum | None:
+        """The optimum, if this is the exact fit."""
+        optimum = self.problem.optimum
+        return optimum if optimum and self.weights is optimum.weights else None
+
+    def in_units(self, matrix: Array) -> list[float]:
+        """The intercept and coefficients that this matrix makes of the weights. The exact fit's may be infinite."""
+        with np.errstate(all="ignore"):
+            return list((self._optimum.coefficients(matrix) if self._optimum else matrix @ self.weights).tolist())
 
     @lazy
     def _own(self) -> list[float]:
-        return list(self.problem.design.own_units(self.weights).tolist()) if self.problem.linear else []
+        return self.in_units(self.problem.design.to_own_units) if self.problem.linear else []
 
     @property
     def intercept(self) -> float | None:
@@ -52,36 +67,37 @@ class Line:
 
     @property
     def equation(self) -> str:
-        design, classes = self.problem.design, self.problem.design.dataset.classes
-        left = design.dataset.y
-        if classes and self.problem.objective.cost.classifies:
-            left = f"{'log-odds' if self.problem.objective.cost.log_odds else 'score'} of {left}={classes[1]}"
-        if self.intercept is None:
-            return f"{left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
-        terms = (f" {'−' if c < 0 else '+'} {number(abs(c), 4)} × {name}" for name, c in self.coefficients.items())
-        return f"{left} = {number(self.intercept, 4)}{''.join(terms)}"
+        notation, separation = self.problem.notation, self._optimum and self._optimum.separation
+        if self.blew_up:
+            return "no equation: the run blew up"
+        if not self.problem.linear:
+            return f"{notation.left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
+        return notation.limit(separation) if separation and separation.endless else notation.equation(self.weights)
 
     @lazy
     def intervals(self) -> list[tuple[float, float]] | None:
         """95% intervals for the intercept and then each coefficient, where theory gives them."""
-        margins = margins_of_error(self.problem)
-        if margins is None:
+        return self.intervals_in(self.problem.design.to_own_units)
+
+    def intervals_in(self, matrix: Array) -> list[tuple[float, float]] | None:
+        if (margins := margins_of_error(self.problem, matrix)) is None:
             return None
-        return [(value - margin, value + margin) for value, margin in zip(self._own, margins.tolist(), strict=True)]
+        return [(c - margin, c + margin) for c, margin in zip(self.in_units(matrix), margins.tolist(), strict=True)]
 
     @property
     def gap(self) -> float | None:
         """How far the final cost lies above the optimum's."""
-        if self.problem.optimum is None:
+        if self.problem.optimum is None or self.problem.blurred:
             return None
         exact = self.problem.surface.quadratic
         return float(self.problem.gap(self.weights[None])[0]) if exact else max(self.cost - self.problem.lowest, 0.0)
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "equation": self.equation,
             "intercept": self.intercept,
             "coefficients": self.coefficients,
             "cost": self.cost,
             "metrics": self.metrics,
             "test_metrics": self.test_metrics,
-        } | ({"gap": self.gap} if self.verdict else {})
+        } | ({"gap": self.gap, "blew_up": self.blew_up} if self.verdict else {})

@@ -68,7 +68,7 @@ def metrics(problem: TableProblem, weights: Array, table: Array) -> Metrics:
         return _regression(blocks, len(table), float(problem.design.in_target_units(centre)[0]))
 
 
-def margins_of_error(problem: TableProblem) -> Array | None:
+def margins_of_error(problem: TableProblem, to_own_units: Array) -> Array | None:
     """Half the width of each coefficient's 95% interval; NaN for one that is not unique.
 
     The textbook intervals hold for least squares (Student's t) and logistic regression (Wald), with no penalty.
@@ -83,5 +83,5 @@ def margins_of_error(problem: TableProblem) -> Array | None:
         return None
     multiple = stdtrit(freedom, 0.975) if cost.squared else ndtri(0.975)
     with np.errstate(all="ignore"):
-        errors = optimum.widths(problem.design.to_own_units) * np.sqrt(optimum.noise / problem.rows)
-        return np.where(problem.unique, multiple * errors, np.nan)
+        errors = optimum.widths(to_own_units) * np.sqrt(optimum.noise / problem.rows)
+        return np.where(optimum.unique(to_own_units), multiple * errors, np.nan)

@@ -18,6 +18,7 @@ from gdviz.problems.problem import Problem
 from gdviz.problems.table import advice, remedies, stability
 from gdviz.problems.table import rates as theory
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.equation import Notation
 from gdviz.problems.table.judge import judge
 from gdviz.problems.table.notices import blurred_columns, notices_of
 from gdviz.problems.table.optimum import Optimum, best_constant, find_optimum, row_curvatures
@@ -63,7 +64,7 @@ class TableProblem(Problem[Line]):
         return np.array([self.surface.exact(each) for each in weights]) if self.surface.sampled else self.cost(weights)
 
     def answer(self, run: Run[Line]) -> Line:
-        return Line(self, run.weights, run.label, run.verdict)
+        return Line(self, run.weights, run.label, run.verdict, run.blew_up)
 
     def derived_rate(self, plan: Plan) -> float:
         return theory.derived_rate(self, plan)
@@ -202,6 +203,14 @@ class TableProblem(Problem[Line]):
     @lazy
     def notices(self) -> tuple[Notice, ...]:
         return tuple(notices_of(self.design, self.objective, self.surface.triangle, self.optimum))
+
+    @lazy
+    def notation(self) -> Notation:
+        return Notation(self.design, self.objective.cost)
+
+    @property
+    def ordinary_cost(self) -> float:
+        return self.baseline
 
     @lazy
     def blurred(self) -> bool:

@@ -40,7 +40,7 @@ def split_off(basis: Array, y: Array, settled: Mask) -> Split | None:
     """
     rows = settled.copy()
     while rows.any():
-        sizes, directions = np.linalg.eigh(solvers.weighted_gram(basis, 1.0 * ~rows))
+        sizes, directions = np.linalg.eigh(solvers.weighted_gram(basis, (~rows).astype(float)))
         unseen = sizes <= 1e-13 * sizes[-1]
         if not unseen.any():
             break
@@ -63,6 +63,12 @@ class PureGroup(NamedTuple):
     name: str
     rows: Mask
     positive: bool
+    is_level: bool
+
+    @property
+    def term(self) -> str:
+        """In an equation, where it is 1 for these rows and 0 for the others."""
+        return self.name if self.is_level else f"({self.name})"
 
 
 def pure_groups(design: Design, separated: Mask) -> list[PureGroup]:
@@ -82,5 +88,5 @@ def pure_groups(design: Design, separated: Mask) -> list[PureGroup]:
             continue
         for name, rows in found.items():
             if rows.any() and separated[rows].all() and np.ptp(target[rows]) == 0:
-                groups.append(PureGroup(name, rows, bool(target[rows][0])))
+                groups.append(PureGroup(name, rows, bool(target[rows][0]), feature.kind == "category"))
     return groups

@@ -14,7 +14,7 @@ from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.exports.results import name_of, row_kind
 from gdviz.tables.cells import quote
 from gdviz.tables.features import Feature
-from gdviz.text import listed, number
+from gdviz.text import listed, number, number_within
 from gdviz.ui.widgets.controls import drawer
 from gdviz.ui.widgets.texts import literal, say
 
@@ -88,7 +88,10 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
     else:
         heads = [f"Predicted {dataset.y}"]
-        cells = [[written(target, value) if target.kind == "date" else number(value, 5)] for value in values]
+        error = race.problem.notation.tolerance
+        cells = [[written(target, v) if target.kind == "date" else number_within(v, error, 5)] for v in values]
+    for line, own in zip(answers(race), cells, strict=True):
+        own[0] = "blew up" if line.blew_up else own[0]
     rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]
     # 1,500 can mean two things, so say what was understood.
     understood = [f"{quote(f.name, 24)} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]

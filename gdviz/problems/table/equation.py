@@ -1,0 +1,99 @@
+"""How a table's equations are written, so that working one out as printed gives the fit's own predictions."""
+
+import math
+import re
+
+import numpy as np
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.costs import Cost
+from gdviz.problems.table.separation import Separation, pure_groups
+from gdviz.tables.design import Design
+from gdviz.text import listed, number_within
+
+_PRECISION = 1e-3  # of the target's spread
+_MOST_CANCELLING = 1000  # a column whose terms would be this many times larger than their sum is written about a point
+
+
+class Notation:
+    """The terms of a linear model's equation, the intercept first, and how exact each coefficient must be."""
+
+    def __init__(self, design: Design, cost: Cost) -> None:
+        self.design, dataset = design, design.dataset
+        self.left = dataset.y
+        if dataset.classes and cost.classifies:
+            self.left = f"{'log-odds' if cost.log_odds else 'score'} of {dataset.y}={dataset.classes[1]}"
+        # Log-odds have no spread of their own. An error of 0.002 in them moves a probability by at most 0.0005.
+        spread = 2.0 if cost.classifies else float(dataset.target.std()) or abs(float(dataset.target[0])) or 1.0
+        self.tolerance = _PRECISION * spread
+
+        lowest, highest = dataset.inputs.min(axis=0), dataset.inputs.max(axis=0)
+        degrees = np.bincount(design.sources)
+        self.points = np.array([_point(*span) for span in zip(lowest.tolist(), highest.tolist(), degrees, strict=True)])
+        self.matrix = design.to_units_about(self.points)
+        self.names = tuple(
+            _about(dataset.names[source], float(self.points[source]), power) if self.points[source] else name
+            for name, source, power in zip(design.names, design.sources, design.powers.tolist(), strict=True)
+        )
+        with np.errstate(all="ignore"):
+            sizes = np.maximum(highest - self.points, self.points - lowest)[design.sources] ** design.powers
+            self.errors: Array = self.tolerance / len(self.matrix) / np.r_[1.0, sizes]
+
+    @property
+    def dates(self) -> str:
+        """What the numbers count, for each column of dates."""
+        features = [feature for feature in self.design.dataset.features if feature.kind == "date"]
+        return listed(f"{f.name} in days since {f.lowest_text}" for f in features) if features else ""
+
+    def coefficients(self, weights: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return weights @ self.matrix.T
+
+    def digits(self, weights: Array) -> list[int]:
+        """For each term, significant digits that are enough at every row of `weights`."""
+        with np.errstate(all="ignore"):
+            needed = np.log10(5 * np.abs(self.coefficients(weights)).max(axis=0, initial=0.0) / self.errors)
+        return [int(digits) for digits in np.ceil(np.clip(np.nan_to_num(needed), 4, 17))]
+
+    def equation(self, weights: Array) -> str:
+        return self._finished(self._terms(weights))
+
+    def limit(self, separation: Separation) -> str:
+        """The equation that a fit tends to under partial separation. ∞ × 0 is 0."""
+        terms = [term for term in self._terms(separation.finite) if not term.startswith(" + 0 × ")]
+        groups = pure_groups(self.design, separation.rows)
+        if not groups or (np.any([group.rows for group in groups], axis=0) != separation.rows).any():
+            return self._finished([*terms, ", where the classes overlap"])
+        return self._finished([*terms, *(f" {'+' if g.positive else '−'} ∞ × {g.term}" for g in groups)])
+
+    def _terms(self, weights: Array) -> list[str]:
+        (intercept, *slopes), (error, *errors) = self.coefficients(weights).tolist(), self.errors.tolist()
+        terms = (f"{_signed(c, e)} × {name}" for c, e, name in zip(slopes, errors, self.names, strict=True))
+        return [number_within(intercept, error), *terms]
+
+    def _finished(self, terms: list[str]) -> str:
+        return f"{self.left} = {''.join(terms)}" + (f", with {self.dates}" if self.dates else "")
+
+
+def terms_of(equation: str) -> list[str]:
+    """An equation, split at the places where a line may break."""
+    return re.split(r" (?=[+−] \S+ × )|(?<=,) (?=with |where )", equation)
+
+
+def _signed(value: float, error: float) -> str:
+    return f" {'−' if value < 0 else '+'} {number_within(abs(value), error)}"
+
+
+def _about(name: str, point: float, power: int) -> str:
+    shift = _signed(-point, 0.0)
+    return f"({name}{shift.replace(',', '') if abs(point) < 1e4 else shift})" + f"^{power}" * (
+        power > 1
+    )  # as years are
+
+
+def _point(lowest: float, highest: float, degree: int) -> float:
+    """0, or a round number near the middle of a column that lies too far from 0 for its powers."""
+    middle, half = lowest / 2 + highest / 2, highest / 2 - lowest / 2
+    if not half or abs(middle) / half + 1 < _MOST_CANCELLING ** (1 / degree):
+        return 0.0
+    return round(middle, -math.floor(math.log10(half / 3)))

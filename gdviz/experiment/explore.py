@@ -11,8 +11,9 @@ from gdviz.errors import InputError
 from gdviz.experiment.race import Race, make_plan, reusing
 from gdviz.formulas.formula import Formula, parse_formula
 from gdviz.notices import Notice
-from gdviz.problems.function.landscape import View, default_start, default_view
+from gdviz.problems.function.grid import View
 from gdviz.problems.function.problem import FunctionProblem, Point
+from gdviz.problems.function.view import default_start, default_view
 from gdviz.problems.method import Method
 from gdviz.settings import ExploreSettings
 from gdviz.text import count, listed
@@ -58,7 +59,7 @@ class Exploration(Race[ExploreSettings, Point]):
     def __init__(self, settings: ExploreSettings, earlier: "Exploration | None" = None) -> None:
         progress.report("Reading the formula")
         self.settings, self.formula = settings, parse_formula(settings.formula)
-        given = settings.start if isinstance(settings.start, tuple) else tuple(default_start(self.formula))
+        given = settings.start if isinstance(settings.start, tuple) else default_start(self.formula)
         start = _chosen_start(self.formula, given)
         same_view = earlier is not None and all(
             getattr(earlier.settings, name) == getattr(settings, name) for name in ("formula", "start", "window")

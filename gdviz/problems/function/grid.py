@@ -1,5 +1,6 @@
 """What a grid over the view reveals: minima, creases, poles and convexity."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -15,8 +16,14 @@ View = tuple[tuple[float, float], ...]
 
 POINTS_ALONG_AN_AXIS = {1: 400, 2: 80}
 MOST_SEARCHES = 200  # A finer field of pits than this is beyond the grid anyway. The lowest are kept.
+CLOSER_LOOKS = 4  # Finer grids round the lowest point, each an eighth as wide as the last.
+SEARCHES_IN_A_CLOSER_LOOK = 9
 MOST_KINKS = 1200
 SAME_POINT = 2e-3  # As a fraction of the view: less than a cell.
+
+
+def as_view(low: Floats, high: Floats) -> View:
+    return tuple(zip(low.tolist(), high.tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +53,10 @@ class Grid:
         inside = (points >= self.low + margin * self.width) & (points <= self.high - margin * self.width)
         return np.asarray(inside.all(axis=-1))
 
+    def lowest_dips(self, most: int) -> Floats:
+        dips = _dips(self.values)
+        return np.asarray(self.points[dips][np.argsort(self.values[dips], kind="stable")[:most]])
+
     def distinct(self, points: Floats) -> Flags:
         """Which points do not repeat an earlier one."""
         is_same = np.ones((len(points), len(points)), dtype=bool)
@@ -70,14 +81,24 @@ def _thinned(points: Floats, most: int) -> Floats:
     return points[:: -(-len(points) // most) or 1]
 
 
+def _closer_looks(formula: Formula, grid: Grid) -> Iterator[Grid]:
+    """In a wide view the deepest pit can lie between grid points, but it is seldom far from the lowest of them."""
+    view = grid
+    for _ in range(CLOSER_LOOKS):
+        centre = grid.points.reshape(-1, len(grid.axes))[np.nan_to_num(grid.values, nan=np.inf).argmin()]
+        low, high = np.clip([centre - grid.width / 16, centre + grid.width / 16], view.low, view.high)
+        yield (grid := Grid.over(formula, as_view(low, high)))
+
+
 @np.errstate(all="ignore")
 def find_minima(formula: Formula, grid: Grid) -> tuple[Floats, Flags, Floats]:
     """The interior minima, lowest first; which of them stand for a whole flat floor; and where every search ended."""
-    dips = _dips(grid.values)
-    starts = grid.points[dips][np.argsort(grid.values[dips], kind="stable")[:MOST_SEARCHES]]
     # A trough whose sides flatten towards one end, as in x²y², leaves no dip on the grid.
-    starts = np.vstack([starts, grid.low + grid.width * (0.5 + 0.2 * compass(len(grid.axes), 4))])
-    ends, _ = descend(formula, starts, grid.width, reach=0.5 / len(grid.axes[0]), leash=1.0, turns=60)
+    ring = grid.low + grid.width * (0.5 + 0.2 * compass(len(grid.axes), 4))
+    groups = [(np.vstack([grid.lowest_dips(MOST_SEARCHES), ring]), grid)]
+    groups += [(finer.lowest_dips(SEARCHES_IN_A_CLOSER_LOOK), finer) for finer in _closer_looks(formula, grid)]
+    reaches = np.concatenate([[0.5 * (own.cell / grid.width).min()] * len(starts) for starts, own in groups])
+    ends, _ = descend(formula, np.vstack([starts for starts, _ in groups]), grid.width, reaches, leash=1.0, turns=60)
     ends = tidy(ends[grid.holds(ends)], grid.width)
 
     points = ends[np.argsort(formula.value_at(ends), kind="stable")]
@@ -103,6 +124,22 @@ def find_minima(formula: Formula, grid: Grid) -> tuple[Floats, Flags, Floats]:
             levels.append(values[floor])
             keep[floor] = True
     return points[keep], ground[keep] == Ground.LEVEL, ends[~is_pole(formula, ends, grid.width)]
+
+
+@np.errstate(all="ignore")
+def shows_every_dip(formula: Formula, grid: Grid) -> bool:
+    """Whether the grid is fine enough to count the minima by.
+
+    Along two lines in each direction, a grid 31 times as fine must find no more dips.
+    """
+    for axis, ticks in enumerate(grid.axes):
+        lines = np.tile(grid.low + grid.width * np.array([[[0.37]], [[0.58]]]), (1, 31 * (len(ticks) - 1) + 1, 1))
+        lines[..., axis] = np.linspace(ticks[0], ticks[-1], lines.shape[1])
+        slopes = formula.gradient_at(lines)[..., axis]
+        fine, coarse = (((along[:, 1:] >= 0) & (along[:, :-1] < 0)).sum() for along in (slopes, slopes[:, ::31]))
+        if fine > coarse:
+            return False
+    return True
 
 
 def lowest_on_edges(formula: Formula, grid: Grid) -> Floats:

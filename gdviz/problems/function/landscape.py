@@ -3,21 +3,26 @@
 The findings are numerical. A feature narrower than a cell of the grid can be missed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from gdviz.engine.fast.tape import Floats
 from gdviz.formulas.formula import Formula
-from gdviz.problems.function.grid import Grid, View, find_kinks, find_minima, is_convex, lowest_on_edges
-from gdviz.problems.function.probe import Flags, compass
-from gdviz.problems.function.search import kind_of_point, settle
-from gdviz.problems.function.view import default_start, default_view
+from gdviz.problems.function.grid import (
+    MOST_SEARCHES,
+    Grid,
+    View,
+    find_kinks,
+    find_minima,
+    is_convex,
+    lowest_on_edges,
+    shows_every_dip,
+)
+from gdviz.problems.function.probe import Flags, compass, is_bottomless
 from gdviz.text import listed
-
-__all__ = ["Landscape", "View", "default_start", "default_view", "kind_of_point", "settle", "survey"]
-
-MOST_COUNTED = 150  # Past this the search leaves some minima out, so an exact count would mislead.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +33,13 @@ class Landscape:
     minima: Floats  # (minima, variables): those inside the view, lowest first.
     minima_values: Floats
     is_floor: Flags  # For each minimum, whether it stands for a whole trough or flat floor of equally low points.
+    is_complete: bool  # False if the view holds more minima than the search could find.
+    lowest_point: Floats
     lowest_value: float  # Anywhere in view, edges too. Beside a pole, the lowest found. NaN if nothing is defined.
     convex: bool
     kinks: Floats  # (points, variables) with a value but no slope. A crease comes as dots along it.
     poles: Floats  # (points, variables) with no value, such as 0 for 1/x, across which a curve should not be joined.
+    bottomless: Floats  # Those poles beside which the values fall without bound.
     has_gaps: bool
     summary: str
 
@@ -41,18 +49,23 @@ def survey(formula: Formula, view: View) -> Landscape:
     grid = Grid.over(formula, view)
     minima, is_floor, search_ends = find_minima(formula, grid)
     kinks, poles = find_kinks(formula, grid)
-    convex = len(minima) <= 1 and is_convex(formula, grid)
-    low_points = np.concatenate([search_ends, kinks, lowest_on_edges(formula, grid)])
-    heights = np.append(grid.values, formula.value_at(low_points))
-    heights = heights[np.isfinite(heights)]
+    is_complete = len(minima) < 0.75 * MOST_SEARCHES and shows_every_dip(formula, grid)
+    convex = is_complete and len(minima) <= 1 and is_convex(formula, grid)
+    bottomless = poles[is_bottomless(formula, poles, grid.width)]
+    samples = np.vstack([search_ends, kinks, lowest_on_edges(formula, grid), grid.points.reshape(-1, len(view))])
+    heights = formula.value_at(samples)
+    lowest = np.where(np.isfinite(heights), heights, np.inf).argmin()
     # A grid point can land exactly on a pole. Only in a whole region are the points beside it undefined too.
     undefined = grid.points[np.isnan(grid.values)]
     beside = undefined[:, None] + 0.1 * grid.cell * compass(len(view), 2)
     has_region_gaps = bool(np.isnan(formula.value_at(beside)).any())
 
-    if len(heights):
-        shape = _shape_in_words(convex, is_floor)
-        summary = shape + _flaws_in_words(formula.variables, grid, kinks, poles, has_region_gaps)
+    if has_values := np.isfinite(heights[lowest]):
+        where = partial(_places_in_words, formula.variables, grid)
+        summary = _shape_in_words(convex, is_floor, is_complete) + _flaws_in_words(where, kinks, poles, has_region_gaps)
+        if len(bottomless):
+            just_named = len(bottomless) == len(poles) and not has_region_gaps
+            summary += f" It falls without bound {'there' if just_named else where(bottomless)}."
     else:
         summary = "The function has no value that can be computed anywhere in this view."
     return Landscape(
@@ -62,42 +75,44 @@ def survey(formula: Formula, view: View) -> Landscape:
         minima=minima,
         minima_values=formula.value_at(minima),
         is_floor=is_floor,
-        lowest_value=float(heights.min()) if len(heights) else np.nan,
+        is_complete=is_complete,
+        lowest_point=samples[lowest],
+        lowest_value=float(heights[lowest]) if has_values else np.nan,
         convex=convex,
         kinks=kinks,
         poles=poles,
+        bottomless=bottomless,
         has_gaps=len(undefined) + len(poles) > 0,
         summary=summary,
     )
 
 
-def _shape_in_words(convex: bool, is_floor: Flags) -> str:
+def _shape_in_words(convex: bool, is_floor: Flags, is_complete: bool) -> str:
     pits, found = int((~is_floor).sum()), []
-    if pits > MOST_COUNTED:
-        found.append(f"more than {MOST_COUNTED} local minima")
-    elif pits:
-        found.append("one minimum" if pits == 1 else f"{pits} local minima")
+    if pits:
+        found.append("at least " * (not is_complete) + ("one minimum" if pits == 1 else f"{pits} local minima"))
     if is_floor.any():
         found.append("a flat floor of equally low points")
-    minima = " and ".join(found) or "no minimum inside it"
+    minima = " and ".join(found) or ("no minimum inside it" if is_complete else "no minimum that could be found")
     return f"In this view the function is {'convex' if convex else 'not convex'}, with {minima}."
 
 
-def _flaws_in_words(variables: tuple[str, ...], grid: Grid, kinks: Floats, poles: Floats, has_gaps: bool) -> str:
-    def where(points: Floats) -> str:
-        if len(points) > 4:
-            return f"at {len(points)} points" if len(variables) == 1 else _curves_in_words(variables, grid, points)
-        written = [", ".join(map(_number, point, grid.width)) for point in points]
-        if len(variables) == 1:
-            return f"at {variables[0]} = {listed(written)}"
-        return "at " + listed([f"({point})" for point in written])
-
+def _flaws_in_words(where: Callable[[Floats], str], kinks: Floats, poles: Floats, has_gaps: bool) -> str:
     flaws = [f"not differentiable {where(kinks)}"] if len(kinks) else []
     if has_gaps:
         flaws.append("undefined in part of the view")
     elif len(poles):
         flaws.append(f"undefined {where(poles)}")
     return f" It is {', and '.join(flaws) or 'differentiable throughout'}."
+
+
+def _places_in_words(variables: tuple[str, ...], grid: Grid, points: Floats) -> str:
+    if len(points) > 4:
+        return "at many points" if len(variables) == 1 else _curves_in_words(variables, grid, points)
+    written = [", ".join(map(_number, point, grid.width)) for point in points]
+    if len(variables) == 1:
+        return f"at {variables[0]} = {listed(written)}"
+    return "at " + listed([f"({point})" for point in written])
 
 
 def _curves_in_words(variables: tuple[str, ...], grid: Grid, points: Floats) -> str:

@@ -17,6 +17,7 @@ Flags = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 PATTERN = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4]) / 4  # For `zoom`. The centre is first, so that it wins a tie.
+_ALONG_A_LINE = np.union1d(np.linspace(0, 0.999, 100), np.geomspace(1e-14, 0.01, 200))
 
 
 class Ground(IntEnum):
@@ -92,11 +93,31 @@ def probe(formula: Formula, points: Floats, scale: Floats, radii: ArrayLike) -> 
 @np.errstate(all="ignore")
 def is_pole(formula: Formula, points: Floats, scale: Floats) -> Flags:
     """Whether the values run away as each point is approached, where they should close in on a limit."""
-    offsets = np.array([1e-4, 1e-7, 1e-10])[:, None, None, None] * compass(points.shape[1]) * scale
-    far, near, nearest = formula.value_at(points[:, None] + offsets)
+    far, near, nearest = _approaching(formula, points, scale, [1e-4, 1e-7, 1e-10])
     change = np.abs(nearest - near)
     runs_away = (change > 0.9 * np.abs(near - far)) & (change > 1e-6 * (1 + np.abs(near)))
     return np.asarray((runs_away | np.isinf(nearest)).any(axis=1))
+
+
+@np.errstate(all="ignore")
+def is_bottomless(formula: Formula, points: Floats, scale: Floats) -> Flags:
+    """Whether from some side the values fall by as much again, each time the distance to a point is cut tenfold."""
+    values = _approaching(formula, points, scale, np.geomspace(1e-6, 1e-10, 5))
+    drops = -np.diff(values, axis=0)
+    falls = (drops[0] > 1e-7 * (1 + np.abs(values[0]))) & (drops[1:] > 0.97 * drops[:-1]).all(axis=0)
+    return np.asarray((falls | (values[-1] == -np.inf)).any(axis=1))
+
+
+def _approaching(formula: Formula, points: Floats, scale: Floats, distances: ArrayLike) -> Floats:
+    """The values round each point, as (distance, point, direction)."""
+    return formula.value_at(points[:, None] + np.reshape(distances, (-1, 1, 1, 1)) * compass(points.shape[1]) * scale)
+
+
+@np.errstate(all="ignore")
+def falls_all_the_way(formula: Formula, point: Floats, goal: Floats) -> bool:
+    """Whether the ground never rises along the straight line from a point to a goal, however far off that is."""
+    values = formula.value_at(point + _ALONG_A_LINE[:, None] * (goal - point))
+    return bool((values[1:] <= values[:-1] + 1e-13 * np.nan_to_num(np.abs(values[:-1]))).all())
 
 
 def is_interior(formula: Formula, points: Floats, scale: Floats) -> Flags:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,17 @@ from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.problems.facts import Fact
 from gdviz.problems.function import advice, descents
+from gdviz.problems.function.grid import View
 from gdviz.problems.function.judge import FunctionJudge, judgements
-from gdviz.problems.function.landscape import Landscape, View, settle, survey
+from gdviz.problems.function.landscape import Landscape, survey
 from gdviz.problems.function.rates import derived_rate
+from gdviz.problems.function.search import follow_downhill
 from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import Problem
 from gdviz.problems.verdict import Judgement
 from gdviz.text import number
 
 _ADDS_ITS_ROWS = COSTS["half-sse"]  # a formula has no loss, but its partial derivatives must be added, not averaged
-_settled = lru_cache(maxsize=256)(settle)  # every run of a race, and every remedy, asks about the same start
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class FunctionProblem(Problem[Point]):
 
     def bottom_near(self, point: Array) -> Array | None:
         """The local minimum that a point is heading for. None if the way down has no end. This takes a search."""
-        return _settled(self.formula, tuple(point.tolist())) if (pit := self.pit_at(point)) is None else pit
+        return follow_downhill(self.formula, point).minimum if (pit := self.pit_at(point)) is None else pit
 
     def newton_step(self, point: Array) -> Array | None:
         """The way to the level point of the quadratic that fits here, be it a minimum, a maximum or a saddle."""

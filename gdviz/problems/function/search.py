@@ -1,16 +1,31 @@
 """Finding where a formula's minima really are, to judge gradient descent against.
 
 Lengths are fractions of `scale`, which is usually the view's width along each axis.
+
+SciPy's minimizers take one start at a time, which is several times slower on a field of pits. They also leap from one
+basin into another, and stop short in a crease.
 """
 
-from typing import Literal
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gdviz.engine.fast.tape import Floats, evaluate
 from gdviz.formulas.formula import Formula
-from gdviz.problems.function.probe import EPSILON, Flags, Ground, compass, is_interior, is_pole, lowest_on_ring, probe
+from gdviz.problems.function.probe import (
+    EPSILON,
+    Flags,
+    Ground,
+    compass,
+    is_bottomless,
+    is_interior,
+    is_pole,
+    lowest_on_ring,
+    probe,
+)
 
 CREASE_HOPS = 50
 MOST_IN_CREASES = 12  # Followed at a time, the first ones first.
@@ -19,7 +34,7 @@ TRIAL_STEPS = np.append(0.0, 4.0 ** np.arange(-26, 1))  # Trial steps, as fracti
 
 @np.errstate(all="ignore")
 def descend(
-    formula: Formula, starts: Floats, scale: Floats, reach: float, leash: float, turns: int
+    formula: Formula, starts: Floats, scale: Floats, reach: float | Floats, leash: float, turns: int
 ) -> tuple[Floats, Flags]:
     """Go downhill from each start, and return where each ends and whether it came to rest there.
 
@@ -136,9 +151,31 @@ def tidy(points: Floats, scale: Floats) -> Floats:
         return np.where(np.abs(rounded - points) < 1e-15 * (scale + np.abs(points)), rounded, points)
 
 
+class Ending(Enum):
+    MINIMUM = auto()
+    EDGE = auto()  # of the domain, as for √x
+    POLE = auto()  # as for ln x
+    ENDLESS = auto()
+
+
+class Destination(NamedTuple):
+    """Where the way downhill leads. On an endless way, `point` is where the search gave up."""
+
+    ending: Ending
+    point: Floats
+
+    @property
+    def minimum(self) -> Floats | None:
+        return self.point if self.ending is Ending.MINIMUM else None
+
+
+def follow_downhill(formula: Formula, point: ArrayLike) -> Destination:
+    return _followed(formula, tuple(np.ravel(point).tolist()))
+
+
+@lru_cache(maxsize=512)  # The default start, the view, every run of a race and every remedy ask about the same point.
 @np.errstate(all="ignore")
-def settle(formula: Formula, point: ArrayLike) -> Floats | None:
-    """The minimum downhill of a point. None if the way down is endless, or ends at a pole or the domain's edge."""
+def _followed(formula: Formula, point: tuple[float, ...]) -> Destination:
     start = np.array(point, dtype=np.float64).reshape(1, -1)
     here = start
     for _ in range(4):  # A search can rest on a saddle, and then needs a push.
@@ -147,14 +184,23 @@ def settle(formula: Formula, point: ArrayLike) -> Floats | None:
         travelled = np.abs(ends - here).max()
         scale = np.full(start.shape[1], 1 + np.abs(ends).max())
         ends = tidy(ends, scale)
-        if not (rested[0] and is_interior(formula, ends, scale)[0]):
-            return None
+        if not is_interior(formula, ends, scale)[0]:
+            return Destination(_kind_of_boundary(formula, ends[0], scale), ends[0])
         ground, here = probe(formula, ends, scale, [1e-6, 1e-4, 1e-2])
-        if ground[0] == Ground.LEVEL and travelled > 0 and _fades_away(formula, start[0], ends[0]):
-            return None
+        if not rested[0] or (ground[0] == Ground.LEVEL and travelled > 0 and _fades_away(formula, start[0], ends[0])):
+            break
         if ground[0] != Ground.FALLS:
-            return np.asarray(ends[0])
-    return None
+            return Destination(Ending.MINIMUM, ends[0])
+    return Destination(Ending.ENDLESS, ends[0])
+
+
+def _kind_of_boundary(formula: Formula, point: Floats, scale: Floats) -> Ending:
+    """A search also stops where the values overflow, and that is no pole: no divisor or logarithm is near 0 there."""
+    points = np.vstack([point, point + 1e-4 * scale * compass(len(point))])
+    sizes = [np.nan_to_num(np.abs(evaluate(kink, points))) for kink in formula.kinks]
+    if not any(size[0] < 0.5 * size.max() for size in sizes):
+        return Ending.ENDLESS
+    return Ending.POLE if is_bottomless(formula, point[None], scale)[0] else Ending.EDGE
 
 
 def _fades_away(formula: Formula, start: Floats, end: Floats) -> bool:

@@ -7,7 +7,6 @@ import pytest
 
 import gdviz
 from gdviz.engine.optimizers import OPTIMIZERS
-from gdviz.problems.function import problem as problem
 
 WELL = "x^4 - 3x^2 + x"
 ROSENBROCK = "(1-x)^2 + 100(y-x^2)^2"
@@ -94,9 +93,3 @@ def test_limits():
     assert descend("x^2 + 25y^2", [4, 1]).rate_limit == 0.04
     assert descend("x^4", [2]).rate_limit == pytest.approx(1 / 8, rel=0.01)  # where the first step lands on −2
     assert descend("x", [2]).rate_limit is None
-
-
-def test_a_sweep_of_rates_needs_no_search_of_its_own(monkeypatch):
-    method = descend(ROSENBROCK, [-1.2, 1])._run.method
-    monkeypatch.setattr(problem, "_settled", None)
-    assert {trial.verdict for trial in method.sweep(np.geomspace(1e-7, 1, 96).tolist())} >= {"slow", "diverging"}

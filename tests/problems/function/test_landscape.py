@@ -5,13 +5,19 @@ import pytest
 
 from gdviz.errors import InputError
 from gdviz.formulas.formula import parse_formula
-from gdviz.problems.function.landscape import default_start, default_view, kind_of_point, settle, survey
+from gdviz.problems.function.landscape import survey
+from gdviz.problems.function.search import Ending, follow_downhill, kind_of_point
+from gdviz.problems.function.view import default_start, default_view
 
 DOUBLE_WELL = "x^4 - 3x^2 + x"
 DEEP, _, SHALLOW = np.sort(np.roots([4, 0, -6, 1]).real)
 ROSENBROCK = "(1-x)^2 + 100(y-x^2)^2"
 HIMMELBLAU = "(x^2+y-11)^2 + (x+y^2-7)^2"
 PITS = "20 + x^2 + y^2 - 10cos(2pi x) - 10cos(2pi y)"
+
+
+def settle(formula, start):
+    return follow_downhill(formula, start).minimum
 
 
 def surveyed(text, low=-3.0, high=4.0):
@@ -150,12 +156,16 @@ def test_poles_between_grid_points_are_gaps():
         ("|x| + |y - 1|", "It is not differentiable along x = 0 and y = 1."),
         (DOUBLE_WELL, "is not convex, with 2 local minima. It is differentiable throughout."),
         ("1/x", "no minimum inside it. It is undefined at x = 0."),
-        ("sin(12x)sin(12y)", "more than 150 local minima"),
+        ("sin(12x)sin(12y)", "with at least"),
+        ("x^2 + 16/x", "one minimum. It is undefined at x = 0. It falls without bound there."),
+        ("sin(1/x)", "local minima. It is undefined at x = 0.$"),
+        ("ln x", "It falls without bound at x = 0."),
+        ("x^(2/3)", "with one minimum. It is not differentiable at x = 0."),
         ("ln(x - 10)", "no value"),
     ],
 )
 def test_summary(text, words):
-    assert words in surveyed(text).summary
+    assert words in surveyed(text).summary + "$"
 
 
 @pytest.mark.parametrize(
@@ -267,3 +277,52 @@ def test_the_default_start_is_on_a_slope_in_the_domain(text):
 def test_a_formula_with_no_domain_has_no_start():
     with pytest.raises(InputError, match="needs -1 - x\\^2 above 0"):
         default_start(parse_formula("ln(-1 - x^2)"))
+
+
+@pytest.mark.parametrize("half", [20, 100, 1000, 10000])
+def test_a_wide_view_finds_the_deepest_pit_and_does_not_claim_to_have_counted_them(half):
+    landscape = surveyed(PITS, -half, 1.3 * half)
+    np.testing.assert_allclose(landscape.minima[0], [0, 0], atol=1e-9)
+    assert "not convex, with at least" in landscape.summary
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "ending"),
+    [
+        ("sqrt x", 2, Ending.EDGE),
+        ("asin x", 0.5, Ending.EDGE),
+        ("ln x", 2, Ending.POLE),
+        ("1/x", -2, Ending.POLE),
+        ("x^2 + 16/x", -3, Ending.POLE),
+        ("1/x", 2, Ending.ENDLESS),
+        ("-e^x", 2, Ending.ENDLESS),
+        ("1/x - e^x", 2, Ending.ENDLESS),
+        ("x^(2/3)", -2, Ending.MINIMUM),
+    ],
+)
+def test_how_the_way_down_ends(text, start, ending):
+    assert follow_downhill(parse_formula(text), [start]).ending is ending
+
+
+@pytest.mark.parametrize(("text", "minimum"), [("x/(x^2 + 1)", [-1]), ("x e^(-x^2 - y^2)", [-(0.5**0.5), 0])])
+def test_the_default_start_leads_to_a_minimum(text, minimum):
+    formula = parse_formula(text)
+    assert settle(formula, default_start(formula)) == pytest.approx(minimum, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "shown", "heights"),
+    [
+        ("2πr^2 + 2000/r", 2, (2, 5.42), (550, 1800)),
+        ("2πr^2 + 2000/r", 20, (5.42, 20), (550, 6000)),
+        ("x^2 + 16/x", 3, (2, 3), (11, 20)),
+        ("x e^-x", 2, (0, 5), (-0.7, 0.37)),
+        ("x^3 - 3x", 2, (-2.1, 2), (-9, 9)),
+    ],
+)
+def test_no_pole_or_wall_dwarfs_the_part_that_matters(text, start, shown, heights):
+    formula = parse_formula(text)
+    ((low, high),) = default_view(formula, [start])
+    values = formula.value_at(np.linspace(low, high, 500)[:, None])
+    assert low < shown[0] and shown[1] < high
+    assert heights[0] < values.min() and values.max() < heights[1]

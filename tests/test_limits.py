@@ -36,10 +36,11 @@ def saved(book):
 
 def xlsx(declared=True):
     book = Workbook()
-    book.active["A1"], book.active["XFD1048576"] = 1, 2
+    for place in range(1, 5001):
+        book.active.cell(place, place, place)
     with zipfile.ZipFile(io.BytesIO(saved(book))) as whole, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
         for name in whole.namelist():
-            copy.writestr(name, whole.read(name).replace(b"A1:XFD1048576", b"A1:XFD1048576" if declared else b"A1"))
+            copy.writestr(name, whole.read(name).replace(b"A1:GJH5000", b"A1:GJH5000" if declared else b"A1"))
     return file.getvalue()
 
 

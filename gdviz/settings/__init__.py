@@ -6,9 +6,9 @@ from gdviz import limits
 from gdviz.engine.costs import COSTS
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.schedules import SCHEDULES
-from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Suggested, Whole
 from gdviz.settings.schema import Schema, setting
-from gdviz.tables.table import CHOICES
+from gdviz.tables.table import CHOICES, ENCODINGS
 
 METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
 RateChoice = float | str
@@ -85,13 +85,18 @@ class CompareSettings(Settings):
     )
     separator: str | None = setting(None, Choice(CHOICES["separator"]), "Separator", "What stands between the cells.")
     decimal: str | None = setting(None, Choice(CHOICES["decimal"]), "Decimal mark", "Whether a half is 0.5 or 0,5.")
-    encoding: str | None = setting(None, Kind(), "Encoding", "How letters are stored, such as utf-8 or cp1252.")
+    encoding: str | None = setting(
+        None, Suggested(ENCODINGS), "Encoding", "How letters are stored, such as utf-8 or cp1252."
+    )
     dates: str | None = setting(None, Choice(CHOICES["dates"]), "Dates", "Whether 01/02 is in February or January.")
     quotes: str | None = setting(
         None, Choice(CHOICES["quotes"]), "Quotes", "Whether quote marks come in pairs round cells, or are plain text."
     )
     keep_rows: tuple[str, ...] = setting(
         (), Several(Lines()), "Lines to keep", "Lines to keep though they look like totals, units or footers."
+    )
+    skip_rows: tuple[str, ...] = setting(
+        (), Several(Lines()), "Lines to leave out", "Lines to leave out though they look like observations."
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real as RealNumber
 from typing import Any
@@ -112,6 +112,13 @@ class Choice(Kind):
     def parse(self, value: Any) -> str:
         plain = [option.replace("-", "") for option in self.options]
         return self.options[plain.index(str(value).strip().lower().replace("-", "").replace("_", ""))]
+
+
+@dataclass(frozen=True, eq=False)
+class Suggested(Kind):
+    """Any text. The page offers the usual values, each with what it stands for."""
+
+    usual: Mapping[str, str]
 
 
 class Lines(Kind):

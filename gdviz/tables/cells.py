@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ MISSING = frozenset(
 )
 # These stand in for a number, but among words they are categories like any other.
 NO_NUMBER = MISSING | {"none", "nil", "missing", "unknown", "absent", "abs", "excused", "ex", "nd", "n.d.", "tbd", "*"}
+NO_NUMBER |= {": c", ": z", ": u", ": d"}  # Eurostat's, with the reason
 
 PADDING = ' \t\r\n"\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff'
 CURRENCY = r"(?:[A-Za-z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿¢]|(?i:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|sek|nok|dkk|rs\.?|kr\.?))"
@@ -30,16 +32,20 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 
 _MONTH = rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]*\.?"
 _DIGITS = rf"(?:=\")?[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
+_DURATION = (
+    r"-?(?:\d+ days?,? )?\d+:\d\d[\d:.,]*(?: ?[AaPp][Mm])?|(?:PT)?(?:\d+ ?[dhmsHMS][a-z]{0,6},? ?){2,4}|\d+h\d\d"
+)
 _SHAPE = re.compile(
     rf"(?P<date>(?:\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(?:\d\d)?)(?:[ T,].*)?|\d{{4}}[-/M]\d\d"
-    r"|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d"
+    r"|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d|\d{8}T\d{4}.*|\d{4}[- ]?[QW]\d\d?|(?:Q[1-4][- /]|[1-4]Q)(?:19|20)?\d\d"
+    rf"|\d{{4}}[- ]{_MONTH}|\d{{4}}年\d.*"
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[- /]?\d\d.*)"
-    rf"|(?P<number>{_DIGITS}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_DIGITS}\s?{UNIT})"
+    rf"|(?P<number>{_DIGITS}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_DIGITS}\s?{UNIT}|{_DURATION})"
 )
 
 
 def shape(cell: str) -> str:
-    """One of "number", "measure" (a number with a unit), "date" and "text", or "" for a missing value."""
+    """One of "number", "measure" (with a unit, or a duration), "date" and "text", or "" for a missing value."""
     if cell.replace(".", "", 1).isdigit():
         return "number"
     cell = cell.strip(PADDING)
@@ -60,6 +66,11 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
+def name_words(name: str) -> str:
+    """A column's name as lower-case words: "StudentID" and "student_id" are "student id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def level_key(label: str) -> str:
     """The form in which two categories count as the same: "Yes." is "yes"."""
     return fold(label).removesuffix(".")
@@ -67,6 +78,12 @@ def level_key(label: str) -> str:
 
 def stored(value: object) -> str:
     """The text of a typed cell. A float keeps its exact value, and never looks like thousands (1.234)."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        text = f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        return text.rstrip("0").rstrip(".")
     if not isinstance(value, float):
         return "" if value is None else str(value)
     text = str(value).removesuffix(".0")
@@ -79,6 +96,21 @@ def trim(text: Text) -> Text:
 
 def matches(text: Text, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(text, pattern))
+
+
+def captured(found: Text, group: str, default: float = np.nan) -> Floats:
+    """The numbers in one group of a regular expression's matches. `default` stands in where there is none."""
+    if group not in found.type.names:
+        return np.full(len(found), float(default))
+    text = pc.replace_substring(found.field(group).fill_null(""), ",", ".")
+    return np.asarray(pc.if_else(pc.equal(text, pa.scalar("")), pa.scalar(str(default)), text).cast(pa.float64()))
+
+
+def is_nearer(one: Floats, other: Floats, rest: Floats) -> bool:
+    """Whether one reading of some cells is nearer in size to the rest of their column than another is."""
+    sizes = (np.abs(part[np.isfinite(part) & (part != 0)]) for part in (one, other, rest))
+    first, second, usual = (np.log(np.median(part)) if len(part) else 0.0 for part in sizes)
+    return bool(abs(first - usual) < abs(second - usual))
 
 
 def may_contain(text: Text, pattern: str) -> bool:

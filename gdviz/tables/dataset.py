@@ -10,12 +10,14 @@ import pandas as pd
 from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.notices import Notice
-from gdviz.tables.cells import Floats, Integers, fold, level_key, listing, quote
-from gdviz.tables.columns.codes import likely_codes, split_markers
+from gdviz.tables.cells import Floats, Integers, fold, listing, quote
+from gdviz.tables.choose import first_word
+from gdviz.tables.columns.codes import likely_codes, na_as_level, split_markers
 from gdviz.tables.columns.column import Column
 from gdviz.tables.columns.dates import DAY
 from gdviz.tables.features import Feature
 from gdviz.tables.table import LeftOut, Table
+from gdviz.tables.target import encode_target, likely_classes
 from gdviz.text import count
 
 
@@ -116,10 +118,14 @@ def make_dataset(
             notices += likely_codes(name, used, feature.lowest, feature.highest, missing)
         elif feature.kind == "date":
             notices.append(Notice(f"{quote(name)} is counted in days since {feature.lowest_text}."))
+        elif "NA" in feature.levels:
+            notices.append(na_as_level(name, missing))
         features.append(feature)
         values.append(used if column.levels else None)  # Numbers are taken again below, one copy at a time.
 
-    target, classes = _target(features[-1], used, positive, classify)
+    target, classes = encode_target(features[-1], used, positive, classify)
+    if classes is None:
+        notices += likely_classes(features[-1], target)
     inputs = (columns[name].values[kept] if codes is None else codes for name, codes in zip(x, values, strict=False))
     names = tuple(name for feature in features[:-1] for name in feature.names)
     widest = max(features[:-1], key=lambda feature: len(feature.names))
@@ -171,10 +177,9 @@ def _chosen(table: Table, name: str, missing: tuple[str, ...], setting: str) -> 
     if column.kind == "empty":
         raise InputError(f"{quote(name)} has no values in any row. Choose another column.", setting)
     if column.kind == "text" and (setting == "x" or not column.levels):
-        example = _cell(table, name, int(np.argmax(np.isfinite(column.values))))
         raise InputError(
-            f"{quote(name)} holds identifiers or free text, such as {example}: not numbers, dates, or up to "
-            f"{limits.MODEL_INPUTS} categories that repeat. Choose another column.",
+            f"{quote(name)} holds identifiers or free text, such as {first_word(table, name)}: not numbers, dates, or "
+            f"up to {limits.MODEL_INPUTS} categories that repeat. Write it as numbers, or choose another column.",
             setting,
         )
     return column
@@ -221,7 +226,9 @@ def _feature(name: str, column: Column, values: Floats) -> tuple[Feature, Floats
     lowest, highest = float(values.min()), float(values.max())
     if column.kind == "date":
         return Feature(name, "date", (), 0, (highest - lowest) / DAY, lowest, dates=column.dates), values
-    return Feature(name, "number", (), lowest, highest, decimal=column.decimal, unit=column.unit), values
+    return Feature(
+        name, "number", (), lowest, highest, decimal=column.decimal, unit=column.unit, clock=column.clock
+    ), values
 
 
 def _encode(features: tuple[Feature, ...], columns: Iterable[Floats], rows: int) -> Floats:
@@ -230,39 +237,3 @@ def _encode(features: tuple[Feature, ...], columns: Iterable[Floats], rows: int)
     for feature, values in zip(features, columns, strict=True):
         feature.fill(inputs[:, start : (start := start + len(feature.names))], values)
     return inputs
-
-
-def _target(
-    feature: Feature, values: Floats, positive: str | None, classify: bool
-) -> tuple[Floats, tuple[str, str] | None]:
-    """The target, and the labels of its two classes if it has classes."""
-    name, levels = quote(feature.name), feature.levels
-    if feature.kind == "date":
-        return (values - feature.origin) / DAY, None
-    if feature.kind == "number":
-        low, high = feature.lowest, feature.highest
-        if positive is None and classify and low < high and ((values == low) | (values == high)).all():
-            return (values == high).astype(float), (f"{low:.15g}", f"{high:.15g}")
-        if positive is None:
-            binary = (low, high) == (0, 1) and bool(((values == 0) | (values == 1)).all())
-            return values.copy(), ("0", "1") if binary else None
-        numbers = np.unique(values)
-        values = np.searchsorted(numbers, values).astype(float)
-        levels = tuple(f"{number:.15g}" for number in numbers[:1000])
-        positive = next((f"{number:.15g}" for number in split_markers((positive,))[0]), positive)
-    if len(levels) == 1:
-        raise InputError(f"{name} is {quote(levels[0])} in every row used, so there is nothing to tell apart.", "y")
-    keys = [level_key(level) for level in levels]
-    if positive is None and len(levels) > 2:
-        raise InputError(
-            f"{name} has {len(levels)} classes: {listing(levels)}. Set positive to the one to tell from the rest.",
-            "positive",
-        )
-    if positive is None:
-        chosen = 0 if keys[0] in ("1", "true", "yes") and keys[1] not in ("true", "yes") else 1
-    elif level_key(str(positive)) in keys:
-        chosen = keys.index(level_key(str(positive)))
-    else:
-        raise InputError(f"{name} has no class {quote(str(positive))}. It has {listing(levels)}.", "positive")
-    negative = levels[1 - chosen] if len(levels) == 2 else f"not {levels[chosen]}"
-    return (values == chosen).astype(float), (negative, levels[chosen])

@@ -20,8 +20,10 @@ from gdviz.tables.cells import (
     quote,
     stored,
 )
+from gdviz.tables.columns.annotated import without_notes
 from gdviz.tables.columns.column import Column, Kind
 from gdviz.tables.columns.dates import DAY, read_dates, show_date
+from gdviz.tables.columns.durations import Clock, read_durations
 from gdviz.tables.columns.numerals import read_numerals
 from gdviz.tables.formats.frames import frame_cells
 
@@ -39,6 +41,7 @@ class Feature:
     decimal: str | None = None
     dates: str | None = None
     unit: str = ""
+    clock: Clock | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,7 +66,8 @@ class Feature:
 
     def read(self, series: "pd.Series[Any]", missing: frozenset[str]) -> Floats:
         """New values in the form that `fill` takes, NaN where they are missing."""
-        cells = frame_cells(series.astype(object) if self.kind == "category" else series)
+        as_text = self.kind == "category" or (self.kind == "date" and series.dtype.kind in "iu")  # 20240120
+        cells = frame_cells(series.astype(object) if as_text else series)
         if isinstance(cells, Column):
             if cells.kind != self.kind and np.isfinite(cells.values).any():
                 raise InputError(f"{quote(self.name)} needs {self.kind}s, not {cells.kind}s.")
@@ -79,7 +83,7 @@ class Feature:
         """The values, NaN where they are missing or cannot be read, and the rows that cannot be read."""
         words, rows = distinct(cells)
         keys = [fold(word) for word in words.to_pylist()]
-        blanks = (MISSING if self.kind == "category" else NO_NUMBER) | missing
+        blanks = (MISSING - set(map(fold, self.levels)) if self.kind == "category" else NO_NUMBER) | missing
         values, blank = self._read_words(words, keys), np.array([key in blanks for key in keys], bool)
         known = np.isfinite(values)
         return np.where(known & ~blank, values, np.nan)[rows], np.flatnonzero((~known & ~blank)[rows])
@@ -96,10 +100,18 @@ class Feature:
             position = {level_key(level): place for place, level in enumerate(self.levels)}
             return np.array([position.get(level_key(key), np.nan) for key in keys], float)
         if self.kind == "date":
-            day_first, month_first = read_dates(words)
+            dates = read_dates(words)
             if self.dates:
-                return day_first if self.dates == "day-first" else month_first
+                return dates.values(self.dates)
+            day_first, month_first = dates.day_first, dates.month_first
             return np.where(np.abs(day_first - month_first) > 0, np.nan, np.fmax(day_first, month_first))
+        values = self._read_numbers(words)
+        if self.clock:
+            return np.where(np.isnan(values), read_durations(words).values(self.clock), values)
+        bare, noted = without_notes(words)
+        return np.where(np.isnan(values), self._read_numbers(bare), values) if noted.any() and not self.unit else values
+
+    def _read_numbers(self, words: Text) -> Floats:
         numerals = read_numerals(words)
         usual, other = numerals.with_point, numerals.with_comma
         if self.decimal == "comma":

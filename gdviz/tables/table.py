@@ -13,9 +13,10 @@ import pyarrow as pa
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, Text, fold, listing, quote, stored, tidy
-from gdviz.tables.columns.column import Column, Conventions, Kind, read_column, read_words
+from gdviz.tables.columns.column import Column, Conventions, Kind
 from gdviz.tables.columns.dates import show_date
 from gdviz.tables.columns.numerals import decimal_mark
+from gdviz.tables.columns.reading import read_column, read_words
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 CHOICES = {
@@ -23,6 +24,27 @@ CHOICES = {
     "decimal": ("point", "comma"),
     "dates": ("day-first", "month-first"),
     "quotes": ("paired", "plain"),
+}
+# The encodings that are offered by name. Any other that Python knows may be given too.
+ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western European",
+    "mac-roman": "Western, old Mac",
+    "cp850": "Western, DOS",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp1258": "Vietnamese",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
 }
 _GLANCE = 1000
 SHOWN_CELLS = 12  # of a row that was left out
@@ -39,6 +61,7 @@ class ReadOptions:
     encoding: str | None = None
     dates: str | None = None
     keep_rows: tuple[str, ...] = ()  # Lines such as "5" or "54-56", to keep though they look like totals or notes.
+    skip_rows: tuple[str, ...] = ()  # Lines to leave out, whatever they hold.
     quotes: str | None = None  # "paired": a quoted cell may span lines; "plain": a quote is an ordinary character.
 
     def __post_init__(self) -> None:
@@ -120,7 +143,7 @@ class Table:
             hint += f" This is the sheet {quote(self.options.sheet or '')}; it may be on another: {listing(others)}."
         encoding = self.options.encoding or "utf-8"
         if not encoding.lower().startswith("utf") and not all(column.isascii() for column in self.columns):
-            hint += f" The text is read as {encoding}; if the names look wrong, set the encoding, such as cp1251."
+            hint += f" The text is read as {encoding}; if the names look wrong, set the encoding, such as cp1250."
         raise InputError(f"There is no column {quote(name)}. The columns are {listing(self.columns, 100)}.{hint}")
 
     def kind(self, name: str) -> Kind:
@@ -187,7 +210,7 @@ class Table:
         for name, column in self.cells.items():
             if isinstance(column, Column) and name in original.cells:
                 was = original.column(name)
-                cells[name] = replace(column, notices=was.notices, unit=was.unit, decimal=was.decimal)
+                cells[name] = replace(column, notices=was.notices, unit=was.unit, decimal=was.decimal, clock=was.clock)
         notices = (*original.notices, *(notice for notice in self.notices if notice not in original.notices))
         left_out = (*original.left_out, *self.left_out)
         return replace(self, cells=cells, notices=notices, left_out=left_out, units=original.units, unedited=original)
@@ -200,7 +223,7 @@ class Table:
 
     def _parse(self, name: str, cells: Text, missing: frozenset[str] = frozenset()) -> Column:
         if name in self.labels:
-            return read_words(cells, missing)
+            return read_words(name, cells, missing)
         options = self.options
         conventions = Conventions(options.decimal, options.dates, options.separator, lambda: self._decimal_shown)
         return read_column(name, cells, conventions, missing)
@@ -208,8 +231,9 @@ class Table:
     @cached_property
     def _decimal_shown(self) -> str | None:
         cells = (cell for row in self.text(0, 1000 // len(self.cells) + 5) for cell in row)
+        separator = self.options.separator
         # A typed number is written out with a point whatever the text beside it has, so it is no evidence.
-        return decimal_mark(cell for cell in cells if self.options.separator or "," in cell)
+        return decimal_mark((cell for cell in cells if separator or "," in cell), separator == "comma")
 
 
 def _take(cells: Text | Column, rows: Any) -> Text | Column:

@@ -156,8 +156,8 @@ def test_names_stay_text_and_fetch_nothing(page, upload, server):
 def test_a_file_that_gives_no_result_can_be_put_right(page, upload):
     upload(STUDY)
     open_tab(page, "Data")
-    type_into(page.get_by_label("Encoding", exact=True), "no-such-encoding")
-    expect(page.get_by_role("alert")).to_contain_text("no-such-encoding")
+    type_into(page.get_by_label("Header row", exact=True), "9999")
+    expect(page.get_by_role("alert")).to_contain_text("9999")
     page.get_by_role("button", name="Clear these overrides").click()
     page.wait_for_selector(".gd-player[data-resting]")
     open_tab(page, "Results")

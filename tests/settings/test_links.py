@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gdviz.exports.links import is_local, link
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Suggested, Whole
 
 ADDRESS = "http://localhost:8501/"
 
@@ -31,7 +31,7 @@ def values(kind):
             return st.sampled_from([5, "7", "54-56"])
         case Rate():
             return st.lists(st.floats(1e-200, 1e200) | st.sampled_from(["auto", "best"]), min_size=1, max_size=3)
-    assert type(kind) is Kind
+    assert type(kind) in (Kind, Suggested)
     return st.text(max_size=8) | st.text("&=+%#?;, .\n\"'", max_size=6)
 
 

@@ -1,6 +1,7 @@
 """Numbers, dates and categories, as people write them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gdviz.errors import InputError
@@ -9,13 +10,14 @@ from gdviz.tables.reader import read_table
 from gdviz.tables.table import ReadOptions
 
 
-def table_of(cells, separator=",", other="{}", **options):
+def table_of(cells, separator=",", other="{}", name="x", **options):
     rows = [f'"{cell}"{separator}{other.format(n * n + 2)}' for n, cell in enumerate(cells)]
-    return read_table("\n".join([f"x{separator}y", *rows]).encode(), ReadOptions(**options))
+    return read_table("\n".join([f"{name}{separator}y", *rows]).encode(), ReadOptions(**options))
 
 
 def fit(*args, **options):
-    return make_dataset(table_of(*args, **options), ("x",), "y")
+    table = table_of(*args, **options)
+    return make_dataset(table, table.columns[:1], "y")
 
 
 def values(*args, **options):
@@ -102,6 +104,17 @@ def test_mixed_units_are_refused(cells):
         (["3 Jan 2026", "Jan 5, 2026", "07-Jan-26", "Friday, 9 January 2026, 6:00 AM"], [0, 2, 4, 6.25]),
         (["2024-01", "2024-03"], [0, 60]),
         (["Jan 2024", "March 2024"], [0, 60]),
+        (["Dec-19", "Jan-20", "Feb-20", "Mar-20"], [0, 31, 62, 91]),
+        (["Dec-19", "Dec-20", "Dec-21"], [0, 366, 731]),
+        (["Jan '24", "Sept 24", "Feb/24"], [0, 244, 31]),
+        (["2024 JAN", "2024-Mar", "2024M2"], [0, 60, 31]),
+        (["2020-Q1", "2020Q2", "2020 Q3", "Q4 2020", "Q1-21", "2Q21"], [0, 91, 182, 274, 366, 456]),
+        (["2020-W53", "2021-W01", "2021-W03"], [0, 7, 21]),
+        (["20140624T000000", "20140701T120000Z"], [0, 7.5]),
+        (["2024年1月5日", "2024年2月5日"], [0, 31]),
+        (["Jan-05-2024", "Feb-05-2024"], [0, 31]),
+        (["01.02.2024", "01.13.2024"], [0, 11]),
+        (["13-01-21", "02-02-21", "1/16/2021", "2/3/2021"], [0, 20, 3, 21]),
     ],
 )
 def test_dates_become_days_since_the_earliest(cells, days):
@@ -114,6 +127,144 @@ def test_day_or_month_first_is_asked():
         fit(cells)
     assert error.value.setting == "dates"
     assert (values(cells, dates="day-first"), values(cells, dates="month-first")) == ([0, 29], [0, 1])
+
+
+@pytest.mark.parametrize("first", [["04-01-21", "10-01-21"], ["04/01/2021", "10/01/2021"]])
+def test_each_style_of_date_has_its_own_order(first):
+    cells = [*first, "1/16/2021", "1/22/2021"]
+    with pytest.raises(InputError, match=first[0]):
+        fit(cells)
+    assert values(cells, dates="day-first") == [0, 6, 12, 18]
+
+
+@pytest.mark.parametrize("cells", [["Jan-29", "Jan-30", "Jan-31", "Feb-01", "Feb-02"], ["30-Jan", "31-Jan", "1-Feb"]])
+def test_days_without_a_year_are_refused(cells):
+    with pytest.raises(InputError, match="do not show their year"):
+        fit(cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "days"),
+    [
+        ("date", ["20231230", "20240102"], [0, 3]),
+        ("OrderDate", ["20231230120000", "20240102000000"], [0, 2.5]),
+        ("Monat", ["12.2021", "01.2022", "7.2022"], [0, 31, 212]),
+        ("period", ["202312", "202402"], [0, 62]),
+        ("month", ["2023.12", "2024.02"], [0, 62]),
+        ("Datum", ["30122023", "02012024"], [0, 3]),
+    ],
+)
+def test_numbers_under_the_name_of_a_date_are_dates(name, cells, days):
+    assert values(cells, name=name) == days
+    assert values(cells, name="amount") == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    "cells", [["2020.25", "2020.50", "2021.00"], ["2020.10", "2020.35", "2020.60"], ["2019", "2020"]]
+)
+def test_years_stay_numbers(cells):
+    assert values(cells, name="date") == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected", "unit"),
+    [
+        (["5:30", "5:30", "12:15", "-0:45"], [5.5, 5.5, 12.25, -0.75], ""),
+        (["1:30.6", "0:59,4"], [1.51, 0.99], ""),
+        (["7:15:00", "26:00:36"], [7.25, 26.01], "hours"),
+        (["8:30", "1:06:06", "45:24"], [8.5, 66.1, 45.4], "minutes"),
+        (["8:30", "9:06:00", "10:15"], [8.5, 9.1, 10.25], "hours"),
+        (["12:30 AM", "8:15 am", "12:00 PM", "8:45 p.m."], [0.5, 8.25, 12, 20.75], "hours"),
+        (["28 mins 30 secs", "1 hour 2 mins", "45 secs", "9 mins"], [28.5, 62, 0.75, 9], "minutes"),
+        (["7h30", "6h 15m", "8h", "PT5H45M"], [7.5, 6.25, 8, 5.75], "hours"),
+        (["0 days 06:00:00", "1 day, 2:30:00"], [6, 26.5], "hours"),
+        (["1:03.0", "58.8", "1:06.0"], [1.05, 0.98, 1.1], ""),
+        (["7:30", "8", "6:45"], [7.5, 8, 6.75], ""),
+        (["7:30 h", "6:45 h"], [7.5, 6.75], "hours"),
+    ],
+)
+def test_durations_are_numbers_in_one_unit(cells, expected, unit):
+    dataset = fit(cells)
+    assert dataset.inputs[:, 0].tolist() == pytest.approx(expected)
+    assert dataset.features[0].unit == unit and f"is read in {unit}" in dataset.notices[0].text
+    assert dataset.encode(pd.DataFrame({"x": cells[:1]}))[0, 0] == pytest.approx(expected[0])
+
+
+def test_times_on_both_sides_of_midnight_are_pointed_out():
+    assert fit(["22:30", "23:45", "0:30"]).notices[1].warning
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1 - Not at all", "2", "5 - Very", "3"], [1, 2, 5, 3]),
+        (["0 = none", "4", "10 (worst)", "7: bad"], [0, 4, 10, 7]),
+        (["Strongly agree (5)", "Disagree (2)", "Neutral (3)"], [5, 2, 3]),
+        (["1. Poor", "3. Good", "2. Fair"], [1, 3, 2]),
+        (["5 Very likely", "3", "1 Not at all likely"], [5, 3, 1]),
+        (["110", "114 p", "98.5 e", "120 bp", "101"], [110, 114, 98.5, 120, 101]),
+        (["12*", "15", "17[a]", "1,204.5 (r)"], [12, 15, 17, 1204.5]),
+    ],
+)
+def test_labels_and_flags_are_taken_off(cells, expected):
+    dataset = fit(cells)
+    assert dataset.inputs[:, 0].tolist() == dataset.encode(pd.DataFrame({"x": cells}))[:, 0].tolist() == expected
+
+
+def test_numbered_categories_stay_categories():
+    assert table_of(["1 - North", "2 - South", "3 - West"] * 3).kind("x") == "category"
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "level"),
+    [
+        ("x", ["EU", "ASIA"], True),
+        ("x", ["Europe", "Asia"], True),
+        ("country", ["DE", "FR", "ZA"], True),
+        ("region", ["north", "south"], False),
+        ("x", ["MALE", "FEMALE"], False),
+        ("x", ["TRUE", "FALSE"], False),
+    ],
+)
+def test_na_among_codes_is_a_level(name, others, level):
+    table = table_of([*others, "NA", *others] * 2, name=name)
+    dataset = make_dataset(table, (name,), "y")
+    assert dataset.rows_dropped == (0 if level else 2)
+    if level:
+        assert np.isfinite(dataset.encode(pd.DataFrame({name: ["NA"]}))).all()
+        assert make_dataset(table, (name,), "y", **dataset.notices[0].remedy.changes).rows_dropped == 2
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("large", ["1.050", "1,050"])
+def test_thousands_that_follow_hundreds(large, separator):
+    dataset = fit(["850", "990", large], separator)
+    assert (dataset.inputs[:, 0].tolist(), dataset.notices[0].warning) == ([850, 990, 1050], True)
+
+
+def test_three_digits_in_a_price_are_asked_about():
+    cells = ["1.535 €", "2.505 €"]
+    with pytest.raises(InputError, match=r"1\.535 or 1535"):
+        fit(cells, ";")
+    assert values(cells, ";", decimal="comma") == [1535, 2505]
+
+
+def test_quoted_thousands_between_commas():
+    assert values(["1,934", "289,400"]) == [1934, 289400]
+    assert values(["1,934", "2,100"], other='"{}9,400"') == [1934, 2100]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["0.46", "42%", "0.5"], [0.46, 0.42, 0.5]),
+        (["46%", "0.42", "50%"], [46, 42, 50]),
+        (["46", "42%", "50"], [46, 42, 50]),
+        (["0.4%", "0.6", "1.2%"], [0.4, 0.6, 1.2]),
+    ],
+)
+def test_percentages_beside_fractions(cells, expected):
+    assert values(cells) == pytest.approx(expected)
 
 
 def test_categories_ignore_case_and_keep_none_as_a_level():

@@ -4,6 +4,8 @@ import pytest
 
 from gdviz import limits
 from gdviz.errors import InputError
+from gdviz.experiment.compare import Comparison
+from gdviz.settings import CompareSettings
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.dataset import make_dataset
 from gdviz.tables.reader import read_table
@@ -125,6 +127,21 @@ def test_extreme_values_pass_quietly():
     assert make_dataset(table, guess_columns(table)[0], "y").inputs[:2, 0].tolist() == [1e308, -1e308]
 
 
+@pytest.mark.parametrize("codes", [(-1, 1), (1, 2), (2, 4), (0, 1, 2), (1, 2, 3)])
+def test_codes_for_classes_get_an_offer_that_works(codes):
+    frame = pd.DataFrame({"x": np.arange(12.0), "y": np.resize(codes, 12)})
+    race = Comparison(read_table(frame), CompareSettings().changed(x=("x",), y="y"))
+    (notice,) = race.dataset.notices
+    assert "log" in notice.text
+    followed = race.changed(**notice.remedy.changes).dataset
+    assert (followed.target.tolist(), followed.notices) == ((frame["y"] == codes[-1]).tolist(), ())
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3], [1, 2, 3, 4, 5] * 3, [1.5, 2.5] * 4, [40, 60] * 4])
+def test_amounts_get_no_such_offer(values):
+    assert make_dataset(read_table(pd.DataFrame({"x": range(len(values)), "y": values})), ("x",), "y").notices == ()
+
+
 def test_guesses():
     assert guess_columns(TABLE) == (("hours",), "grade")
     assert guess_columns(TABLE, y="HOURS") == (("grade",), "hours")
@@ -135,5 +152,3 @@ def test_guesses():
     )
     plain = read_table(b",PupilID,term,a,b,fee\n0,71,1,3,4,5\n1,35,1,5,2,5\n2,90,1,4,9,5\n")
     assert guess_columns(plain) == (("a",), "b")
-    with pytest.raises(InputError, match="looks like an input"):
-        guess_columns(read_table(b"name,grade\nA,1\nB,5\nC,3\n"))

@@ -7,6 +7,8 @@ import io
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import xlwt
 
@@ -82,6 +84,57 @@ def test_the_limit_on_cells(monkeypatch):
     for kind in ("openpyxl", "xls"):
         with pytest.raises(InputError, match="limit"):
             read_table(written(kind))
+
+
+def with_cell(address, value, style, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.active[address].value, book.active[address].number_format = value, style
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("address", "value"), [("Z1048576", None), ("S1048576", "checked"), ("XFD1048576", "checked")])
+def test_a_far_cell_does_not_count_the_cells_between(address, value, monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK_CELLS", 1000)
+    table = read_table(with_cell(address, value, "0.00", [["x", "y"], *([n, n * n] for n in range(50))]))
+    assert (table.columns, table.column("y").values.tolist()) == (("x", "y"), [n * n for n in range(50)])
+    assert table.lines.tolist() == list(range(2, 52))
+    assert [notice.text for notice in table.notices] == ["Left out line 1048576: a note below the table."] * bool(value)
+
+
+def test_duration_cells():
+    rows = [["time", "y"], [datetime.time(7, 15), 1], [datetime.timedelta(hours=30), 2], [datetime.timedelta(-0.5), 4]]
+    table = read_table(with_cell("A5", 1.5, "h:mm", rows))
+    assert table.column("time").values.tolist() == [7.25, 30, -12, 36]
+    with pytest.raises(InputError, match="formatted as a duration"):
+        read_table(with_cell("A5", 1e12, "[h]:mm", rows))
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "span"),
+    [
+        (pa.time64("ns"), [1, 3600 * 10**9 + 1], 1),
+        (pa.duration("ns"), [1, 7200 * 10**9 + 1], 2),
+        (pa.timestamp("ns", "UTC"), [1, 86400 * 10**9 + 1], 1),
+        (pa.date32(), [0, 5_000_000], 5_000_000),
+        (pa.timestamp("ms"), [0, 86_400_000 * 5_000_000], 5_000_000),
+        (pa.timestamp("ms", "Europe/Paris"), [0, 86_400_000 * 5_000_000], 5_000_000),
+    ],
+    ids=str,
+)
+def test_parquet_times_that_python_has_no_type_for(kind, cells, span):
+    pyarrow.parquet.write_table(pa.table({"t": pa.array(cells, kind), "y": [1, 3]}), file := io.BytesIO())
+    table = read_table(file.getvalue())
+    assert np.ptp(make_dataset(table, ("t",), "y").inputs) == pytest.approx(span)
+    assert len(table.preview(5)) == 2
+
+
+def test_whole_numbers_under_the_name_of_a_date_in_a_frame():
+    frame = pd.DataFrame({"date": [20231230, 20240102], "y": [1, 3]})
+    dataset = make_dataset(read_table(frame), ("date",), "y")
+    assert dataset.inputs.tolist() == dataset.encode(frame).tolist() == [[0], [3]]
 
 
 def test_a_frame_of_every_type():

@@ -119,6 +119,43 @@ def test_symbols_do_not_mislead_the_encoding(row, encoding):
     assert (table.columns, table.read_as.encoding) == (("°C", "Nº"), encoding)
 
 
+@pytest.mark.parametrize(
+    ("header", "encoding"),
+    [
+        ("Часы;Балл", "cp1251"),
+        ("時間;点数", "cp932"),
+        ("时间;成绩", "gbk"),
+        ("시간;점수", "cp949"),
+        ("año;£", "cp1252"),
+        ("Größe;Gewicht", "cp1252"),
+    ],
+)
+def test_code_pages(header, encoding):
+    assert read(f"{header}\n{body('{hc};{gc}')}".encode(encoding)).columns == tuple(header.split(";"))
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (
+            "Respondent ID,Cycle?,hours,grade\n,Response,Open-Ended Response,Response",
+            "Respondent ID,Cycle?,hours,grade",
+        ),
+        ("Respondent ID,Cycle?,Tell us,\n,Response,hours,grade", "Respondent ID,Cycle?,hours,grade"),
+        ("id,Q1,Q2,Q2\nID,Cycle?,Hours?,Grade?\n" + ",".join(['"{""ImportId"":""a""}"'] * 4), "id,Q1,Q2,Q2 (2)"),
+    ],
+)
+@pytest.mark.parametrize("times", [1, 70], ids=["short", "long"])
+def test_a_survey_has_several_header_lines(header, names, times):
+    table = read(f"{header}\n" + body("71{n},Yes,{h},{g}", times))
+    assert (table.columns, table.rows) == (tuple(names.split(",")), 6 * times)
+    assert table.left_out[0].lines.tolist() == list(range(2, header.count("\n") + 2))
+
+
+def test_a_first_row_of_labelled_ratings_is_not_units():
+    assert read("a,b\n1 - Poor,5 - Very good\n2,3\n3,4\n4,2\n").rows == 4
+
+
 def test_the_encoding_can_be_set():
     data = ("čas,známka\n" + body(PAIR)).encode("cp1250")
     assert read(data, encoding="cp1250").columns == ("čas", "známka")
@@ -247,6 +284,7 @@ def test_a_stray_quote_is_refused_with_its_line(times, closed):
         (gzip.compress(b"a,b\n1,2\n" * 50, mtime=0), "not a table"),
         (b"%PDF-1.7\n1 0 obj\n", "not a table"),
         (b'[{"a": 1, "b": 2}]', "not a table"),
+        (b"% a comment\n@RELATION picnic\n@attribute a real\n@data\n1,2\n", "ARFF"),
         (b"PK\x03\x04 cut short", "workbook"),
         (b"\xd0\xcf\x11\xe0 cut short", "workbook"),
         (b"PAR1\x15 cut short", "Parquet"),

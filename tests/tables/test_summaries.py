@@ -1,5 +1,6 @@
 """Totals and averages go; observations that resemble them stay."""
 
+import pandas as pd
 import pytest
 
 from gdviz.tables.dataset import make_dataset
@@ -54,11 +55,27 @@ def test_subtotals(label):
     assert fit(text).target.tolist() == GRADES
 
 
-def test_totals_among_numbers_alone():
-    rows = "".join(line[2:] + "\n" for line in ROWS.split())
-    dataset = fit(f"hours,grade\n{rows}24,366\n")
-    assert (dataset.target.tolist(), dataset.notices[0].warning) == (GRADES, True)
-    assert fit(f"hours,grade\n{rows}4,61\n").target.tolist() == [*GRADES, 61]
+@pytest.mark.parametrize("hours", [[1, 2, 3, 4, 10], [10, 1, 2, 3, 4], [1, 2, 3, 6, 4, 5, 7, 16], [1, 1, 2, 4, 8, 16]])
+def test_a_row_that_only_adds_up_is_an_observation(hours):
+    dataset = fit("hours,grade\n" + "".join(f"{value},{2 * value}\n" for value in hours))
+    assert dataset.inputs[:, 0].tolist() == hours
+
+
+def test_rows_can_be_left_out_without_changing_how_the_others_are_judged():
+    dataset = fit(f"{HEADER}{ROWS}Mean,4,61\n", skip_rows=("2", "4-5"), keep_rows=("2",))
+    assert (dataset.target.tolist(), dataset.rows_dropped) == ([55, 90, 61], 0)
+    assert dataset.left_out()["line"].tolist() == [2, 4, 5, 8]
+    assert dataset.notices[0].remedy.changes == {"skip_rows": ()}
+
+
+def test_a_line_to_leave_out_that_is_no_row_is_pointed_out():
+    (notice,) = fit(HEADER + ROWS, skip_rows=("1", "90-99")).notices
+    assert notice.warning and "no effect on 1, 90-99" in notice.text
+
+
+def test_rows_of_a_frame_can_be_left_out():
+    table = read_table(pd.DataFrame({"x": [1, 2, 3], "y": [4, 5, 7]}), ReadOptions(skip_rows=("2",)))
+    assert table.column("y").values.tolist() == [4, 7]
 
 
 @pytest.mark.parametrize("place", [0, 3, 6])

@@ -90,7 +90,7 @@ VALUES = {
     "window": ["", "-1,1", "-1,1,-2,2", "0,1e-300", "-1e300,1e300"],
     "formula": ["x^2", "x", "1/x", "sqrt(x)", "abs(x)+y^2", "1e300*x^2", "1e-300*x*y", "5", "x+", ""],
     "holdout": ["0", "0.3", "0.9"],
-    "encoding": ["", "utf-16", "nonsense"],
+    "encoding": [None, "utf-16", "cp1251"],
 }
 NUMBERS = ["0", "0.5", "3", "1e-300", "1e300", "1e30", "1e-30", "", "words"]
 RATES = [1e-200, 1e-4, 0.1, 1.9, 50, 1e200, "auto", "best", "0", "words"]

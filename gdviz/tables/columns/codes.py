@@ -1,4 +1,4 @@
-"""Numbers such as -999 that stand for a missing value."""
+"""Values such as -999 that may stand for a missing value."""
 
 import re
 
@@ -45,3 +45,8 @@ def likely_codes(name: str, values: Floats, lowest: float, highest: float, missi
                 )
             )
     return notices
+
+
+def na_as_level(name: str, missing: tuple[str, ...]) -> Notice:
+    text = f"In {quote(name)}, “NA” is read as a code like the others. If it marks a missing value, add it to missing."
+    return Notice(text, Remedy("Treat NA as missing", {"missing": (*missing, "NA")}), warning=True)

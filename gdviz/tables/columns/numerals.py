@@ -43,13 +43,20 @@ def plain_numbers(text: Text, sample: list[str], point_is_sure: Callable[[], boo
     written = [cell for cell in map(str.strip, sample) if cell.lower() not in MISSING]
     if not written or not all(map(_PLAIN.fullmatch, written)):
         return None
-    if not any(map(_SURE.fullmatch, written)) and may_contain(text, r"\.\d{3}") and not point_is_sure():
-        return None  # 1.234 may be thousands.
+    unsure = not any(map(_SURE.fullmatch, written)) and may_contain(text, r"\.\d{3}")  # 1.234 may be thousands.
+    if unsure and not point_is_sure():
+        return None
     values = _cast(text) if written == sample else None
     if values is None:
         text = trim(text)
         values = _cast(pc.if_else(pc.is_in(text, _MARKERS), pa.scalar(None, text.type), text))
-    return values
+    return None if unsure and values is not None and are_hundreds(values[values == np.floor(values)]) else values
+
+
+def are_hundreds(whole: Floats) -> bool:
+    """Whether the numbers without a mark stop short of 1000, as they would if the mark set off thousands."""
+    sizes = np.abs(whole[np.isfinite(whole)])
+    return bool(len(sizes) and 100 <= sizes.max() < 1000)
 
 
 def _cast(text: Text) -> Floats | None:
@@ -103,12 +110,18 @@ def _join(*parts: Text) -> Text:
     return join(*parts, pa.scalar(""))
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that these cells show, if they show one and not the other."""
-    marks = set()
+def decimal_mark(cells: Iterable[str], between_commas: bool) -> str | None:
+    """The decimal mark that these cells show, if they show one and not the other.
+
+    Between commas, where decimal commas are rare, a number such as 289,400 speaks for the point.
+    """
+    marks, thousands = set(), False
     for cell in cells:
         if ("," in cell or "." in cell) and (match := re.fullmatch(r"\W{0,3}?([\d.,]+) ?[^\d.,]{0,4}", cell)):
             point, comma = re.match(_POINT, match[1]), re.match(_COMMA, match[1])
             if bool(point) != bool(comma):
                 marks.add("point" if point else "comma")
+            thousands |= between_commas and re.fullmatch(r"[1-9]\d\d?,\d{3}", match[1]) is not None
+    if thousands and not marks:
+        return "point"
     return marks.pop() if len(marks) == 1 else None

@@ -13,7 +13,9 @@ import pyarrow as pa
 from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.tables.cells import Integers, Text, stored
+from gdviz.tables.columns.as_times import may_be_dates
 from gdviz.tables.columns.column import Column
+from gdviz.tables.structure.account import Account
 from gdviz.tables.structure.grid import check_size
 from gdviz.tables.structure.layout import find_pattern, unique_names
 from gdviz.tables.structure.skipped_rows import keep_observations
@@ -36,12 +38,14 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
         ]
         series = [level for level in levels if level[0] not in given] + series
     names = unique_names([name for name, _ in series])
-    cells = {name: frame_cells(column) for name, (_, column) in zip(names, series, strict=True)}
+    cells = {name: _cells(name, column) for name, (_, column) in zip(names, series, strict=True)}
     labels = frozenset(name for name, (_, column) in zip(names, series, strict=True) if _is_coded(column))
-    found = ReadOptions(decimal=options.decimal, dates=options.dates, keep_rows=options.keep_rows)
+    found = ReadOptions(
+        decimal=options.decimal, dates=options.dates, keep_rows=options.keep_rows, skip_rows=options.skip_rows
+    )
     table = Table(cells, lines, found, labels=labels, source=series)
-    if all(isinstance(column, Column) for column in cells.values()) or not table.rows:
-        return table
+    if all(isinstance(column, Column) for column in cells.values()):  # No row has a label.
+        return Account(table, np.zeros(table.rows, bool)).close() if options.skip_rows else table
     return keep_observations(table, find_pattern(table.text(0, 40)))
 
 
@@ -49,17 +53,25 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         rows, columns = file.metadata.num_rows, file.metadata.num_columns
         check_size(rows, columns)
         if rows * columns > limits.MODEL_VALUES:
             raise InputError(f"The table has more than {limits.MODEL_VALUES:,} values, which is the limit.")
-        frame = file.read().to_pandas()
+        frame = _with_plain_times(file.read()).to_pandas(date_as_object=False)
         lines = (file.schema_arrow.metadata or {}).get(_UNEDITED_LINES)
         unedited = None if lines is None else Table({}, np.array(re.findall(rb"\d{1,18}", lines), np.int64))
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError("This Parquet file cannot be read: it may be damaged or cut short.") from error
     return replace(read_frame(frame, options), unedited=unedited)
+
+
+def _with_plain_times(table: Any) -> Any:
+    """Times of day as text, since Python's own have no nanoseconds."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_time(field.type):
+            table = table.set_column(place, field.name, table.column(place).cast(pa.string()))
+    return table
 
 
 def edited_parquet(frame: pd.DataFrame, unedited_lines: Integers) -> bytes:
@@ -81,7 +93,10 @@ def frame_cells(series: "pd.Series[Any]") -> Text | Column:
             "number", np.asarray(series.to_numpy(), float) if plain else series.to_numpy(float, na_value=np.nan)
         )
     if dtype.kind == "M":
-        moments = pd.DatetimeIndex(series).tz_localize(None).to_numpy()
+        try:
+            moments = pd.DatetimeIndex(series).tz_localize(None).to_numpy()
+        except NotImplementedError:  # pandas knows no local time after the year 9999.
+            moments = pd.DatetimeIndex(series).tz_convert(None).to_numpy()
         return Column("date", (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
     if isinstance(dtype, pd.StringDtype):
         text: Text = pa.array(series, from_pandas=True)
@@ -91,6 +106,15 @@ def frame_cells(series: "pd.Series[Any]") -> Text | Column:
         return pa.array([*map(stored, levels), ""], pa.string()).take(np.where(codes < 0, len(levels), codes))
     cells = ["" if absent else stored(cell) for cell, absent in zip(series.tolist(), series.isna(), strict=True)]
     return pa.array(cells, pa.string())
+
+
+def _cells(name: str, series: "pd.Series[Any]") -> Text | Column:
+    """Whole numbers that may be dates, such as 20240120, are left to be read as text is."""
+    cells = frame_cells(series)
+    if isinstance(cells, Column) and cells.kind == "number":
+        first = [stored(value) for value in cells.values[:3].tolist()]
+        return frame_cells(series.astype(object)) if may_be_dates(name, first) else cells
+    return cells
 
 
 def _is_coded(series: "pd.Series[Any]") -> bool:

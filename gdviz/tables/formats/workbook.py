@@ -4,7 +4,9 @@ import io
 import zipfile
 import zlib
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -12,6 +14,7 @@ from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import fold, listing, quote, stored
+from gdviz.tables.formats.sparse_sheets import close_gaps
 from gdviz.tables.formats.workbook_size import too_many_cells
 from gdviz.tables.structure.grid import check_size, grid_from_rows, table_from_grid
 from gdviz.tables.structure.layout import HEAD_ROWS, find_layout, find_pattern
@@ -22,6 +25,7 @@ _TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which
 
 def read_workbook(data: bytes, options: ReadOptions) -> Table:
     try:
+        data, moved = close_gaps(data)
         if too_many_cells(data):
             raise InputError(_TOO_LARGE)
         progress.report("Reading the workbook")
@@ -42,7 +46,16 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
             cells += (sheets[-1].total_height + 1) * (sheets[-1].total_width + 1)
             if cells > limits.WORKBOOK_CELLS:
                 raise InputError(_TOO_LARGE)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        KeyError,
+        ParseError,
+    ) as error:
         raise InputError(
             "This is not a workbook that can be read: it may be damaged, locked by a password, or another kind of "
             "archive. Save the table as xlsx or CSV."
@@ -54,7 +67,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
     rows = _rows(sheet)
     if not any(map(any, rows)):
         raise InputError(f"The sheet {quote(sheet.name)} is empty.", "sheet" if len(names) > 1 else None)
-    lines = range(1, len(rows) + 1)
+    lines = moved.get(sheet.name) or range(1, len(rows) + 1)
     head = rows[: HEAD_ROWS + (options.header_row or (sheet.start or (0, 0))[0])]
     layout = find_layout(head, lines[: len(head)], options.header_row)
     if others := [other.name for other, size in zip(sheets, sizes, strict=True) if size >= 4 and other is not sheet]:
@@ -68,12 +81,23 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
     """Rows of text from the first line of the sheet, without the empty columns on the left."""
     above = [[""] * sheet.width] * (sheet.start or (0, 0))[0]
-    rows: list[list[Any]] = sheet.to_python(nrows=most)
+    try:
+        rows: list[list[Any]] = sheet.to_python(nrows=most)
+    except OverflowError as error:
+        raise InputError(
+            f"The sheet {quote(sheet.name)} has a cell that is formatted as a duration, and holds millions of years. "
+            "Format that cell as a number, or clear it."
+        ) from error
     for place, row in enumerate(rows):
         if not place % 4096:
             progress.report("Reading the sheet", place / len(rows))
-        rows[place] = [stored(cell) for cell in row]
+        rows[place] = [_timed(cell) if type(cell) is datetime else stored(cell) for cell in row]
     return above + rows
+
+
+def _timed(moment: datetime) -> str:
+    """A time of 24 hours or more, in a cell formatted as h:mm, comes as a moment in the first days of 1900."""
+    return stored(moment - datetime(1899, 12, 31) if moment < datetime(1900, 2, 1) else moment)
 
 
 def _values_in(sheet: CalamineSheet) -> float:

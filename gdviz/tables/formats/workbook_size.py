@@ -35,7 +35,7 @@ def _spans(archive: zipfile.ZipFile, name: str) -> Iterator[int]:
     if name == "content.xml":
         yield from _ods_spans(archive, name)
     elif name.startswith("xl/worksheets/") and name.endswith(".xml"):
-        yield from _xlsx_spans(archive, name)
+        yield from xlsx_spans(archive, name)
 
 
 def _blocks(archive: zipfile.ZipFile, name: str, opening: bytes) -> Iterator[bytes]:
@@ -51,20 +51,20 @@ def _blocks(archive: zipfile.ZipFile, name: str, opening: bytes) -> Iterator[byt
     yield b"".join(pending)
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * int(26**power) for power, letter in enumerate(letters[::-1]))
 
 
-def _xlsx_spans(archive: zipfile.ZipFile, name: str) -> Iterator[int]:
+def xlsx_spans(archive: zipfile.ZipFile, name: str) -> Iterator[int]:
     with archive.open(name) as part:
         corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096))
     if corner:
-        yield _column_number(corner[1]) * int(corner[2])
+        yield column_number(corner[1]) * int(corner[2])
         return
     height = width = 0  # some programs do not write the size, so go by the cells' own addresses
     for block in _blocks(archive, name, b"<c "):
         if cells := re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', block):
-            width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+            width = max(width, *map(column_number, {letters for letters, _ in cells}))
             height = max(height, int(cells[-1][1]))
             yield height * width
 

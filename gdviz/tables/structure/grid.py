@@ -69,7 +69,7 @@ def table_from_grid(
     sheets: tuple[str, ...] = (),
 ) -> Table:
     """Name the columns, and skip what is above the header and the rows that are not observations."""
-    used = [at for at, name in enumerate(layout.names) if name or matches(grid.columns[at], r"[^\s-]").any()]
+    used = [at for at, name in enumerate(layout.names) if name or not _is_blank(grid.columns[at])]
     names = [layout.names[at] for at in used]
     if layout.header is not None and names and not names[0]:
         names[0] = "index"
@@ -86,6 +86,12 @@ def table_from_grid(
         left_out = (
             LeftOut(np.array(above), "above the table", cells=[row for row in head[:top] if filled(row)][:200]),
         )
+    if layout.header is not None and (more := lines[top + 1 : layout.start]):
+        notices += (Notice(f"The survey's header has {count(len(more), 'more line')} below the names, left out."),)
+        left_out += (LeftOut(np.array(more), "part of the header", cells=head[top + 1 : layout.start]),)
+    if outside := [span for span in options.skip_rows if _is_outside(span, grid.lines)]:
+        text = f"skip_rows has no effect on {', '.join(outside)}: the table has no row of data there."
+        notices += (Notice(text, warning=True),)
     cells = {name: grid.columns[at] for name, at in zip(unique_names(names), used, strict=True)}
     alike = defaultdict(list)
     for given, name in zip(names, cells, strict=True):
@@ -95,4 +101,17 @@ def table_from_grid(
         cells, grid.lines, replace(options, header_row=header_row), sheets, notices, left_out, namesakes=namesakes
     )
     values_at = {new: layout.pattern.values[old] for new, old in enumerate(used) if old in layout.pattern.values}
-    return keep_observations(table, replace(layout.pattern, values=values_at), grid.short, grid.long, grid.remarked)
+    table = keep_observations(table, replace(layout.pattern, values=values_at), grid.short, grid.long, grid.remarked)
+    # A column without a name may have held nothing but a note.
+    if idle := {name for given, name in zip(names, cells, strict=True) if not given and _is_blank(table.cells[name])}:
+        table = replace(table, cells={name: column for name, column in table.cells.items() if name not in idle})
+    return table
+
+
+def _is_blank(cells: Text) -> bool:
+    return not matches(cells, r"[^\s-]").any()
+
+
+def _is_outside(span: str, lines: Integers) -> bool:
+    first, _, last = span.partition("-")
+    return not len(lines) or int(last or first) < lines[0] or int(first) > lines[-1]

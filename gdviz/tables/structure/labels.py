@@ -9,12 +9,14 @@ _WORDS = {
     "possible": r"(?:points?|marks?|score) (?:possible|available)|possible(?: points| marks)?|out of|full marks"
     r"|max(?:imum|\.)? (?:points|marks?|scores?|grade|possible)|weight(?:ing)?s?|units",
     "total": r"(?:sub-?|sub )?totals?|totale[sn]?|totaal|totalt|sum|summe|somme|suma|soma|gesamt|insgesamt|gesamtsumme"
-    r"|razem|итого|всего|合计|合計|总计|all|overall",
-    "mean": r"averages?|avg|mean|durchschnitt|mittelwert|moyenne|promedio|m[eé]dia|gemiddelde|среднее|平均",
+    r"|razem|celkem|spolu|ukupno|yhteensä|toplam|összesen|i alt|jumlah|σύνολο|итого|всего|разом|合计|合計"
+    r"|总计|総計|합계|all|overall",
+    "mean": r"averages?|avg|mean|durchschnitt|mittelwert|moyenne|promedio|m[eé]dia|gemiddelde"
+    r"|medel(?:värde)?|gennemsnit|gjennomsnitt|keskiarvo|średnia|průměr|átlag|ortalama|среднее|平均值?|평균",
     "median": "median|50%",
     "min": "min|minimum|lowest",
     "max": "max|maximum|highest",
-    "spread": r"std|sd|st(?:andar)?d?\.? ?dev(?:iation|p)?|variance|standard error",
+    "spread": r"std|sd|sem|st(?:andar)?d?\.? ?dev(?:iation|p)?|variance|standard error",
     "count": "count|n",
     "other": "mode|range|25%|75%",
 }
@@ -23,7 +25,7 @@ _OF = r"(?: (?:scores?|grades?|marks?|points|of .*|for .*|all .*|\(.*\)))?"
 _LABEL = re.compile("|".join(f"(?P<{key}>{_SCOPE}(?:{words}){_OF})" for key, words in _WORDS.items()))
 _GROUP_LABEL = re.compile(r"(?P<total>.+ (?:sub)?total|(?:sub)?total\b.+)|(?P<mean>.+ (?:average|avg)|average .+)")
 # Also the names of people, places and things.
-_EVERYDAY = re.compile(r"max|min|mean|sum|suma|soma|somme|all|n|sd|count|mode|range|m[eé]dia|weight|\d\d%")
+_EVERYDAY = re.compile(r"max|min|mean|sum|suma|soma|somme|all|n|sd|sem|count|mode|range|m[eé]dia|weight|\d\d%")
 _MARKS = re.compile(r"\b(?:max|maximum|highest|points?|pts|marks|scores?|key|barème)\b|punkt|\bpunt[oi]|poss?ib")
 
 ANYWHERE = r"(?i)total|average|sum|gesamt|mean|avg"  # What is looked for away from the ends of a table.

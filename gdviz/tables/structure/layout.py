@@ -11,6 +11,7 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.notices import Notice, Remedy
 from gdviz.tables.cells import PADDING, fold, shape, tidy
+from gdviz.tables.structure.surveys import survey_header
 
 Row: TypeAlias = Sequence[str]
 
@@ -95,6 +96,8 @@ def find_pattern(rows: Sequence[Row]) -> Pattern:
 
 def find_layout(rows: Sequence[Row], lines: Sequence[int], header_row: int | None, spaced: bool = False) -> Layout:
     """Find the header, unless `header_row` gives its line. In `spaced` text, a row has no empty cells."""
+    if (survey := survey_header(rows)) and header_row in (None, lines[survey[0]]):
+        return Layout(*survey, find_pattern(rows[survey[1] :] or rows[-1:]), ())
     if header_row:
         start = sum(line <= header_row for line in lines)
         if header_row > lines[-1] or not filled(rows[start - 1]):

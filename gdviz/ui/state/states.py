@@ -29,7 +29,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             "x": ("start", "plane"),
             "y": ("start", "positive", "cost"),
             "positive": ("start", "cost"),
-            "sheet": ("start", "header_row", "keep_rows", "x", "y", "positive"),
+            "sheet": ("start", "header_row", "keep_rows", "skip_rows", "x", "y", "positive"),
             **dict.fromkeys(("degree", "hidden"), ("start", "plane")),
             "standardize": ("start",),
         }

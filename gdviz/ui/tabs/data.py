@@ -12,7 +12,18 @@ from gdviz.ui.tabs.data_left_out import show_left_out
 from gdviz.ui.widgets.controls import control
 from gdviz.ui.widgets.work import work
 
-_OVERRIDES = ("sheet", "header_row", "separator", "decimal", "encoding", "dates", "quotes", "missing", "keep_rows")
+_OVERRIDES = (
+    "sheet",
+    "header_row",
+    "separator",
+    "decimal",
+    "encoding",
+    "dates",
+    "quotes",
+    "missing",
+    "keep_rows",
+    "skip_rows",
+)
 _CHOICES = {
     "dates": {"day-first": "Day first: 01/02 is 1 February", "month-first": "Month first: 01/02 is 2 January"},
     "decimal": {"point": "Decimal point: 1,234 is over a thousand", "comma": "Decimal comma: 1,234 is just over one"},

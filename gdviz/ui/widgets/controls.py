@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.settings import METHODS
-from gdviz.settings.kinds import Choice, Flag, Real, Several, Whole
+from gdviz.settings.kinds import Choice, Flag, Real, Several, Suggested, Whole
 from gdviz.ui.state.states import AnyState
 
 _WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
@@ -37,6 +37,9 @@ def control(
     words = _WORDS if options is None else {}
     options = item.options if options is None and isinstance(item, Choice) else options
     value = default if value is None else value
+    if isinstance(kind, Suggested):
+        words = {option: f"{meaning} ({option})" for option, meaning in kind.usual.items()}
+        options = list(words) if value is None or value in words else [*words, value]
 
     if isinstance(kind, Flag):
         st.checkbox(**about, **bound(key, value, change))
@@ -56,7 +59,7 @@ def control(
             **about,
             **bound(key, value if value in options else None, change),
             options=[*unset, *options],
-            format_func=lambda option: _AUTOMATIC if option is None else option,
+            format_func=lambda option: _AUTOMATIC if option is None else words.get(option, option),
             placeholder=_AUTOMATIC if unset else "Choose one",
         )
     elif isinstance(kind, Whole):

@@ -1,0 +1,101 @@
+"""What a whole column of dates or durations means, where one cell alone could mean two things."""
+
+import re
+
+import numpy as np
+
+from gdviz.notices import Notice
+from gdviz.tables.cells import NO_NUMBER, Floats, is_nearer, matches, name_words, quote
+from gdviz.tables.columns.column import Column, Conventions, Tally
+from gdviz.tables.columns.dates import LIKE_A_DATE, LIKE_A_NUMBER, Dates, lacks_a_year, read_dates, styles
+from gdviz.tables.columns.durations import LIKE_A_DURATION, read_durations
+from gdviz.tables.columns.numerals import read_numerals
+
+_DATE_NAME = re.compile(
+    r"dat(?:e|um)\b|yy|monat|дата|日|年月|날짜|\b(?:dates?|data|day|dt|dob|time|timestamp|month|period|periode|week|when"
+    r"|created|birthday|born|tag|fecha|mes|mois|jour|dato|ym|ymd)\b"
+)
+
+
+def may_be_dates(name: str, sample: list[str]) -> bool:
+    """Whether a column starts with numbers such as 20240120, under a date's name."""
+    first = next((cell for cell in map(str.strip, sample) if cell.lower() not in NO_NUMBER), "")
+    return bool(LIKE_A_NUMBER.fullmatch(first) and _DATE_NAME.search(name_words(name)))
+
+
+def as_dates(tally: Tally, conventions: Conventions, dated: bool) -> Column | None:
+    """`dated` lets numbers be dates, if nearly all of them can be."""
+    if not dated and tally.share(LIKE_A_DATE) < 0.3:
+        return None
+    name, cells, weights = quote(tally.name), tally.cells, tally.weights
+    dates = read_dates(cells)
+    if tally.share(r"^[\w.]+[-/ ]\w+$") > 0.5 and lacks_a_year(cells.filter(weights > 0)):
+        text = (
+            f"The dates in {name}, such as {tally.example(weights > 0)[0]}, do not show their year. Write it in full."
+        )
+        return Column("date", dates.day_first, problem=(text, None))
+    if not tally.mostly(dates.read) or (dated and weights[~dates.read].sum() > 0.05 * weights.sum()):
+        return None
+    return _settle_order(tally, dates, conventions.dates)
+
+
+def _settle_order(tally: Tally, dates: Dates, chosen: str | None) -> Column:
+    """Each style of date has the order that it shows, else the user's. Where there is one style, the user's wins."""
+    in_question = dates.in_question & (tally.weights > 0)
+    if not in_question.any():
+        return Column("date", dates.day_first, dates=chosen)
+    name, style = quote(tally.name), styles(tally.cells)
+    groups = [in_question & (style == one) for one in np.unique(style[in_question])]
+    values, examples = dates.day_first.copy(), {}
+    for group in groups:
+        shown = dates.order_shown(group)
+        if matches(tally.cells.filter(group), r"\d\. ?\d+\. ?\d\d").all() and not tally.share(r"\d[-/]\d"):
+            order: str | None = shown or "day-first"
+        else:
+            order = (shown or chosen) if len(groups) > 1 else (chosen or shown)
+        example = tally.example(group)[0]
+        if order is None:
+            others = " Dates in another style there may have another order." * (len(groups) > 1)
+            text = f"The dates in {name}, such as {example}, do not show whether the day or the month comes first."
+            return Column("date", values, problem=(f"{text}{others} Set dates to day-first or month-first.", "dates"))
+        values[group], examples[order] = dates.values(order)[group], example
+    if len(examples) == 1:
+        return Column("date", values, dates=next(iter(examples)))
+    text = f"In {name}, dates like {examples['day-first']} are read day first, and those like {examples['month-first']}"
+    return Column("date", values, notices=(Notice(f"{text} month first."),))
+
+
+def as_durations(tally: Tally) -> Column | None:
+    if tally.share(LIKE_A_DURATION) < 0.3:
+        return None
+    durations = read_durations(tally.cells)
+    read = durations.read & (tally.weights > 0)
+    if not tally.mostly(read) or (durations.units == 1 and durations.worded[read].all()):  # "5 min" is a number.
+        return None
+    name, clock = quote(tally.name), durations.clock(tally.weights)
+    values, unit = durations.values(clock), clock.name
+    pairs = read & ~np.isnan(durations.pairs)
+    if pairs[read].all():
+        unit = ""  # Nothing says whether 5:30 is minutes or hours.
+    forms, telling = (pairs, read & ~pairs), values % 1 > 0
+    shown = (tally.example(form & telling if (form & telling).any() else form) for form in forms if form.any())
+    examples = " and ".join(f"{cell} is {values[place]:.6g}" for cell, place in shown)
+    notices = [Notice(f"{name} is read in {unit or 'the unit of its first field'}: {examples}.")]
+    if _passes_midnight(values[read]) and unit in ("", "hours"):
+        text = f"In {name}, times after midnight count as the earliest. If 0:30 is late at night, write it as 24:30."
+        notices.append(Notice(text, warning=True))
+
+    plain = ~read & (tally.weights > 0) & matches(tally.cells, r"^\d+(?:[.,]\d+)?$")
+    if plain.any():  # 58.3 beside 1:02.5 is seconds, but 8 beside 7:30 is hours.
+        numerals = read_numerals(tally.cells.filter(plain))
+        numbers = np.fmin(numerals.with_point, numerals.with_comma)
+        values[plain] = numbers / 60 if is_nearer(numbers / 60, numbers, values[read]) else numbers
+        cell, place = tally.example(plain)
+        text = f"{name} also has plain numbers: {cell} is read as {values[place]:.6g}."
+        notices += [Notice(text, warning=True)] * bool(numbers.any())
+    return Column("number", values, notices=tuple(notices), unit=unit, clock=clock)
+
+
+def _passes_midnight(hours: Floats) -> bool:
+    late, early = (hours >= 18) & (hours <= 24), hours < 6
+    return bool(late.any() and early.any() and (late | early).all())

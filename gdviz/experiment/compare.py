@@ -17,8 +17,8 @@ from gdviz.lazy import lazy
 from gdviz.notices import Notice
 from gdviz.problems.method import Method
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.causes import even_batch_size
 from gdviz.problems.table.problem import TableProblem
-from gdviz.problems.table.remedies import even_batch_size
 from gdviz.settings import METHODS, CompareSettings
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.dataset import Dataset, make_dataset

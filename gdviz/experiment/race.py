@@ -68,9 +68,7 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
 
     def run(self, index: int) -> Run[AnswerType]:
         method, rate = self.methods[index], self.rate_choices[index]
-        if isinstance(rate, str):
-            rate = method.best_rate if rate == "best" else method.auto_rate
-        return method.run(rate)
+        return method.run(getattr(method, f"{rate}_rate") if isinstance(rate, str) else rate)
 
     @lazy
     def runs(self) -> tuple[Run[AnswerType], ...]:

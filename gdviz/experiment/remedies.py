@@ -1,4 +1,4 @@
-"""One click that gives a run a better verdict: each suggestion is tried as a race of its own before it is offered."""
+"""One click that gives a run a better verdict. Each suggestion is tried, as a race of its own, before it is offered."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,70 +7,85 @@ from gdviz.engine.descent import LANES
 from gdviz.errors import InputError
 from gdviz.experiment.race import Race
 from gdviz.notices import Remedy
-from gdviz.problems.method import QUICK_SECONDS
-from gdviz.problems.verdict import Judgement, Verdict
+from gdviz.problems.method import QUICK_SECONDS, Run
+from gdviz.problems.verdict import Verdict
 
 _NO_STOPPING: dict[str, object] = {"step_tolerance": 0.0, "cost_tolerance": 0.0}
+_OVERHEAD_SECONDS = 1e-3  # of any race, however small
 
 
 def remedies(race: Race[Any, Any], index: int) -> tuple[Remedy, ...]:
-    """Up to two clicks that each give this run a better verdict, tried first as far as that is quick.
+    """Up to two changes after which this run is usable, and better than it is now.
 
-    Failing that, the likeliest one that was too long to try, or that at least halves the gap.
+    Failing that, the one that helps most. Where the job is too large to try any that helps, the likeliest, marked so.
     """
-    verdict = race.runs[index].verdict
-    wanted = 2 if verdict in (Verdict.NOISY, Verdict.OSCILLATING) else 1
-    seconds = QUICK_SECONDS * (5 if verdict.failed else 1)
-    proven: dict[str, Remedy] = {}
-    likely: dict[str, Remedy] = {}
+    run = race.runs[index]
+    wanted = 2 if run.verdict in (Verdict.NOISY, Verdict.OSCILLATING) else 1
+    urgent = run.verdict.failed or run.verdict is Verdict.OVERFITTING
+    seconds = max(5 * QUICK_SECONDS, 3.5 * run.method.effort()) if urgent else 1.5 * QUICK_SECONDS
+    cures: dict[str, Remedy] = {}
+    helps: list[tuple[Run[Any], Remedy]] = []
+    untried: list[Remedy] = []
+    tried: set[str] = set()
     for remedy in _addressed(race, index):
         kind = next(iter(remedy.changes))
-        if kind in proven or (proven and "epochs" in remedy.changes):
+        if kind in cures or (cures and race.problem.length in remedy.changes):
             continue
-        if (effort := _effort(race, index, remedy, index)) > seconds:
-            likely.setdefault(kind, remedy)
-        elif outcome := _outcome(race, index, remedy):
-            seconds -= effort
-            if outcome.verdict.rank > verdict.rank:
-                if harmless := _sparing_the_others(race, index, remedy):
-                    proven[kind] = harmless
-                else:
-                    likely.setdefault(kind, remedy)
-            elif outcome.verdict is verdict and outcome.gap < 0.5 * race.runs[index].judgement.gap:
-                likely.setdefault(kind, remedy)
-        if len(proven) == wanted:
+        if (effort := _effort(race, index, remedy)) > seconds:
+            untried += [Remedy(f"{remedy.label} (not tried)", remedy.changes)] * (kind not in tried)
+            continue
+        seconds -= effort
+        tried.add(kind)
+        try:
+            after = race.changed(**remedy.changes)
+            outcome = after.run(index)
+        except InputError:
+            continue
+        better = outcome.verdict.rank > run.verdict.rank
+        if better and outcome.verdict.usable:
+            cures[kind] = _sparing_the_others(race, after, index, remedy)
+        elif better or (outcome.verdict is run.verdict and outcome.judgement.gap < 0.5 * run.judgement.gap):
+            helps.append((outcome, remedy))
+        if len(cures) == wanted:
             break
-    return tuple((proven or likely).values())[:wanted]
+    if cures:
+        return tuple(cures.values())
+    return (_most_helpful(helps),) if helps else tuple(untried[:1])
 
 
-def _sparing_the_others(race: Race[Any, Any], index: int, remedy: Remedy) -> Remedy | None:
-    """All runs share one schedule. Any that it would set back get their own rate; None if that is no cure."""
+def _most_helpful(helps: list[tuple[Run[Any], Remedy]]) -> Remedy:
+    """The likeliest, unless a later one gives a better verdict or under half the gap."""
+    best, chosen = helps[0]
+    for outcome, remedy in helps[1:]:
+        if (outcome.verdict.rank, best.judgement.gap) > (best.verdict.rank, 2 * outcome.judgement.gap):
+            best, chosen = outcome, remedy
+    return chosen
+
+
+def _sparing_the_others(race: Race[Any, Any], after: Race[Any, Any], index: int, remedy: Remedy) -> Remedy:
+    """All runs share one schedule. Any that it would set back get the rate `auto`, if that spares them."""
     others = [at for at in range(len(race.methods)) if at != index]
-    if "schedule" not in remedy.changes or sum(_effort(race, index, remedy, at) for at in others) > QUICK_SECONDS / 2:
+    if "schedule" not in remedy.changes or sum(_effort(race, at, remedy) for at in others) > QUICK_SECONDS / 2:
         return remedy
 
-    def set_back(after: Race[Any, Any], among: list[int]) -> list[int]:
-        return [at for at in among if after.run(at).verdict.rank < race.run(at).verdict.rank]
+    def set_back(changed: Race[Any, Any], among: list[int]) -> list[int]:
+        return [at for at in among if changed.run(at).verdict.rank < race.runs[at].verdict.rank]
 
-    after = race.changed(**remedy.changes)
-    if not (worse := set_back(after, others)):
-        return remedy
+    worse = set_back(after, others)
     rates = tuple("auto" if at in worse else rate for at, rate in enumerate(after.rate_choices))
-    if set_back(after.changed(rate=rates), worse):
-        return None
-    names = race.methods[worse[0]].label if len(worse) == 1 else "others"
-    return Remedy(f"{remedy.label}, retuning {names}", {**remedy.changes, "rate": rates})
+    if not worse or set_back(after.changed(rate=rates), worse) == worse:
+        return remedy
+    whose = f"a new rate for {race.methods[worse[0]].label}" if len(worse) == 1 else "new rates for the others"
+    return Remedy(f"{remedy.label}, with {whose}", {**remedy.changes, "rate": rates})
 
 
 def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
     """The suggestions, with a new rate going to this run alone, so that the others are no worse for it."""
-    can_stop = (
-        bool(race.methods[index].plan.step_tolerance or race.methods[index].plan.cost_tolerance)
-        and not race.runs[index].verdict.failed
-    )
-    if race.runs[index].stopped_early and race.runs[index].verdict is Verdict.SLOW:
+    run = race.runs[index]
+    can_stop = bool(run.plan.step_tolerance or run.plan.cost_tolerance) and not run.verdict.failed
+    if run.stopped_early and run.verdict is Verdict.SLOW:
         yield Remedy("Do not stop early", dict(_NO_STOPPING))
-    for remedy in race.problem.suggestions(race.runs[index]):
+    for remedy in race.problem.suggestions(run):
         changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
         if "rate" in changes and not changes.keys() & {"standardize", "l2"}:
             rates: list[object] = list(race.rate_choices)
@@ -79,15 +94,10 @@ def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
         yield Remedy(remedy.label + ", with no early stop" * can_stop, changes)
 
 
-def _effort(race: Race[Any, Any], index: int, remedy: Remedy, other: int) -> float:
-    length = remedy.changes.get("epochs", remedy.changes.get("steps", race.methods[index].plan.epochs))
+def _effort(race: Race[Any, Any], index: int, remedy: Remedy) -> float:
+    """Roughly the seconds that one run takes under a remedy."""
+    method = race.methods[index]
+    length, rate = remedy.changes.get(race.problem.length, method.plan.epochs), remedy.changes.get("rate")
     assert isinstance(length, int)
-    tuned = race.rate_choices[other] == "best" and (other != index or "rate" not in remedy.changes)
-    return race.methods[other].effort(LANES if tuned else 1) * length / race.methods[index].plan.epochs
-
-
-def _outcome(race: Race[Any, Any], index: int, remedy: Remedy) -> Judgement | None:
-    try:
-        return race.changed(**remedy.changes).run(index).judgement
-    except InputError:
-        return None
+    choice = rate[index] if isinstance(rate, tuple) else rate or race.rate_choices[index]
+    return _OVERHEAD_SECONDS + method.changed(epochs=length).effort(LANES if choice == "best" else 1)

@@ -35,6 +35,7 @@ _COLOURS = {
     "local-minimum": ("#c9a21a", "#e0c04a"),
     "saddle": ("#c9a21a", "#e0c04a"),
     "no-minimum": ("#8b78c9", "#a594e0"),
+    "overfitting": ("#a3409b", "#d98ad2"),
     "oscillating": ("#e8832a", "#f59b4a"),
     "diverging": ("#d2302c", "#ff5f57"),
 }

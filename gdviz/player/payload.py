@@ -138,6 +138,12 @@ def _swept(figures: Figures, index: int, run: Run[Any], shapes: int) -> Payload:
     }
 
 
+def _usable_limit(usable: float | None, limit: float | None) -> Payload | None:
+    """A mark of its own only where it stands apart from the limit."""
+    apart = usable and limit and usable < 0.97 * limit
+    return {"rate": usable, "text": f"usable below {number(usable)}"} if usable and apart else None
+
+
 def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Payload:
     """What the dial shows at each of its rates. `shapes` is how many frames of a curve or boundary to keep.
 
@@ -147,5 +153,7 @@ def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Paylo
         "rates": sweep.rates,
         "runs": [[_swept(figures, index, run, shapes) for run in runs] for index, runs in enumerate(sweep.runs)],
         "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in sweep.limits],
+        "usableLimits": list(map(_usable_limit, sweep.usable_limits, sweep.limits)),
         "presets": sweep.presets,
+        "unavailable": sweep.unavailable,
     }

@@ -9,7 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from gdviz.text import count, number
+from gdviz.text import count, number, rounded
 
 
 class Fact(ABC):
@@ -43,15 +43,16 @@ class TooHigh(Fact):
     @property
     def sentence(self) -> str:
         rate, limit = self.rate, self.limit
+        digits = next((n for n in range(3, 8) if rounded(rate, n) == rate), 3)  # all that were typed
         if limit is None:
-            return f"The rate {number(rate)} is too high."
-        digits = next((n for n in range(3, 8) if number(rate, n) != number(limit, n)), 3)
+            return f"The rate {number(rate, digits)} is too high."
+        digits = next((n for n in range(digits, 8) if number(rate, n) != number(limit, n)), digits)
         if self.diverges_at is not None:
             return (
                 f"The rate {number(rate, digits)} is too high: this method stops being usable at"
                 f" {number(limit, digits)}, and diverges from {number(self.diverges_at, digits)}."
             )
-        place = "exactly at" if math.isclose(rate, limit) else "above"
+        place = "at" if math.isclose(rate, limit) else "above"
         return f"The rate {number(rate, digits)} is {place} the limit of {number(limit, digits)}."
 
     @property
@@ -82,9 +83,12 @@ class Arrival(Fact):
     tolerance: float
     place: str  # that tolerance in words, such as "within 0.1% of the lowest cost"
     unit: str
+    said: bool = True  # a run that has not converged can end within the tolerance too, but that is not its story
 
     @property
     def sentence(self) -> str:
+        if not self.said:
+            return ""
         return f"It has been {self.place} since {f'{self.unit} {self.update:,}' if self.update else 'the start'}."
 
 

@@ -4,20 +4,43 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.history import History
 from gdviz.problems.facts import DecayTooSoon, Fact, Forecast, Overflow, StillSlow, StoppedEarly, TooHigh
 from gdviz.problems.method import Run
 from gdviz.problems.verdict import Verdict
+from gdviz.text import rounded
 
 _OVERHEAD_SECONDS = 3e-4  # of any run, however short
 _MARGIN = 1.3  # a forecast may be this many times too long
 
 
-def too_high(run: Run[Any]) -> TooHigh:
-    """For a run that failed."""
-    limit = run.rate_limit
-    if limit is None or run.rate >= limit * (1 - 1e-9):
-        return TooHigh(run.rate, limit)
-    return TooHigh(run.rate, run.usable_limit, limit)
+def turns(steps: Array) -> NDArray[np.bool_]:
+    """For each step but the first, whether it heads back the way that the last one came."""
+    return np.asarray(np.einsum("ij,ij->i", steps[1:], steps[:-1]) < 0)
+
+
+def overshoots(history: History) -> bool:
+    """Whether each of the first steps turns back on the one before."""
+    steps = np.diff(history.weights[:5], axis=0)
+    return len(steps) > 1 and bool(turns(steps).all())
+
+
+def too_high(run: Run[Any]) -> Iterator[Fact]:
+    """The rate of a run that failed is blamed only if a lower one does not fail."""
+    method, rate = run.method, run.rate
+    can_explode = method.exact_limit or run.problem.can_explode(run.plan)
+    if rate <= method.auto_rate:
+        return
+    if method.limit and rate >= method.limit * (1 - 1e-9):
+        yield TooHigh(rate, method.limit)
+    elif method.limit and method.usable_limit and rate >= 0.99 * method.usable_limit:  # as near as it was measured
+        yield TooHigh(rate, min(rate, method.usable_limit), method.limit if can_explode else None)
+    else:  # the job is too large to sweep, or the run lies in a band of failure that the sweep stepped over
+        yield TooHigh(rate, None)
 
 
 def overflow(run: Run[Any]) -> Iterator[Fact]:
@@ -64,20 +87,27 @@ def forecast(
 
     # With noise, a run that has stopped being slow can read slow again a little later. So only the last slow length
     # counts, and the answer must hold at 1.3 times its length too.
-    more = max(guess or epochs // 2, 1)
-    while not tried(more) and more > 1:  # the guess is out of reach, so settle for a bound
-        more //= 4 if more > 4 else more
+    more = _round(guess or epochs / 2)
+    if not tried(more):  # the guess is out of reach, so settle for a bound
+        more = _round(10 * epochs)
+        if tried(more) and verdicts[more] is Verdict.SLOW:
+            seconds = 0.0
     while tried(more):
         slow = max(length for length, verdict in verdicts.items() if verdict is Verdict.SLOW)
         done = min((length for length in verdicts if length > slow), default=None)
+        near_guess = guess and len(verdicts) == 2
         if done is None:
-            more = math.ceil(slow * (_MARGIN if len(verdicts) == 2 and guess else 3))
-        elif done > max(slow + 1, 1.25 * slow):
-            more = round(math.sqrt(slow * done)) if slow else int(done / (_MARGIN if guess == done else 3))
+            more = _round(slow * (1.2 if near_guess else 3) + 1)
+        elif done > max(slow + 1, _MARGIN * slow):
+            more = _round(math.sqrt(slow * done) if slow else done / (1.2 if near_guess else 3))
             more = min(max(more, slow + 1), done - 1)
         elif (more := math.ceil(_MARGIN * done)) in verdicts:
             yield Forecast(done, verdicts[done].value, noun)
             return
     slow = max(length for length, verdict in verdicts.items() if verdict is Verdict.SLOW)
-    if slow >= epochs:
+    if slow >= epochs and slow == max(verdicts):
         yield StillSlow(slow, noun)
+
+
+def _round(length: float) -> int:
+    return max(1, round(rounded(length)))

@@ -98,6 +98,18 @@ class Method(Generic[AnswerType]):
         return rate
 
     @lazy
+    def bold_rate(self) -> float:
+        """High enough to show the method's noise, and lowered towards `auto` until the run ends usable."""
+        rate = self.problem.bold_rate(self.plan) or 0.0
+        for _ in range(4):
+            if not rate > self.derived_rate:
+                break
+            if self.run(rounded(rate)).verdict.usable:
+                return rounded(rate)
+            rate /= 3
+        return self.auto_rate
+
+    @lazy
     def best_rate(self) -> float:
         """The rate whose last few epochs lie lowest, of a sweep round `auto`. It never ends worse than `auto`."""
         auto = self.run(self.auto_rate)
@@ -250,7 +262,7 @@ class Run(Generic[AnswerType]):
 
 
 def message_from(facts: Sequence[Fact]) -> str:
-    return " ".join(fact.sentence for fact in facts)
+    return " ".join(filter(None, (fact.sentence for fact in facts)))
 
 
 def headline_from(verdict: Verdict, facts: Sequence[Fact]) -> str:

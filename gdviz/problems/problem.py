@@ -47,6 +47,10 @@ class Problem(ABC, Generic[AnswerType]):
     def ordinary_cost(self) -> float:
         """The size of a cost that is poor, but not absurd."""
 
+    def gradient(self, weights: Array) -> Array:
+        """At one set of weights."""
+        return self.objective.gradient(weights)
+
     @abstractmethod
     def answer(self, run: Run[AnswerType]) -> AnswerType: ...
 
@@ -55,6 +59,10 @@ class Problem(ABC, Generic[AnswerType]):
     @abstractmethod
     def derived_rate(self, plan: Plan) -> float:
         """A rate that should work."""
+
+    def bold_rate(self, plan: Plan) -> float | None:
+        """A rate at which the plan's sampling noise is plain to see, if it has any."""
+        return None
 
     @abstractmethod
     def exact_limit(self, plan: Plan) -> float | None:

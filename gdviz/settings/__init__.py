@@ -21,7 +21,10 @@ class Settings(Schema):
     """What descent on a table and descent on a formula have in common."""
 
     rate: RateChoice | tuple[RateChoice, ...] = setting(
-        "auto", Rate(), "Learning rate", "How big a step to take. auto picks a safe rate for each run; best tunes it."
+        "auto",
+        Rate(),
+        "Learning rate",
+        "How big a step to take. auto is safe, best is tuned, and bold shows the noise.",
     )
     start: tuple[float, ...] | str | None = setting(
         None, Numbers(("random",)), "Start", "Where every run begins, such as 0,0 or random. Or click the plot."

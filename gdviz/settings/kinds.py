@@ -10,7 +10,7 @@ from typing import Any
 from gdviz import limits
 from gdviz.text import listed
 
-AUTOMATIC_RATES = ("auto", "best")
+AUTOMATIC_RATES = ("auto", "best", "bold")
 
 
 class Kind:
@@ -178,7 +178,7 @@ class Rate(Kind):
 
     @property
     def wanted(self) -> str:
-        return "a number above 0 (such as 0.1), auto or best, or one of these for each run, separated by commas"
+        return "a number above 0 (such as 0.1), auto, best or bold, or one of these for each run, separated by commas"
 
     def parse(self, value: Any) -> Any:
         rates = tuple(map(self._one, _items(value)))

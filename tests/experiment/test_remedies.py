@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.problems.method import Method
-from gdviz.problems.table.remedies import even_batch_size
+from gdviz.problems.table.causes import even_batch_size
 from gdviz.tables.samples import sample_path
 
 
@@ -76,12 +75,10 @@ def test_a_new_rate_goes_to_the_failing_run_alone():
     assert [run.rate for run in result.race.changed(**remedy.changes).runs] == [1.5, 1.5, compare().runs[2].rate]
 
 
-def test_a_large_table_gets_working_remedies_without_trial_runs(monkeypatch):
-    result = compare(line(100_000), rate=0.01)
-    with monkeypatch.context() as patch:
-        patch.setattr(Method, "run", None)
-        assert all(run.message and run.remedies for run in result.runs)
-    assert [run.verdict for run in result.runs] == ["slow", "noisy", "noisy"]
+def test_on_a_large_table_a_remedy_that_was_not_tried_says_so():
+    result = compare(line(100_000), rate=0.01, epochs=200)
+    assert result.runs[2].remedies[0].label.endswith("(not tried)")
+    assert [run.verdict for run in result.runs] == ["slow", "converged", "noisy"]
     check(result)
 
 
@@ -97,7 +94,7 @@ def test_decay_leaves_the_other_runs_no_worse():
     (decay,) = (remedy for remedy in result.runs[2].remedies if "schedule" in remedy.changes)
     assert [run.verdict for run in result.runs] == ["converged", "noisy", "noisy"]
     assert [run.verdict for run in result.race.changed(**decay.changes).runs] == ["converged"] * 3
-    assert decay.label == "Let the rate decay, retuning others"
+    assert decay.label == "Let the rate decay, with new rates for the others"
 
 
 def test_a_slow_run_blames_the_schedule_only_if_it_is_the_cause():

@@ -14,7 +14,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import gdviz
-from gdviz.experiment.dial import PRESETS
+from gdviz.experiment.presets import PRESETS
 from gdviz.exports.offline import figures_for
 from gdviz.player.packing import pack
 from gdviz.player.payload import Controls, make_payload
@@ -267,7 +267,7 @@ class Visitor:
         pick = self.random.choice
         events = [
             {"rate": pick(RATES)},
-            {"preset": pick(PRESETS)},
+            {"preset": pick(list(PRESETS))},
             {"place": [pick([0, -3.5, 80]), pick([0, 2.5, 1e9])]},
             {"remedy": [pick([0, 1, 2]), 0]},
             {"zoom": pick([True, False])},

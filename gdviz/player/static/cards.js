@@ -6,6 +6,7 @@ const SIGNS = {
   noisy: "≈",
   slow: "…",
   oscillating: "⇄",
+  overfitting: "∪",
   diverging: "✕",
   "no-minimum": "↘",
   "local-minimum": "∪",

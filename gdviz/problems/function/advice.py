@@ -13,7 +13,6 @@ from gdviz.notices import Remedy
 from gdviz.problems import findings
 from gdviz.problems.facts import Fact, Remark
 from gdviz.problems.method import QUICK_SECONDS, Run
-from gdviz.problems.table.advice import turning_point
 from gdviz.problems.table.remedies import use_rate
 from gdviz.problems.verdict import Cause, Verdict
 from gdviz.text import number, rounded
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
 def facts(problem: FunctionProblem, run: Run[Any], seconds: float) -> Iterator[Fact]:
     if run.verdict is Verdict.SLOW:
         yield from findings.blame_on_decay(run, seconds)
+    if run.verdict.failed:
+        yield from findings.too_high(run)
     yield Remark(explain(problem, run))
     yield from findings.early_stop(run)
 
@@ -41,22 +42,19 @@ def explain(problem: FunctionProblem, run: Run[Any]) -> str:
         left = f"Step {run.updates:,} lands on {here}, outside the domain: {problem.formula.domain_fault(end)}."
         if run.verdict is Verdict.NO_MINIMUM:
             return f"It falls to the edge of its domain, with no minimum. {left}"
-        return f"{findings.too_high(run).sentence} {left}"
+        return f"{left}"
     match run.verdict:
         case Verdict.NO_MINIMUM if cause is Cause.THROWN:
             return f"Its steps carried it past the minimum, onto ground that falls without end. It is at {here}."
         case Verdict.NO_MINIMUM:
             return f"This way runs downhill without end, so there is nothing to reach. It has got to {here}."
         case Verdict.DIVERGING:
-            turn = turning_point(run, "f", "step")
-            return f"{findings.too_high(run).sentence[:-1]}: {turn}. Each swing is wider than the last."
+            return "Each swing is wider than the last."
         case Verdict.OSCILLATING if cause is Cause.KINK:
             step = number(float(np.linalg.norm(np.diff(run.history.weights[-2:], axis=0))), 2)
             return f"The bottom is a kink: the slope stays steep right up to it, so it bounces by {step} a step."
         case Verdict.OSCILLATING:
-            return (
-                f"{findings.too_high(run).sentence} It swings from side to side without settling, and is now at {here}."
-            )
+            return f"It swings from side to side without settling, and is now at {here}."
         case Verdict.SADDLE if cause is Cause.PLATEAU and run.history.weights.std(axis=0).any():
             return f"A long step threw it onto level ground at {here}. This is no minimum: try a lower rate."
         case Verdict.SADDLE:

@@ -10,9 +10,9 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.engine.history import History
 from gdviz.lazy import lazy
+from gdviz.problems.findings import overshoots, turns
 from gdviz.problems.function.search import kind_of_point
 from gdviz.problems.method import Method
-from gdviz.problems.table.judge import overshoots, turns
 from gdviz.problems.verdict import Cause, Judgement, Verdict
 
 if TYPE_CHECKING:

@@ -61,6 +61,9 @@ class FunctionProblem(Problem[Point]):
     def ordinary_cost(self) -> float:
         return self.relief
 
+    def gradient(self, weights: Array) -> Array:
+        return self.formula.gradient_at(weights)
+
     def answer(self, run: Run[Point]) -> Point:
         return Point(dict(zip(self.formula.variables, run.weights.tolist(), strict=True)), run.cost)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array
+from gdviz.engine.costs import Solver
 from gdviz.engine.history import History
 from gdviz.engine.models import Linear
 from gdviz.engine.plan import Objective, Plan
@@ -15,11 +16,13 @@ from gdviz.notices import Notice, Remedy
 from gdviz.problems.facts import Fact
 from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import Problem
-from gdviz.problems.table import advice, remedies, stability
+from gdviz.problems.table import explanation, remedies, stability
 from gdviz.problems.table import rates as theory
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.ending import points_in_a_window
 from gdviz.problems.table.equation import Notation
 from gdviz.problems.table.judge import judge
+from gdviz.problems.table.metrics import Metrics, metrics
 from gdviz.problems.table.notices import blurred_columns, notices_of
 from gdviz.problems.table.optimum import Optimum, best_constant, find_optimum, row_curvatures
 from gdviz.problems.table.surface import Surface, predictions, sample_rows
@@ -40,34 +43,59 @@ class TableProblem(Problem[Line]):
         # The lowest cost. Where there is no optimum, distances are measured from 0.
         self.lowest = self.surface.exact(self.optimum.weights) if self.optimum else 0.0
 
-    def gap(self, weights: Array) -> Array:
-        """How far the cost lies above the optimum's, at each row of `weights`."""
+    def gap(self, weights: Array, exact: bool = False) -> Array:
+        """How far the cost lies above the optimum's, at each row of `weights`. Unless `exact`, a sample may serve."""
         if self.optimum is None:
-            return self.surface.cost(weights)
-        offsets, objective = weights - self.optimum.weights, self.objective
+            return self.surface.cost(weights, exact)
+        if self.surface.quadratic:  # the bound is then the gap itself, and keeps its digits however small it is
+            return self.gap_bound(weights)
         with np.errstate(all="ignore"):
-            if self.surface.quadratic:  # as a sum of squares, which keeps its digits however small it is
-                squares = np.sum((offsets @ self.surface.triangle[:, :-1].T) ** 2, axis=1)
-                penalty = objective.l2 * (offsets**2 @ self.model.penalised)
-                gap: Array = 0.5 * (self.surface.scale * objective.cost.curvature * squares + penalty)
-            elif self.surface.sampled:  # a sample's own optimum is a little off: take out its tilt at the true one
+            if self.surface.sampled and not exact:
+                # A sample's own optimum is a little off: take out its tilt at the true one.
                 height, tilt = self._sample_at_optimum
-                gap = self.surface.cost(weights) - height - offsets @ tilt
+                gap = self.surface.cost(weights) - height - (weights - self.optimum.weights) @ tilt
             else:
-                gap = self.surface.cost(weights) - self.lowest
+                gap = self.surface.cost(weights, exact) - self.lowest
         return np.where(np.isnan(gap), np.inf, np.maximum(gap, 0.0))
+
+    def gap_bound(self, weights: Array) -> Array:
+        """The gap on a bowl as curved as the loss ever is. No gap is larger, and it takes no pass over the rows."""
+        assert self.optimum
+        cost, offsets = self.objective.cost, weights - self.optimum.weights
+        if not cost.curvature or cost.solver is Solver.SCIPY:  # a kink, or a curvature that nobody has proved
+            return np.full(len(weights), np.inf)
+        with np.errstate(all="ignore"):
+            moves = offsets @ self.surface.triangle[:, :-1].T
+            bound = self.surface.scale * cost.curvature * np.einsum("ij,ij->i", moves, moves)
+            if self.objective.l2:
+                bound += self.objective.l2 * (offsets**2 @ self.model.penalised)
+        return np.where(np.isnan(bound), np.inf, bound / 2)
+
+    def gap_exceeds(self, weights: Array, most: float) -> NDArray[np.bool_]:
+        """Exactly, with a pass over the rows only where the bound leaves it open."""
+        exceeds = self.gap_bound(weights) > most
+        if exceeds.any():
+            exceeds[exceeds] = self.gap(weights[exceeds], exact=True) > most
+        return exceeds
 
     def cost(self, weights: Array) -> Array:
         return self.lowest + self.gap(weights)
 
     def exact_cost(self, weights: Array) -> Array:
-        return np.array([self.surface.exact(each) for each in weights]) if self.surface.sampled else self.cost(weights)
+        return self.lowest + self.gap(weights, exact=True)
 
     def answer(self, run: Run[Line]) -> Line:
         return Line(self, run.weights, run.label, run.verdict, run.blew_up)
 
+    @lazy
+    def exact_metrics(self) -> Metrics | None:
+        return metrics(self, self.optimum.weights, self.objective.table) if self.optimum else None
+
     def derived_rate(self, plan: Plan) -> float:
         return theory.derived_rate(self, plan)
+
+    def bold_rate(self, plan: Plan) -> float | None:
+        return theory.bold_rate(self, plan)
 
     def can_explode(self, plan: Plan) -> bool:
         return self.surface.quadratic and plan.optimizer.stability is not None
@@ -79,9 +107,7 @@ class TableProblem(Problem[Line]):
         return self.rough_limit(plan) if not plan.stochastic and plan.schedule == "constant" else None
 
     def judging_effort(self, plan: Plan) -> float:
-        return (
-            0.0 if self.surface.quadratic else 1e-9 * 50 * (self.surface.sampled or self.rows) * (1 + self.model.hidden)
-        )
+        return self.surface.effort * min(3 * points_in_a_window(self), 72)
 
     def judge(self, method: Method[Line], rates: Sequence[float], histories: Iterator[History]) -> Iterator[Judgement]:
         plan, runs = method.plan, zip(rates, histories, strict=True)
@@ -92,7 +118,7 @@ class TableProblem(Problem[Line]):
         return (judge(self, plan, history) for history in histories)
 
     def facts(self, run: Run[Line], seconds: float) -> Iterator[Fact]:
-        return advice.facts(self, run, seconds)
+        return iter(explanation.facts(self, run, seconds))
 
     def suggestions(self, run: Run[Line]) -> Iterator[Remedy]:
         return remedies.suggestions(self, run)
@@ -146,14 +172,19 @@ class TableProblem(Problem[Line]):
         return max(1e-3 * self.lowest, self.floor)
 
     @lazy
+    def sampling_gap(self) -> float:
+        """Up to this gap a run is as good as the data can tell: another sample of rows would move the fit as far."""
+        assert self.optimum
+        gap = self.surface.scale * self.optimum.noise * self.optimum.root.shape[1] / (2 * self.rows)
+        return float(max(gap, self.tolerance))
+
+    @lazy
     def usable_gap(self) -> float:
         """Up to this gap a run keeps most of the exact fit's advantage, or is as good as the data can tell."""
-        assert self.optimum
-        sampling = self.surface.scale * self.optimum.noise * self.optimum.root.shape[1] / (2 * self.rows)
         advantage = self.baseline - self.lowest
         if not self.baseline:  # a constant target leaves no advantage to keep: allow a miss of 5% of it
             advantage = 2 * self._cost_of_missing(0.05)
-        return max(0.5 * advantage, sampling, self.tolerance)
+        return max(0.5 * advantage, self.sampling_gap)
 
     @lazy
     def unique(self) -> NDArray[np.bool_]:

@@ -229,3 +229,17 @@ def derived_rate(problem: TableProblem, plan: Plan) -> float:
     if plan.optimizer.stability:
         return _ceiling(problem, plan, problem.steepest(), _row_curvature(problem)) / 2
     return 30 / _reach(plan) / float(np.sqrt(problem.gram.diagonal().max()))
+
+
+def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
+    """A path strays by about √(rate × curvature / batch size) of its length: aim for more than a tenth."""
+    optimum = problem.optimum
+    if not (optimum and plan.stochastic and plan.optimizer.stability and problem.objective.cost.curvature):
+        return None
+    curvatures, size = optimum.modes[0], plan.batch_size
+    aim = min(0.1 * size**0.3, 0.3) / float(curvatures.mean()) / gain(plan)
+    # At the end that noise keeps up a gap, which must stay well within what is usable and not spoil the fit.
+    harmless = min(0.2 * problem.usable_gap, 0.25 * problem.lowest + 0.01 * problem.baseline) / problem.surface.scale
+    quiet = 4 * size * harmless / (optimum.noise * float(curvatures.sum()) * gain(plan) + 1e-300)
+    stable = _ceiling(problem, plan, problem.steepest(), _row_curvature(problem))
+    return min(aim, quiet, stable if problem.surface.quadratic else np.inf) / _rows_added(problem, plan)

@@ -2,46 +2,35 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from gdviz import limits
+from gdviz.engine.descent import LANES
 from gdviz.notices import Remedy
-from gdviz.problems.method import QUICK_SECONDS, Method, Run
-from gdviz.problems.table.advice import epochs_to_go
-from gdviz.problems.verdict import Cause, Verdict
+from gdviz.problems.facts import Forecast
+from gdviz.problems.method import QUICK_SECONDS, Run
+from gdviz.problems.table.causes import even_batch_size, has_short_batch
+from gdviz.problems.table.facts import Overfit
+from gdviz.problems.table.judge import in_valley
+from gdviz.problems.verdict import Verdict
 from gdviz.text import number, rounded
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
 
 _LONGEST_SECONDS = 20  # no one click should start a longer run than this
-
-
-def even_batch_size(rows: int, near: int) -> int:
-    """A batch size close to `near` that leaves no tiny last batch."""
-    sizes = range(max(2, round(0.75 * near)), max(2, round(1.25 * near)) + 1)
-    return min(
-        rows, min(sizes, key=lambda size: ((-rows % size) * 4 > size, -rows % size * 2 > size, abs(size - near)))
-    )
+_STANDARDIZE: dict[str, object] = {"standardize": True, "rate": "auto", "start": None}
 
 
 def use_rate(rate: float) -> Remedy:
     return Remedy(f"Use rate {number(rate)}", {"rate": rate})
 
 
-def _longer(method: Method[Any], epochs: int, rate: float | str, decaying: bool = False) -> Iterator[Remedy]:
-    plan = method.plan
-    if epochs * plan.rows > limits.ROW_VISITS or method.effort() * epochs / plan.epochs > _LONGEST_SECONDS:
-        return
-    if decaying:
-        changes: dict[str, object] = {"epochs": epochs, "rate": rate, "schedule": "cosine", "decay_to": 1e-6}
-        yield Remedy(f"Run {epochs:,} epochs with decay", changes)
-    else:
-        yield Remedy(f"Run {epochs:,} epochs{' at rate auto' * (rate == 'auto')}", {"epochs": epochs, "rate": rate})
+def _longer(run: Run[Any], epochs: int, label: str, changes: dict[str, object]) -> Iterator[Remedy]:
+    plan = run.plan
+    if epochs * plan.rows <= limits.ROW_VISITS and run.method.effort() * epochs / plan.epochs <= _LONGEST_SECONDS:
+        yield Remedy(label.format(f"{epochs:,} epochs"), {"epochs": epochs, **changes})
 
 
 def _decay(run: Run[Any], own: float) -> Iterator[Remedy]:
@@ -53,36 +42,48 @@ def _decay(run: Run[Any], own: float) -> Iterator[Remedy]:
 
 
 def suggestions(problem: TableProblem, run: Run[Any]) -> Iterator[Remedy]:
-    method = run.method
-    plan, verdict, cause = method.plan, run.verdict, run.judgement.cause
+    method, plan, verdict = run.method, run.plan, run.verdict
     if verdict is Verdict.CONVERGED:
         return
-    if verdict is Verdict.NO_MINIMUM:
-        yield Remedy("Add an L2 penalty", {"l2": 0.01, "rate": "auto"})
+    if overfit := run.fact(Overfit):
+        epoch = max(1, round(overfit.update / plan.batches))
+        yield Remedy(f"Stop after epoch {epoch:,}", {"epochs": epoch, "rate": run.rate})
         return
-    standardize = Remedy("Standardize", {"standardize": True, "rate": "auto", "start": None})
-    if cause is Cause.VALLEY and not problem.design.standardized:
-        yield standardize
-    if cause is Cause.SHORT_BATCH:
+    if problem.separable:
+        yield Remedy("Add an L2 penalty", {"l2": 0.01, "rate": "auto"})
+        yield Remedy("Standardize, and add an L2 penalty", {"l2": 0.01, **_STANDARDIZE})
+        if not verdict.failed:
+            return
+
+    unscaled = not problem.design.standardized
+    valley = verdict is Verdict.SLOW and problem.optimum is not None and in_valley(problem, run.weights)
+    if unscaled and valley:
+        yield Remedy("Standardize", _STANDARDIZE)
+    if has_short_batch(problem, plan) and verdict in (Verdict.NOISY, Verdict.OSCILLATING):
         size = even_batch_size(plan.rows, plan.batch_size)
         yield Remedy(f"Use batches of {size}", {"batch_size": size})
-    with np.errstate(all="ignore"):
-        more = epochs_to_go(problem, plan, run) if verdict is Verdict.SLOW else None
-    if more is not None and more <= plan.epochs:
-        yield from _longer(method, plan.epochs + math.ceil(1.2 * more), run.rate)
+    forecast = run.fact(Forecast)
+    run_on = list(_longer(run, plan.epochs + forecast.more, "Run {}", {"rate": run.rate})) if forecast else []
+    if forecast and forecast.more <= plan.epochs:
+        yield from run_on
 
     # Confirming `auto` takes a run, which is worth it only for a failure or a small job.
     own = method.auto_rate if verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
-    if own < 0.8 * run.rate or (own > 1.25 * run.rate and verdict is not Verdict.NOISY):
+    if verdict.failed or own < 0.8 * run.rate or (own > 1.25 * run.rate and verdict is not Verdict.NOISY):
         yield use_rate(own)
     if verdict is Verdict.NOISY or (verdict is Verdict.OSCILLATING and plan.schedule == "constant"):
         yield from _decay(run, own)
-    if verdict.failed:
-        yield use_rate(own)
-    if not problem.design.standardized and cause is not Cause.VALLEY:
-        yield standardize
-    for times in (4, 20, 100):
-        for decaying in (False, True) if problem.linear else (False,):
-            yield from _longer(method, max(plan.epochs, 10) * times, "auto", decaying)
-    if not problem.design.standardized:
-        yield Remedy("Standardize, and run longer", {**standardize.changes, "epochs": 10 * max(plan.epochs, 50)})
+    if unscaled and not valley:
+        yield Remedy("Standardize", _STANDARDIZE)
+    if verdict.failed and method.effort(LANES) < 2 * QUICK_SECONDS:
+        yield use_rate(method.best_rate)
+    if forecast and forecast.more > plan.epochs:
+        yield from run_on
+    for epochs in (times * max(plan.epochs, 10) for times in (4, 20, 100)):
+        if unscaled:
+            yield from _longer(run, epochs, "Standardize, and run {}", _STANDARDIZE)
+        yield from _longer(run, epochs, "Run {} at rate auto", {"rate": "auto"})
+        if problem.linear or verdict is not Verdict.SLOW:
+            yield from _longer(
+                run, epochs, "Run {} with decay", {"rate": "auto", "schedule": "cosine", "decay_to": 1e-6}
+            )

@@ -50,34 +50,40 @@ class Surface:
     def _penalty(self, weights: Array) -> Array | float:
         return 0.5 * self.objective.l2 * (weights**2 @ self.model.penalised) if self.objective.l2 else 0.0
 
-    def cost(self, weights: Array) -> Array:
-        """The cost at each row of `weights`. Too large to hold is infinity."""
-        cost, delta = self.objective.cost, self.objective.delta
+    @property
+    def effort(self) -> float:
+        """Roughly the seconds that the exact cost of one set of weights takes."""
+        if self.quadratic:
+            return 1e-9 * (20 + self.model.parameters**2 / 4)
+        curved = self.model.hidden + 2 * self.objective.cost.log_odds
+        return 1e-9 * self.rows * (4 + self.model.parameters / 4 + 4 * curved)
+
+    def _mean_loss(self, table: Array, weights: Array) -> Array:
+        """In blocks of rows and of weights that stay in the processor's cache."""
+        units, total = max(self.model.hidden, 1), np.zeros(len(weights))
+        for top in range(0, len(table), rows := _VALUES_AT_ONCE // 4):
+            progress.report("Measuring the cost", top / len(table))
+            x, y = (np.ascontiguousarray(part) for part in (table[top : top + rows, :-1], table[top : top + rows, -1]))
+            for first in range(0, len(weights), step := max(1, _VALUES_AT_ONCE // (len(y) * units))):
+                z = self.model.predict(weights[first : first + step], x)
+                total[first : first + step] += self.objective.cost.loss(z, y, self.objective.delta).sum(axis=1)
+        return total / len(table)
+
+    def cost(self, weights: Array, exact: bool = False) -> Array:
+        """The cost at each row of `weights`, on every row of the table if `exact`. Too large to hold is infinity."""
         with np.errstate(all="ignore"):
             if self.quadratic:
                 residuals = weights @ self.triangle[:, :-1].T - self.triangle[:, -1]
-                mean = 0.5 * cost.curvature * np.einsum("ij,ij->i", residuals, residuals)
+                mean = 0.5 * self.objective.cost.curvature * np.einsum("ij,ij->i", residuals, residuals)
             else:
-                x, y = np.ascontiguousarray(self.sample[:, :-1]), np.ascontiguousarray(self.sample[:, -1])
-                mean, step = np.empty(len(weights)), max(1, _VALUES_AT_ONCE // (len(y) * max(self.model.hidden, 1)))
-                for first in range(0, len(weights), step):
-                    progress.report("Measuring the cost", first / len(weights))
-                    z = self.model.predict(weights[first : first + step], x)
-                    mean[first : first + step] = cost.loss(z, y, delta).mean(axis=1)
+                mean = self._mean_loss(self.objective.table if exact else self.sample, weights)
             total: Array = self.scale * mean + self._penalty(weights)
         total[np.isnan(total)] = np.inf
         return total
 
     def exact(self, weights: Array) -> float:
         """The cost of one set of weights on every row."""
-        if not self.sampled:
-            return float(self.cost(weights[None])[0])
-        table = self.objective.table
-        with np.errstate(all="ignore"):
-            z = predictions(self.model, weights, table[:, :-1])
-            losses = self.objective.cost.loss(z, table[:, -1], self.objective.delta)
-            total = float(self.scale * losses.mean() + self._penalty(weights))
-        return np.inf if np.isnan(total) else total
+        return float(self.cost(weights[None], exact=True)[0])
 
     def sample_gradient(self, weights: Array) -> Array:
         """A linear model's gradient on the sample."""

@@ -47,7 +47,9 @@ def rate_controls(state: AnyState) -> None:
 
         if method.has_rate:
             wiring = bound(f"{state.key}-rate-{index}", Rate().write(own), change)
-            st.text_input(f"Rate for {method.label}", help="A number, auto or best, for this run alone.", **wiring)
+            st.text_input(
+                f"Rate for {method.label}", help="A number, auto, best or bold, for this run alone.", **wiring
+            )
 
 
 def stopping_controls(state: AnyState) -> None:

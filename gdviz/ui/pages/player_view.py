@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from gdviz.errors import InputError
-from gdviz.experiment.dial import PRESETS
+from gdviz.experiment.presets import PRESETS
 from gdviz.notices import Notice
 from gdviz.ui.state.page_state import Shown
 from gdviz.ui.state.states import AnyState

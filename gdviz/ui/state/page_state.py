@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from gdviz.errors import InputError
 from gdviz.experiment import dial
+from gdviz.experiment.presets import PRESETS
 from gdviz.experiment.race import Race
 from gdviz.experiment.remedies import remedies
 from gdviz.figures.figures import MOST_KEPT, Figures, Kept
@@ -162,7 +163,9 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         race = self._race(self.settings, notices)
         if preset:
             try:
-                race = race.changed(**dial.preset(race, preset))
+                chosen = PRESETS[preset](race)
+                race = race.changed(**chosen.changes)
+                notices += [Notice(chosen.remark)] * bool(chosen.remark)
             except InputError as error:
                 notices.append(Notice(f"“{preset}” cannot be shown here. {error}", warning=True))
         kept = self._labelled(race)
@@ -202,7 +205,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             editable=True,
             dial=has_dial,
             sweep=self._sweep_url(shown) if has_dial else None,
-            presets=[name for name in dial.PRESETS if free or name != "Zigzag"],  # which changes more than the rate
+            presets=[name for name in PRESETS if free or name != "Zigzag"],  # which changes more than the rate
             remedies=shown.remedies if free else (),
             moves_start=live is None or "start" in live,
             zoomed=self.view.zoom if self.can_zoom(shown.race) else None,

@@ -50,7 +50,7 @@ def test_verdicts_as_the_rate_rises(formula, start, verdicts):
         ("x^2", [3], 1, 50, "oscillating", "exactly at the limit of 1"),
         ("x^2", [3], 1.001, 1, "diverging", "above the limit of 1"),
         ("x^2", [0], 0.1, 5, "converged", "x = 0"),
-        ("x^4", [2], 0.13, 1, "diverging", "since step 1"),
+        ("x^4", [2], 0.13, 1, "diverging", "above the limit"),
         ("x^4", [2], 0.01, 10**6, "converged", "lowest point"),
         ("abs(x)", [1], 5, 1, "oscillating", "bounces by 5"),
         ("sin(x)", [-1.5], 20, 1, "oscillating", "swings"),

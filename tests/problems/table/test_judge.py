@@ -46,7 +46,7 @@ def test_each_verdict_in_a_sweep_means_what_it_says(optimizer, epochs):
                 assert costs[-1] < 1.01 * costs[0]
             else:
                 assert costs.max() > (constant + lowest) / 2
-            assert 30 < len(trial.message) <= 190
+            assert 30 < len(trial.message) <= 260
 
 
 @pytest.mark.parametrize("epochs", [1, 2, 5, 50])
@@ -74,16 +74,16 @@ def test_divergence_is_caught_while_the_cost_is_still_small():
     assert run.verdict == "diverging"
     assert run.cost < 1.2 * np.mean(LINE.y**2) / 2
     assert f"above the limit of {limit:.3g}" in run.message
-    assert "since update 1. The size of x" in run.message
+    assert f"to {run.cost:,.0f} at update 20. Unscaled, x is about {np.sqrt(np.mean(X**2)):.2g} in size" in run.message
 
 
 @pytest.mark.parametrize(
     ("rate", "verdict", "words"),
     [
         (1.7, "converged", "overshoot"),
-        (1.95, "slow", "overshoots"),
-        (1.999, "oscillating", "swings too widely"),
-        (2, "oscillating", "exactly at the limit of 2"),
+        (1.95, "slow", "overshoot"),
+        (1.999, "oscillating", "1.999 is too high: this method stops being usable at 1.999, and diverges from 2."),
+        (2, "oscillating", "is at the limit of 2"),
         (2.0001, "diverging", "2.0001 is above the limit of 2"),
     ],
 )
@@ -106,26 +106,91 @@ def test_a_far_row_is_named_and_its_spikes_alone_are_not_divergence():
     assert runs(table, method="sgd", rate=rate)[0].verdict == "noisy"
 
 
-@pytest.mark.parametrize("rate", [0.07, 0.08, 0.1])
-def test_almost_there_counts_the_epochs_that_are_left(rate):
-    more = int(re.search(r"Almost there: about (\d+) more epochs", batch(LINE, rate=rate).message)[1])
-    assert batch(LINE, rate=rate, epochs=50 + more).verdict == "converged"
-    assert batch(LINE, rate=rate, epochs=50 + more - 5).verdict == "slow"
+@pytest.mark.parametrize("rate", [1e-4, 0.07, 0.1])
+def test_a_forecast_is_never_too_short_and_at_most_a_third_too_long(rate):
+    run = batch(LINE, rate=rate)
+    assert f"converged after {run.epochs_to_go:,} more epochs" in run.message
+    assert batch(LINE, rate=rate, epochs=50 + run.epochs_to_go).verdict == "converged"
+    assert batch(LINE, rate=rate, epochs=50 + int(run.epochs_to_go / 1.3) - 1).verdict == "slow"
 
 
-def test_a_flat_curve_in_a_valley_is_slow_for_every_method():
+def test_the_update_of_arrival_is_the_closed_form_s_even_where_the_history_is_thinned():
+    # On one standardized input the gap shrinks by (1 − rate)² at each update.
+    result = gdviz.compare(LINE, x="x", y="y", method="batch", rate=0.001, epochs=20_000)
+    lowest, start = result.optimum.cost, np.mean(LINE.y**2) / 2
+    arrival = int(np.ceil(np.log(1e-3 * lowest / (start - lowest)) / (2 * np.log(0.999))))
+    assert arrival not in result.runs[0].history.updates
+    assert result.runs[0].converged_at == arrival
+    assert f"since update {arrival:,}." in result.runs[0].message
+
+
+def test_a_job_too_large_to_date_gives_a_bound():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=100_000)
+    (run,) = runs(pd.DataFrame({"x": x, "y": 5 + x + rng.normal(size=len(x))}), method="sgd")
+    assert (run.verdict, run.converged_at) == ("converged", None)
+    assert "It ends within 0.1% of the lowest cost, and got there some time after update" in run.message
+
+
+def test_a_valley_is_slow_for_every_method():
     for run in runs(YEARS, standardize=False, epochs=2000):
         assert run.verdict == "slow"
-        assert "long flat valley" in run.message
-        assert f"not {np.polyfit(YEARS.x, YEARS.y, 1)[0]:.3g}. Standardizing" in run.message
+        assert "creeping along a valley" in run.message
+        assert f"where the exact fit has {np.polyfit(YEARS.x, YEARS.y, 1)[0]:.3g}." in run.message
+        assert "move together" not in run.message
 
 
-def test_noise_is_called_normal_with_its_true_wobble():
+def test_only_correlated_inputs_are_said_to_move_together():
+    table = LINE.assign(twin=X + np.random.default_rng(1).normal(0, 0.1, 41))
+    (run,) = gdviz.compare(table, x=["x", "twin"], y="y", method="batch", start=[65, 60, -45]).runs
+    assert f"x and twin move together (correlation {np.corrcoef(table.x, table.twin)[0, 1]:.4g})" in run.message
+
+
+def test_a_run_stuck_in_a_valley_is_not_called_noise():
+    rng = np.random.default_rng(5)
+    age, rare = rng.uniform(1, 30, 60), 1.0 * (rng.random(60) < 0.5)
+    table = pd.DataFrame({"age": age, "rare": rare, "y": 40 * age + 900 * rare - 300 + rng.normal(0, 150, 60)})
+    (run,) = gdviz.compare(table, x=["age", "rare"], y="y", method="sgd", standardize=False).runs
+    assert run.coefficients["rare"] < 700
+    assert run.verdict == "slow"
+
+
+def test_a_level_that_a_sample_would_miss_still_decides_the_verdict():
+    rng = np.random.default_rng(2)
+    x, rare = rng.normal(size=30_000), 1.0 * (np.arange(30_000) % 2500 == 7)
+    table = pd.DataFrame({"x": x, "rare": rare, "y": 2 * x + 30 * rare + rng.normal(size=30_000)})
+    result = gdviz.compare(table, x=["x", "rare"], y="y", cost="mae", method="batch", rate=0.1, epochs=120)
+    (run,) = result.runs
+    assert run.cost > 1.002 * result.optimum.cost
+    assert run.verdict == "slow"
+
+
+def test_overfitting_is_named_at_the_epoch_where_the_held_out_cost_was_lowest():
+    rng = np.random.default_rng(4)
+    table = pd.DataFrame(rng.normal(size=(60, 4)), columns=list("abcy")).eval("y = y + 2 * a")
+    settings = {"hidden": 24, "holdout": 0.5, "method": "batch", "optimizer": "adam", "rate": 0.02, "epochs": 250}
+    result = gdviz.compare(table, x=list("abc"), y="y", **settings)
+    (run,) = result.runs
+    held_out = result.experiment.problem.design.test_table
+    z = result.experiment.problem.model.predict(run.history.weights[1:], held_out[:, :-1])
+    best = 1 + int(np.mean((z - held_out[:, -1]) ** 2, axis=1).argmin())
+    assert run.verdict == "overfitting"
+    assert f"lowest after epoch {best}," in run.message
+    assert run.remedies[0].changes["epochs"] == best
+    assert result.changed(**run.remedies[0].changes).runs[0].test_metrics["r2"] > run.test_metrics["r2"] + 0.05
+
+
+def test_a_line_that_only_passes_a_lucky_point_is_not_overfitting():
+    verdicts = {run.verdict for seed in range(20) for run in runs(LINE, holdout=0.3, seed=seed)}
+    assert "overfitting" not in verdicts
+
+
+def test_noise_is_given_as_values_that_the_slope_took():
     (run,) = runs(LINE, method="sgd", rate=0.1, epochs=6)
     assert run.verdict == "noisy"
-    assert run.message.startswith("Normal sampling noise")
-    wobble = float(re.search(r"the slope wobbles by ±([\d.]+)", run.message)[1])
-    assert wobble == pytest.approx(run.history.weights[-60:, 1].std() / X.std(), rel=0.3)
+    assert run.message.startswith("Each update sees only 1 of the 41 rows.")
+    slopes = {f"{slope:.3g}" for slope in run.history.weights[-62:, 1] / X.std()}
+    assert set(re.search(r"the slope of x still wobbles between (\S+) and (\S+)\.", run.message).groups()) <= slopes
 
 
 def test_a_short_last_batch_is_named():
@@ -134,7 +199,7 @@ def test_a_short_last_batch_is_named():
     assert "short last batch (1 row)" in run.message
 
 
-def test_momentum_that_is_still_swinging_promises_no_date():
+def test_momentum_is_said_to_swing_past_the_bottom():
     run = batch(LINE, optimizer="momentum", rate=0.1)
     assert run.verdict == "slow"
     assert "past the bottom and back" in run.message
@@ -160,7 +225,10 @@ def test_a_tolerance_does_not_make_a_run_converged():
     assert early.message.endswith(f"The tolerance stopped it at update {early.updates}.")
 
 
-def test_separable_classes_have_no_minimum_at_any_rate():
+def test_separable_classes_have_no_minimum_unless_the_rate_is_to_blame():
     table = LINE.assign(y=1 * (X > 5))
-    assert {run.verdict for rate in (1e-6, "auto", 1e4) for run in runs(table, rate=rate)} == {"no-minimum"}
+    assert {run.verdict for rate in (1e-6, "auto", 3) for run in runs(table, rate=rate)} == {"no-minimum"}
+    thrown = batch(table, rate=1e4, epochs=1)
+    assert thrown.cost > 2 * np.log(2)
+    assert thrown.verdict == "oscillating"
     assert batch(table, l2=0.1).verdict == "converged"

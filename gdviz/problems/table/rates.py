@@ -1,4 +1,4 @@
-"""Learning rates from theory alone: the exact limit, a rate that is provably stable, and a rate that should work."""
+"""Learning rates from theory: the exact limit, a rate that is provably stable, and a rate that should work."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.problems.table.optimum import Optimum
+from gdviz.problems.table.pilot import piloted_rate
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
@@ -146,19 +147,9 @@ def _balanced(problem: TableProblem, optimum: Optimum, plan: Plan) -> float:
     cost, added, scale = problem.objective.cost, _rows_added(problem, plan), problem.surface.scale
     curvatures, directions = optimum.modes
     offset, steepest = np.array(plan.start) - optimum.weights, float(curvatures[-1])
-    if cost.solver is not Solver.INTERIOR_POINT:
-        top = stable = _ceiling(problem, plan, problem.steepest(), _row_curvature(problem))
-        chatter = np.inf
-    else:  # a bounded slope cannot blow up: past the bowl's limit the run chatters, in proportion to the rate
-        lengths, ridge = float(np.linalg.eigvalsh(problem.gram)[-1]), problem.objective.l2
-        stable = _ceiling(problem, plan, steepest, steepest / lengths * problem.longest_row[1]) / (1 + plan.stochastic)
-        slope = problem.objective.delta if cost.uses_delta else 1.0
-        chatter = 0.5 * gain(plan) * _decay(plan)[1] * slope**2 * lengths
-        top = max(stable, problem.usable_gap / chatter)
-        top = min(top, _ceiling(problem, plan, ridge, ridge) / 2) if ridge else top
-    rates = _round_rates(1e-8 * min(stable, top) / added, top / added) * added
-    noise = np.where(rates <= stable, _noise(problem, optimum, plan, rates), chatter * rates)
-    left = _left_on_the_bowl(optimum, plan, np.minimum(rates, stable)) * (cost.squared | (rates <= stable))
+    stable = _ceiling(problem, plan, problem.steepest(), _row_curvature(problem))
+    rates = _round_rates(1e-8 * stable / added, stable / added) * added
+    noise, left = _noise(problem, optimum, plan, rates), _left_on_the_bowl(optimum, plan, rates)
     if not cost.squared:
         parts = offset @ directions
         for way in (offset, *(parts * directions).T[np.argsort(-curvatures * parts**2)[:3]]):
@@ -221,9 +212,11 @@ def _adaptive(problem: TableProblem, optimum: Optimum, plan: Plan) -> float:
 
 @np.errstate(all="ignore")
 def derived_rate(problem: TableProblem, plan: Plan) -> float:
-    """A rate that should get this plan close to the answer without failing, worked out with no trial run."""
+    """A rate that should get this plan close to the answer without failing."""
     if not problem.linear:
         return _for_network(problem, plan)
+    if problem.optimum and problem.objective.cost.solver not in (Solver.LEAST_SQUARES, Solver.LOGISTIC):
+        return piloted_rate(problem, plan)
     if problem.optimum:
         return (_balanced if plan.optimizer.stability else _adaptive)(problem, problem.optimum, plan)
     if plan.optimizer.stability:

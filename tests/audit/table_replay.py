@@ -1,0 +1,139 @@
+"""A run on a table, made again in plain NumPy from the table as given. Only the order of rows comes from gdviz."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gdviz.engine.descent import iterates
+from gdviz.engine.shuffle import row_order
+from tests.audit.rules import descend
+
+LOSSES = {
+    "half-mse": (lambda z, y: (z - y) ** 2 / 2, lambda z, y: z - y),
+    "half-sse": (lambda z, y: (z - y) ** 2 / 2, lambda z, y: z - y),
+    "mse": (lambda z, y: (z - y) ** 2, lambda z, y: 2 * (z - y)),
+    "mae": (lambda z, y: np.abs(z - y), lambda z, y: np.sign(z - y)),
+    "huber": (
+        lambda z, y: np.where(np.abs(z - y) < 1, (z - y) ** 2 / 2, np.abs(z - y) - 0.5),
+        lambda z, y: np.clip(z - y, -1, 1),
+    ),
+    "log": (lambda z, y: np.logaddexp(0, z * (1 - 2 * y)), lambda z, y: 1 / (1 + np.exp(-z)) - y),
+    "hinge": (lambda z, y: np.maximum(0, 1 - (2 * y - 1) * z), lambda z, y: (1 - 2 * y) * ((2 * y - 1) * z <= 1)),
+}
+
+
+class Replay:
+    def __init__(self, frame, result, index):
+        self.result, self.index, self.settings = result, index, result.settings
+        self.run = result.experiment.runs[index]
+        settings, held = self.settings, result.experiment.problem.design.held_out
+        self.held = np.zeros(len(frame), bool) if held is None else held
+        self.names = list(settings.x)
+        self.raw, y = frame[self.names].to_numpy(float), frame.y.to_numpy(float)
+        train = self.raw[~self.held]
+        self.mean, self.deviation = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
+        self.centre, self.spread = (self.mean, self.deviation) if settings.standardize else (0 * self.mean, 1.0)
+        self.classifies = settings.cost in ("log", "hinge")
+        if settings.hidden and not self.classifies:
+            y = (y - y[~self.held].mean()) / y[~self.held].std()
+        x = np.c_[np.ones(len(y)), (self.raw - self.centre) / self.spread]
+        self.x, self.y, self.test_x, self.test_y = x[~self.held], y[~self.held], x[self.held], y[self.held]
+        self.scale = len(self.y) if settings.cost == "half-sse" else 1
+        self.loss, self.slope = LOSSES[settings.cost]
+        self.penalised = np.ones(len(self.run.weights))
+        self.penalised[0] = 0
+        if settings.hidden:
+            self.penalised[1 + settings.hidden :: x.shape[1]] = 0
+
+    def _units(self, w, x):
+        total = x @ w[1 + self.settings.hidden :].reshape(self.settings.hidden, -1).T
+        return np.maximum(total, 0) if self.settings.activation == "relu" else np.tanh(total)
+
+    def predict(self, w, x):
+        hidden = self.settings.hidden
+        return w[0] + self._units(w, x) @ w[1 : 1 + hidden] if hidden else x @ w
+
+    def gradient(self, w, rows=slice(None)):
+        x, y, hidden = self.x[rows], self.y[rows], self.settings.hidden
+        slopes = self.slope(self.predict(w, x), y)
+        total = slopes @ x
+        if hidden:
+            units = self._units(w, x)
+            blame = slopes[:, None] * w[1 : 1 + hidden]
+            blame *= units > 0 if self.settings.activation == "relu" else 1 - units**2
+            total = np.r_[slopes.sum(), slopes @ units, (blame.T @ x).ravel()]
+        pull = self.settings.l2 * self.penalised * w
+        return total + pull * len(y) / len(self.y) if self.scale > 1 else total / len(y) + pull
+
+    def cost(self, w):
+        """Of one set of weights or, for a linear model, of many."""
+        z = self.predict(w, self.x) if w.ndim == 1 else w @ self.x.T
+        return self.scale * self.loss(z, self.y).mean(axis=-1) + self.settings.l2 / 2 * (w**2 @ self.penalised)
+
+    def held_out_cost(self, w):
+        return self.scale * self.loss(self.predict(w, self.test_x), self.test_y).mean()
+
+    def score(self, w, x, y):
+        z = self.predict(w, x)
+        return np.mean((z > 0) == y) if self.classifies else 1 - np.mean((z - y) ** 2) / y.var()
+
+    def own_units(self, w):
+        return np.r_[w[0] - w[1:] @ (self.centre / self.spread), w[1:] / self.spread]
+
+    def coefficient(self, w, name):
+        return self.own_units(w)[0 if name is None else 1 + self.names.index(name)]
+
+    def descend(self, start):
+        plan, rows = self.run.plan, len(self.y)
+        orders = [row_order(rows, plan.seed, e) if plan.shuffled else np.arange(rows) for e in range(plan.epochs)]
+        batches = [order[at : at + plan.batch_size] for order in orders for at in range(0, rows, plan.batch_size)]
+        return descend(
+            lambda w, k: self.gradient(w, batches[k]),
+            start,
+            len(batches),
+            self.run.rate,
+            plan.optimizer.name,
+            plan.schedule,
+            plan.decay_to,
+        )
+
+    @cached_property
+    def _own_path(self):
+        return self.descend(self.run.plan.start)
+
+    @cached_property
+    def chaotic(self):
+        """At a kink or a wild rate, the least difference in rounding grows, and no two programs follow one path."""
+        history = self.run.history
+        if len(self._own_path) <= history.updates[-1]:
+            return True
+        apart = np.abs(self._own_path[history.updates] - history.weights).max(axis=1)
+        return not (apart <= 1e-9 * np.maximum.accumulate(np.abs(history.weights).max(axis=1))).all()
+
+    @cached_property
+    def path(self):
+        """Every iterate. For a chaotic run they are the engine's, and only what is measured on them is independent."""
+        if not self.chaotic:
+            return self._own_path
+        run = self.run
+        return next(iterates(run.problem.objective, run.plan, [run.rate], np.arange(run.plan.updates + 1)))
+
+    @cached_property
+    def optimum(self):
+        """Least squares is solved here. The other solvers have their own tests against SciPy."""
+        if self.settings.cost in ("half-mse", "half-sse", "mse") and not self.settings.l2:
+            scaled = np.c_[self.x[:, 0], (self.raw[~self.held] - self.mean) / self.deviation]
+            if np.linalg.matrix_rank(scaled) == scaled.shape[1]:
+                w = np.linalg.lstsq(scaled, self.y)[0]
+                slopes = w[1:] / self.deviation
+                return np.r_[w[0] + slopes @ (self.centre - self.mean), slopes * self.spread]
+        return self.result.experiment.problem.optimum.weights
+
+    @cached_property
+    def lowest(self):
+        return self.cost(self.optimum)
+
+    def changed(self, **changes):
+        """This run alone through gdviz, at the same rate, as a user would try something out."""
+        alone = {"method": self.run.method.name, "rate": self.run.rate, "batch_size": self.run.plan.batch_size}
+        return self.result.experiment.changed(**alone | changes).run(0)

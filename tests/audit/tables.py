@@ -1,0 +1,291 @@
+"""Each thing that gdviz says about a run on a table, checked against a replay or by doing what it says."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import linprog
+
+import gdviz
+from gdviz import limits
+from gdviz.experiment.presets import PRESETS
+from gdviz.problems import facts as common
+from gdviz.problems.table import facts
+from gdviz.text import rounded
+from tests.audit.table_corpus import problem
+from tests.audit.table_replay import Replay
+
+_MOST_ROW_VISITS = 3e7  # a forecast that is longer than this is not followed
+
+
+def _same(said, measured, margin=0.0):
+    return math.isclose(said, measured, rel_tol=1e-4, abs_tol=margin)
+
+
+def _hessian(replay, x):
+    curvature = 2 if replay.settings.cost == "mse" else 1
+    return curvature * x.T @ x / len(x) + np.diag(replay.penalised) * replay.settings.l2 / replay.scale
+
+
+def _too_high(fact, replay):
+    if replay.changed(rate="auto").verdict.failed or not replay.run.verdict.failed:
+        return False
+    if fact.limit is None:
+        return True
+    above = replay.changed(rate=fact.limit * (1 + 1e-9 * bool(replay.run.method.exact_limit)))
+    diverges = fact.diverges_at is None or replay.changed(rate=fact.diverges_at * 1.001).verdict.failed
+    return fact.rate >= fact.limit * (1 - 1e-9) and above.verdict.failed and diverges
+
+
+def _overflow(fact, replay):
+    first = int(np.argmin((np.abs(replay.path) < 1e100).all(axis=1)))
+    return first == fact.update if fact.first else 0 < first <= fact.update
+
+
+def _within(fact, replay):
+    """For each update, whether it is surely inside the tolerance, and whether it is surely outside."""
+    gaps = replay.cost(replay.path) - replay.lowest
+    worded = _same(fact.tolerance, 1e-3 * replay.lowest) if "0.1%" in fact.place else fact.tolerance < 1e-4 * gaps[0]
+    return worded & (gaps <= fact.tolerance * 1.0001), gaps > fact.tolerance * 0.9999
+
+
+def _arrival(fact, replay):
+    inside, outside = _within(fact, replay)
+    return inside[fact.update :].all() and (fact.update == 0 or outside[fact.update - 1])
+
+
+def _ends_close(fact, replay):
+    inside, outside = _within(fact, replay)
+    return inside[-1] and (fact.outside_at is None or outside[fact.outside_at])
+
+
+def _after(replay, more):
+    return replay.changed(epochs=replay.run.plan.epochs + more).verdict
+
+
+def _forecast(fact, replay):
+    if _after(replay, fact.more) != fact.verdict or _after(replay, math.ceil(1.3 * fact.more)) == "slow":
+        return False
+    fewest = math.ceil(fact.more / 1.3) - 1
+    shorter = sorted({*np.linspace(fewest, fact.more - 1, 8).astype(int).tolist(), *range(fewest, fewest + 3)})
+    shorter += [int(rounded(length)) for length in np.linspace(fewest, fact.more - 1, 30)]
+    return any(_after(replay, more) == "slow" for more in shorter if more < fact.more)
+
+
+def _quality(fact, replay):
+    end = replay.path[-1]
+    return (
+        _same(fact.value, replay.score(end, replay.x, replay.y), 1e-5)
+        and (fact.exact is None or _same(fact.exact, replay.score(replay.optimum, replay.x, replay.y), 1e-5))
+        and (fact.held_out is None or _same(fact.held_out, replay.score(end, replay.test_x, replay.test_y), 1e-5))
+    )
+
+
+def _separable(fact, replay):
+    scaled = np.c_[replay.x[:, 0], (replay.raw[~replay.held] - replay.mean) / replay.deviation]
+    margins = scaled * (2 * replay.y - 1)[:, None]
+    return linprog(np.zeros(scaled.shape[1]), -margins, -np.ones(len(margins)), bounds=(None, None)).success
+
+
+def _overfit(fact, replay):
+    then, now = replay.path[fact.update], replay.path[-1]
+    at_epochs = map(replay.held_out_cost, replay.path[replay.run.plan.batches :: replay.run.plan.batches])
+    return (
+        _same(fact.then, replay.held_out_cost(then))
+        and _same(fact.now, replay.held_out_cost(now))
+        and fact.now > fact.then
+        and replay.cost(now) < replay.cost(then)
+        and (not fact.lowest or _same(fact.then, min(at_epochs)))
+    )
+
+
+def _wobble(fact, replay):
+    values = [replay.coefficient(replay.path[update], fact.name) for update in fact.updates]
+    return _same(fact.low, values[0]) and _same(fact.high, values[1]) and min(fact.updates) > 0.7 * replay.run.updates
+
+
+def _rebound(fact, replay):
+    moves = np.diff(replay.cost(replay.path)) / replay.cost(replay.path[1:])
+    return (moves[: fact.update - 1] < 1e-8).all() and moves[fact.update - 1] > 0 > moves[fact.update :].min()
+
+
+def _unstable(fact, replay):
+    """The matrix that one update applies to the distance and the velocity, along the steepest direction."""
+    pull = replay.run.rate * replay.scale * np.linalg.eigvalsh(_hessian(replay, replay.x))[-1]
+    of_gradient, of_velocity = {"plain": (1, 0), "momentum": (1, 0.9), "nesterov": (1.9, 0.81)}[
+        replay.run.plan.optimizer.name
+    ]
+    update = [[1 - pull * of_gradient, -pull * of_velocity], [1, 0.9 * bool(of_velocity)]]
+    return np.abs(np.linalg.eigvals(update)).max() > 1
+
+
+def _parting(fact, replay):
+    twin, batches = replay.descend(fact.other_start), replay.run.plan.batches
+    if len(twin) < len(replay.path):
+        return True
+    apart = np.linalg.norm(twin - replay.path, axis=1)
+    return apart[::-batches][:3].max() > apart[0] * (1 - 1e-6)
+
+
+def _kinks(fact, replay):
+    steps = np.linalg.norm(np.diff(replay.path, axis=0), axis=1)
+    return replay.settings.cost in ("mae", "hinge") and steps[-16:].max() > 0.5 * steps[len(steps) // 4 :].mean()
+
+
+def _valley(fact, replay):
+    distance = np.linalg.norm(replay.path[-1] - replay.optimum)
+    across = np.linalg.svd(replay.x, full_matrices=False)[2][0] * distance
+    side = min(replay.cost(replay.optimum + across), replay.cost(replay.optimum - across)) - replay.lowest
+    return math.isclose(fact.ratio, side / (replay.cost(replay.path[-1]) - replay.lowest), rel_tol=0.01)
+
+
+def _correlated(fact, replay):
+    columns = replay.raw[~replay.held][:, [replay.names.index(name) for name in fact.names]]
+    return _same(fact.correlation, np.corrcoef(columns.T)[0, 1]) and abs(fact.correlation) >= 0.9
+
+
+def _far_row(fact, replay):
+    row, j = np.flatnonzero(~replay.held)[(replay.x**2).sum(axis=1).argmax()], replay.names.index(fact.name)
+    out = abs(replay.raw[row, j] - replay.mean[j]) / replay.deviation[j]
+    return fact.row == fact.line == row + 1 and _same(fact.deviations, out)
+
+
+def _unscaled(fact, replay):
+    raw = replay.raw[~replay.held]
+    scaled = np.c_[replay.x[:, 0], (raw - replay.mean) / replay.deviation]
+    now, then = (np.linalg.eigvalsh(_hessian(replay, x))[-1] for x in (replay.x, scaled))
+    size = np.sqrt(np.mean(raw[:, replay.names.index(fact.name)] ** 2))
+    return _same(fact.size, size) and math.isclose(fact.ratio, now / then, rel_tol=0.01)
+
+
+def _halves_the_gap(replay, **changes):
+    return replay.changed(**changes).judgement.gap < 0.5 * replay.run.judgement.gap
+
+
+CHECKS = {
+    common.TooHigh: _too_high,
+    common.Overflow: _overflow,
+    common.Arrival: _arrival,
+    common.Forecast: _forecast,
+    common.StillSlow: lambda fact, replay: _after(replay, fact.more) == "slow",
+    common.DecayTooSoon: lambda fact, replay: _halves_the_gap(replay, schedule="constant"),
+    facts.Quality: _quality,
+    facts.Distance: lambda fact, replay: (
+        _same(fact.gap, replay.cost(replay.path[-1]) - replay.lowest, 1e-8 * replay.lowest)
+        and (not fact.lowest or _same(fact.lowest, replay.lowest))
+    ),
+    facts.EndsClose: _ends_close,
+    facts.AtRest: lambda fact, replay: np.linalg.norm(replay.gradient(replay.path[-1])) < fact.gradient * replay.scale,
+    facts.Separable: _separable,
+    facts.Overfit: _overfit,
+    facts.Change: lambda fact, replay: (
+        _same(fact.before, replay.cost(replay.path[fact.first]))
+        and _same(fact.after, replay.cost(replay.path[fact.last]))
+    ),
+    facts.Wobble: _wobble,
+    facts.CostWobble: lambda fact, replay: all(
+        map(_same, (fact.low, fact.high), (replay.cost(replay.path[update]) for update in fact.updates))
+    ),
+    facts.Overshoot: lambda fact, replay: all(a @ b < 0 for a, b in pairwise(np.diff(replay.path[:5], axis=0))),
+    facts.Rebound: _rebound,
+    facts.Astray: lambda fact, replay: (
+        _same(fact.value, replay.coefficient(replay.path[-1], fact.name))
+        and _same(fact.exact, replay.coefficient(replay.optimum, fact.name), 1e-9 * abs(fact.value))
+    ),
+    facts.Unstable: _unstable,
+    facts.Parting: _parting,
+    facts.Sampling: lambda fact, replay: (
+        (fact.rows, fact.shuffled) == (len(replay.y), replay.settings.shuffle)
+        and -(-fact.rows // fact.batch_size) * replay.run.plan.epochs == len(replay.path) - 1
+    ),
+    facts.ShortBatch: lambda fact, replay: (
+        len(replay.y) % replay.run.plan.batch_size == fact.rows and _halves_the_gap(replay, batch_size=fact.even)
+    ),
+    facts.Kinks: _kinks,
+    facts.Valley: _valley,
+    facts.Correlated: _correlated,
+    facts.FarRow: _far_row,
+    facts.Unscaled: _unscaled,
+    facts.SteepPenalty: lambda fact, replay: (
+        replay.settings.l2 / replay.scale > 0.5 * np.linalg.eigvalsh(_hessian(replay, replay.x))[-1]
+    ),
+}
+
+
+def _verdict_holds(replay):
+    """What each verdict promises about the final cost."""
+    run = replay.run
+    if run.verdict.failed or run.problem.optimum is None:
+        return True
+    start, end = replay.cost(replay.path[0]), replay.cost(replay.path[-1])
+    most = {"converged": run.problem.tolerance, "noisy": run.problem.usable_gap}.get(run.verdict)
+    return end - replay.lowest <= 1.0001 * (most or max(2 * start, run.problem.usable_gap))
+
+
+def _follow_remedies(replay, tally, where):
+    result, index = replay.result, replay.index
+    run, offered = replay.run, result.runs[index].remedies
+    outcomes = [result.experiment.changed(**remedy.changes).run(index) for remedy in offered]
+    for remedy, after in zip(offered, outcomes, strict=True):
+        halved = after.verdict is run.verdict and after.judgement.gap < 0.5 * run.judgement.gap
+        better = after.verdict.rank > run.verdict.rank or halved
+        if remedy.label.endswith("(not tried)"):
+            tally.remarks[f"remedies marked “not tried” {'helped' if better else 'did not help'}"] += 1
+        else:
+            tally.record("remedy helps", better, f"{where}: {remedy}")
+    if run.verdict.failed:
+        obvious = [{"rate": "auto"}, {"rate": "best"}, {"rate": "auto", "standardize": True}]
+        cured = bool(outcomes) and outcomes[0].verdict.usable
+        true = cured or not any(replay.changed(**changes).verdict.usable for changes in obvious)
+        tally.record("first remedy cures if any does", true, f"{where}: {offered}")
+        tally.remarks[f"failed runs were {'' if cured else 'not '}usable after the first remedy"] += 1
+
+
+def _follow_presets(result, tally, where):
+    promises = {
+        "Good": lambda run: run.verdict.usable or (result.optimum is None and not run.verdict.failed),
+        "Too slow": lambda run: run.verdict == "slow",
+        "Zigzag": lambda run: run.plan.stochastic or not run.verdict.failed,
+        "Explodes": lambda run: run.verdict.failed,
+    }
+    for name, preset in PRESETS.items():
+        try:
+            changes = preset(result.experiment).changes
+        except gdviz.InputError:
+            tally.remarks[f"times “{name}” was disabled with a reason"] += 1
+        else:
+            runs = result.experiment.changed(**changes).runs
+            tally.record("preset does what it says", all(map(promises[name], runs)), f"{where}: {name}")
+
+
+def _too_long(fact, run):
+    long = isinstance(fact, common.Forecast | common.StillSlow)
+    return long and fact.more * run.plan.rows > min(_MOST_ROW_VISITS, limits.ROW_VISITS)
+
+
+@np.errstate(all="ignore")
+def audit(seed, tally):
+    frame, settings, times = problem(seed)
+    try:
+        result = gdviz.compare(frame, **settings)
+    except gdviz.InputError:
+        tally.remarks["problems were refused"] += 1
+        return
+    if seed % 8 == 0:
+        _follow_presets(result, tally, f"seed {seed}")
+    for run in result.runs if times == 1 else ():
+        tally.record("auto is below the limit", run.rate < (run.rate_limit or np.inf), f"seed {seed}, {run}")
+    if times != 1:
+        result = result.changed(rate=[rounded(run.rate * times) for run in result.runs])
+    for index, run in enumerate(result.experiment.runs):
+        replay, where = Replay(frame, result, index), f"seed {seed}, {run}"
+        said = [fact for fact in dict.fromkeys((*run.facts, *run.brief_facts)) if not _too_long(fact, run)]
+        tally.remarks["forecasts were too long to follow"] += sum(_too_long(fact, run) for fact in run.facts)
+        tally.facts(said, CHECKS, replay, where)
+        tally.record("verdict holds", _verdict_holds(replay), where)
+        _follow_remedies(replay, tally, where)
+        tally.remarks[f"runs were {'chaotic' if replay.chaotic else 'replayed in full'}"] += 1
+        if run.verdict == "converged" and run.problem.optimum:
+            tally.remarks[f"converged runs had {'no' if run.converged_at is None else 'an'} exact arrival"] += 1
+        if run.verdict == "slow" and run.problem.optimum:
+            tally.remarks[f"slow runs had {'no' if run.epochs_to_go is None else 'a'} forecast"] += 1

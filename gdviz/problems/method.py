@@ -99,14 +99,12 @@ class Method(Generic[AnswerType]):
 
     @lazy
     def bold_rate(self) -> float:
-        """High enough to show the method's noise, and lowered towards `auto` until the run ends usable."""
-        rate = self.problem.bold_rate(self.plan) or 0.0
-        for _ in range(4):
-            if not rate > self.derived_rate:
-                break
+        """A rate that shows the method's character, lowered towards `auto` until the run ends usable."""
+        rate = self.problem.bold_rate(self.plan)
+        while rate:
             if self.run(rounded(rate)).verdict.usable:
                 return rounded(rate)
-            rate /= 3
+            rate = rate / 3 if rate > 3 * self.derived_rate else None
         return self.auto_rate
 
     @lazy

@@ -61,7 +61,7 @@ class Problem(ABC, Generic[AnswerType]):
         """A rate that should work."""
 
     def bold_rate(self, plan: Plan) -> float | None:
-        """A rate at which the plan's sampling noise is plain to see, if it has any."""
+        """A rate at which batch descent glides and sampling noise is plain to see, where that applies."""
         return None
 
     @abstractmethod

@@ -53,7 +53,7 @@ def _progress(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator
         yield from causes.sampling(run.plan)
         yield from _wobble(problem, run) if problem.linear else ()
         yield from causes.of_noise(problem, run, seconds)
-    if problem.optimum is None:
+    if problem.optimum is None or problem.blurred:
         return
     yield from arrival(problem, run, seconds)
     if verdict in (Verdict.CONVERGED, Verdict.SLOW) and not run.plan.stochastic:

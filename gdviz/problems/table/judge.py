@@ -53,11 +53,11 @@ def _measured(problem: TableProblem, ending: Ending, verdict: Verdict) -> tuple[
         return (Separable(),)
     if verdict is Verdict.CONVERGED:
         return (AtRest(_VANISHED),)
-    if problem.optimum:
+    if problem.optimum and not problem.blurred:
         lowest = problem.lowest if problem.lowest > problem.floor else 0.0
         return (Distance(ending.last, lowest),) if verdict is Verdict.SLOW and ending.last > problem.floor else ()
     low, high = ending.gaps.argmin(), ending.gaps.argmax()
-    if verdict is Verdict.SLOW or ending.falling() or low == high:
+    if verdict is Verdict.SLOW or problem.linear or ending.falling() or low == high:
         return ending.since_mid_run()
     updates = int(ending.updates[low]), int(ending.updates[high])
     return (CostWobble(float(ending.gaps[low]), float(ending.gaps[high]), updates),)

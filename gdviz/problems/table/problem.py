@@ -89,7 +89,7 @@ class TableProblem(Problem[Line]):
 
     @lazy
     def exact_metrics(self) -> Metrics | None:
-        return metrics(self, self.optimum.weights, self.objective.table) if self.optimum else None
+        return metrics(self, self.optimum.weights, self.objective.table) if self.optimum and not self.blurred else None
 
     def derived_rate(self, plan: Plan) -> float:
         return theory.derived_rate(self, plan)

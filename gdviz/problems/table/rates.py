@@ -225,14 +225,19 @@ def derived_rate(problem: TableProblem, plan: Plan) -> float:
 
 
 def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
-    """A path strays by about √(rate × curvature / batch size) of its length: aim for more than a tenth."""
-    optimum = problem.optimum
-    if not (optimum and plan.stochastic and plan.optimizer.stability and problem.objective.cost.curvature):
+    """For batch, a rate that never overshoots. Any other path strays by about √(rate × curvature / batch size)."""
+    optimum, added = problem.optimum, _rows_added(problem, plan)
+    if not (optimum and plan.optimizer.stability and problem.objective.cost.curvature):
         return None
-    curvatures, size = optimum.modes[0], plan.batch_size
-    aim = min(0.1 * size**0.3, 0.3) / float(curvatures.mean()) / gain(plan)
-    # At the end that noise keeps up a gap, which must stay well within what is usable and not spoil the fit.
-    harmless = min(0.2 * problem.usable_gap, 0.25 * problem.lowest + 0.01 * problem.baseline) / problem.surface.scale
-    quiet = 4 * size * harmless / (optimum.noise * float(curvatures.sum()) * gain(plan) + 1e-300)
-    stable = _ceiling(problem, plan, problem.steepest(), _row_curvature(problem))
-    return min(aim, quiet, stable if problem.surface.quadratic else np.inf) / _rows_added(problem, plan)
+    if not plan.stochastic:
+        return min(0.9 / (problem.steepest() * gain(plan) * added), derived_rate(problem, plan))
+    curvatures = optimum.modes[0]
+    # At the end the noise keeps up a gap, which must be well within what is usable, and small beside the journey.
+    journey = float(problem.gap(np.array([plan.start]))[0])
+    harmless = min(0.3 * problem.usable_gap, 0.3 * problem.lowest + 0.01 * problem.baseline, 0.015 * journey)
+    quiet = 4 * harmless / problem.surface.scale / (optimum.noise * float(curvatures.sum()) + 1e-300)
+    # A batch's rate grows more slowly than its size, so mini-batch strays about half as far as SGD.
+    rate = min(0.1 / float(curvatures.mean()), quiet) * min(plan.batch_size**0.3, 3) / gain(plan)
+    if problem.surface.quadratic:
+        rate = min(rate, _ceiling(problem, plan, problem.steepest(), _row_curvature(problem)))
+    return max(rate / added, derived_rate(problem, plan))

@@ -233,7 +233,7 @@ def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
         return min(0.9 / (problem.steepest() * gain(plan) * added), derived_rate(problem, plan))
     curvatures = optimum.modes[0]
     # At the end the noise keeps up a gap, which must be well within what is usable, and small beside the journey.
-    journey = float(problem.gap(np.array([plan.start]))[0])
+    journey = float(problem.gap(np.array([plan.start]))[0]) * len(curvatures) / 2  # a picture shows two directions
     harmless = min(0.3 * problem.usable_gap, 0.3 * problem.lowest + 0.01 * problem.baseline, 0.015 * journey)
     quiet = 4 * harmless / problem.surface.scale / (optimum.noise * float(curvatures.sum()) + 1e-300)
     # A batch's rate grows more slowly than its size, so mini-batch strays about half as far as SGD.

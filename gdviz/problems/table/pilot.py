@@ -67,7 +67,9 @@ def _span(problem: TableProblem, plan: Plan) -> tuple[float, float]:
     distance = max(float(np.linalg.norm(start - optimum.weights)), float(unsure))
     rate = distance / plan.optimizer.reach(plan.updates, plan.tuning)
     magnified = max(1.0, float(np.sqrt(problem.gram.diagonal().max())) / 10)  # a large input magnifies each step
-    if plan.optimizer.stability:  # the steps follow the slope, and a penalty's curvature limits them
-        gap = max(float(problem.gap(start[None])[0]), problem.tolerance)
-        rate, magnified = min(rate * distance / gap, 1 / (problem.objective.l2 or 1e-300)), magnified**2
-    return 1e-2 * rate / magnified, 1e4 * rate
+    if not plan.optimizer.stability:  # each weight moves by about the rate, whatever the slope
+        return 1e-2 * rate / magnified, 1e4 * rate
+    rate *= distance / max(float(problem.gap(start[None])[0]), problem.tolerance)
+    # A penalty is a squared cost, and has a limit under any loss.
+    limit = 0.9 * plan.optimizer.stability(plan.tuning) / (problem.objective.l2 or 1e-300)
+    return 1e-2 * min(rate, limit) / magnified**2, min(1e4 * rate, limit)

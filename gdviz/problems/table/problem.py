@@ -159,7 +159,7 @@ class TableProblem(Problem[Line]):
     @lazy
     def floor(self) -> float:
         """A gap too small to matter even where the fit is perfect and the lowest cost is 0."""
-        return (self.baseline or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.curvature else 1e-5)
+        return (abs(self.baseline) or self._cost_of_missing(1.0)) * (1e-9 if self.objective.cost.curvature else 1e-5)
 
     def _cost_of_missing(self, share: float) -> float:
         """The cost of missing a constant target by this share of its size."""
@@ -169,7 +169,7 @@ class TableProblem(Problem[Line]):
     @property
     def tolerance(self) -> float:
         """The gap within which a run has arrived."""
-        return max(1e-3 * self.lowest, self.floor)
+        return max(1e-3 * abs(self.lowest), self.floor)
 
     @lazy
     def sampling_gap(self) -> float:

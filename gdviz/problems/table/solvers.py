@@ -78,8 +78,11 @@ def logistic(basis: Array, y: Array, ridge: Array) -> tuple[Array, Array]:
     Where there is no minimum, it stops once the classes are separated, or the cost is within 1e-12 of its infimum.
     """
     side, u = 2 * y - 1, np.zeros(len(basis))
-    if (stride := len(y) // _WARM_START_ROWS) > 3:  # with a slight penalty, since a sample may be separable
-        u, _ = logistic(basis[:, ::stride].copy(), y[::stride].copy(), ridge + 1e-6 * np.eye(len(u)))
+    if (stride := len(y) // _WARM_START_ROWS) > 3:
+        rough, hessian = logistic(basis[:, ::stride].copy(), y[::stride].copy(), ridge)
+        curvatures, directions = np.linalg.eigh(hessian)
+        sure = directions[:, curvatures > 1e-6]  # a sample may be separated where the table is not
+        u = sure @ (rough @ sure)
     z = u @ basis
 
     def cost(u: Array, z: Array) -> float:

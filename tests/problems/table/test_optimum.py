@@ -199,6 +199,13 @@ def test_nothing_beats_the_optimum(cost, l2):
         assert cost_at(optimum.weights, *problem) <= rival.fun * (1 + 1e-6) + 1e-9
 
 
+@pytest.mark.parametrize("cost", EVERY_COST.values(), ids=list(EVERY_COST))
+def test_no_loss_is_negative(cost):
+    """Gaps are given as a share of the lowest cost, and curves are drawn on a log scale."""
+    z, y = np.meshgrid(np.linspace(-20, 20, 81), [0.0, 1.0] if cost.classifies else np.arange(10.0))
+    assert cost.loss(z, y, 1.0).min() >= -1e-12
+
+
 def test_added_costs_match_scikit_learn():
     x, y = table("ordinary", 0)
     counts = np.random.default_rng(0).poisson(np.exp(5 + x[:, 0])).astype(float)

@@ -1,1 +1,12 @@
-"""Costs, models, optimizers, schedules and the one descent loop: arrays in, arrays out."""
+"""Gradient descent: arrays in, arrays out. Read it in this order.
+
+loop.py        the whole idea, on one screen
+plan.py        what the loop is given: an objective with a gradient, and a plan
+models.py      predictions, and the chain rule
+costs.py       each loss beside its slope
+optimizers.py  each update rule beside its equation
+schedules.py   how the rate falls
+shuffle.py     the order of the rows
+
+descent.py and history.py run whole descents for the rest of gdviz. fast/ is the same loop again, compiled.
+"""

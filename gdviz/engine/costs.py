@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from gdviz.engine.compiling import Array, Number, exp, one_of, rule
+from gdviz.engine.compiling import Number, exp, rule
 
 RowRule = Callable[[Number, Number, float], Number]
 
@@ -141,16 +141,3 @@ COSTS = {
         Cost("hinge", hinge, hinge_slope, "(1/n) Σ max(0, 1 − y·z)", 0.0, Solver.INTERIOR_POINT, classifies=True),
     ]
 }
-
-
-def _in_every_lane(slope: RowRule) -> Callable[..., None]:
-    @rule
-    def replace(z: Array, y: float, delta: float) -> None:
-        for lane in range(len(z)):
-            z[lane] = slope(z[lane], y, delta)
-
-    return replace
-
-
-# to_slopes(index of the cost, (z, y, delta)) replaces each lane's prediction with the loss's slope there.
-to_slopes = one_of([_in_every_lane(cost.slope) for cost in COSTS.values()])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.plan import Plan
 
 EVERY_UPDATE_UNTIL = 256
+BLOWN_UP = 1e100  # a run with a weight beyond this is over
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,10 @@ class History:
 
     def at(self, updates: Indices) -> Array:
         return self.weights[np.searchsorted(self.updates, updates)]
+
+
+def in_range(weights: Array) -> Any:
+    return (np.abs(weights) < BLOWN_UP).all(axis=-1)
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Model
 from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning
+from gdviz.engine.schedules import SCHEDULES
 from gdviz.engine.shuffle import row_order
 
 _ROWS_AT_ONCE = 4096  # so that a network's units take little memory
@@ -77,6 +78,14 @@ class Plan:
         """A batch of all the rows is the same in any order."""
         return self.shuffle and self.stochastic
 
+    @property
+    def may_stop(self) -> bool:
+        return bool(self.step_tolerance or self.cost_tolerance)
+
+    def decay(self, updates: int) -> float:
+        """The share of the rate that is in force after so many updates."""
+        return float(SCHEDULES[self.schedule](updates / self.updates, self.decay_to))
+
     def order(self, epoch: int) -> Indices:
         """The order in which the rows are met in this epoch, counted from 0."""
-        return row_order(self.rows, self.seed, epoch).astype(np.int64) if self.shuffled else np.arange(self.rows)
+        return row_order(self.rows, self.seed, epoch) if self.shuffled else np.arange(self.rows)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gdviz.engine.compiling import Array, Number, one_of, rule
+from gdviz.engine.compiling import Number, rule
 
 Schedule = Callable[[Number, float], Number]
 
@@ -45,15 +45,3 @@ SCHEDULES: dict[str, Schedule] = {
     "inverse-time": inverse_time,
     "cosine": cosine,
 }
-
-
-def _stored(schedule: Schedule) -> Callable[..., None]:
-    @rule
-    def store(share: Array, update: int, updates: int, end: float) -> None:
-        share[0] = schedule(update / updates, end)
-
-    return store
-
-
-# set_decay(index of the schedule, (share, updates done, updates planned, end)) writes the share in force.
-set_decay = one_of([_stored(schedule) for schedule in SCHEDULES.values()])

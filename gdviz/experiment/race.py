@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from gdviz import progress
 from gdviz.engine.compiling import Array
-from gdviz.engine.optimizers import OPTIMIZERS, Tuning
+from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
@@ -22,14 +22,13 @@ SettingsType = TypeVar("SettingsType", bound=Settings)
 def make_plan(
     settings: Settings, optimizer: str, start: Array, rows: int, batch_size: int, epochs: int, shuffle: bool
 ) -> Plan:
-    rule = OPTIMIZERS[optimizer]
     return Plan(
         start=tuple(start.tolist()),
         rows=rows,
         batch_size=batch_size,
         epochs=epochs,
-        optimizer=rule,
-        tuning=Tuning(settings.beta, settings.rho, settings.beta2, settings.epsilon or rule.epsilon),
+        optimizer=OPTIMIZERS[optimizer],
+        tuning=settings.tuning_for(optimizer),
         schedule=settings.schedule,
         decay_to=settings.decay_to,
         shuffle=shuffle,

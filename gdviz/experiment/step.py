@@ -8,7 +8,6 @@ import numpy as np
 from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import in_range, memories_after, replay
-from gdviz.engine.plan import Plan
 from gdviz.lazy import lazy
 from gdviz.problems.function.descents import guesses
 from gdviz.problems.function.problem import FunctionProblem
@@ -43,22 +42,19 @@ class Step:
         return self.method.plan.stochastic and not self.in_turn
 
     @lazy
-    def memories(self) -> Array:
-        """The optimizer's v and s before this step."""
-        plan = self.method.plan
-        if plan.optimizer.update(1.0, 0.0, 0.0, 1.0, plan.tuning)[1:] == (0.0, 0.0):  # it remembers nothing
-            return np.zeros((2, len(self.before)))
-        return memories_after(self.method.problem.objective, plan, self.rate, self.number - 1)
+    def memories(self) -> dict[str, Array]:
+        """What the optimizer remembered before this step."""
+        return memories_after(self.method.problem.objective, self.method.plan, self.rate, self.number - 1)
 
-    def _rule(self, v: Array) -> Array:
+    @np.errstate(all="ignore")
+    def _rule(self, memories: dict[str, Array]) -> tuple[Array, ...]:
         plan = self.method.plan
-        each = zip(self.gradient.tolist(), v.tolist(), self.memories[1].tolist(), strict=True)
-        return np.array([plan.optimizer.update(*values, float(self.number), plan.tuning) for values in each]).T
+        return plan.optimizer.update(self.gradient, float(self.number), plan.tuning, *memories.values())
 
     @lazy
-    def outcome(self) -> Array:
-        """What the optimizer's rule returned: the direction, the new v and the new s."""
-        return self._rule(self.memories[0])
+    def outcome(self) -> tuple[Array, ...]:
+        """What the optimizer's rule returned: the direction, and then each new memory."""
+        return self._rule(self.memories)
 
     @lazy
     @np.errstate(all="ignore")
@@ -69,10 +65,11 @@ class Step:
     @lazy
     @np.errstate(all="ignore")
     def momentum(self) -> Array:
-        """The part of the move that would be missing if the run had stood still before it."""
-        if not self.memories[0].any():
-            return np.zeros(len(self.before))
-        return np.asarray(self.move + self.rates * self._rule(np.zeros(len(self.before)))[0])
+        """The part of the move that would be missing without the velocity, which is the memory named v."""
+        still = np.zeros(len(self.before))
+        if self.guess is not None or not self.memories.get("v", still).any():
+            return still
+        return np.asarray(self.move + self.rates * self._rule(self.memories | {"v": still})[0])
 
     @lazy
     def costs(self) -> tuple[float, float]:
@@ -82,8 +79,7 @@ class Step:
     @lazy
     def full_gradient(self) -> Array:
         """The gradient that all the rows give at the same place."""
-        rows = self.method.plan.rows
-        return replay(self.method.problem.objective, Plan(tuple(self.before.tolist()), rows, rows, 1), 0.0, 1).gradient
+        return self.method.problem.objective.gradient(self.before)
 
     @lazy
     def batch_surface(self) -> Surface:

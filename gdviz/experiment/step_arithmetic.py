@@ -1,4 +1,4 @@
-"""A step written out: the optimizer's own equation with the engine's numbers in it, in enough digits to check."""
+"""A step written out: the optimizer's own lines with the engine's numbers in it, in enough digits to check."""
 
 import ast
 import math
@@ -6,12 +6,17 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
+import numpy as np
+
+from gdviz.engine.optimizers import KNOBS, Optimizer, Tuning
 from gdviz.experiment.step import Step
 
-_HATS = {"v̂": "v / (1−β^t)", "ŝ": "s / (1−β₂^t)"}  # the shorthand in Adam's equation
-_SYMBOL = re.compile("|".join([*_HATS, "β₂", "[αβρεgvswt]"]))
-_AS_PYTHON = str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**"})
+_SYMBOL = re.compile(r"\{(.+?)\}")
+_ANY_RULE = {"w": "{w} − {α}·{direction}"}
+_AS_PYTHON = str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**", "√": "sqrt"})
+_FUNCTIONS: dict[str, Callable[..., float]] = {"sqrt": math.sqrt, "abs": abs, "sign": np.sign, "max": max, "min": min}
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -68,34 +73,53 @@ def _value(node: ast.expr) -> float:
             return _OPERATORS[type(sign)](_value(operand))
         case ast.BinOp(left, sign, right):
             return _OPERATORS[type(sign)](_value(left), _value(right))
-        case ast.Call(ast.Name("sqrt"), [inside]):
-            return math.sqrt(_value(inside))
+        case ast.Call(ast.Name(name), arguments):
+            return float(_FUNCTIONS[name](*map(_value, arguments)))
     return math.nan
 
 
 def _by_hand(working: str) -> float:
     """What a reader with a calculator gets."""
-    text = re.sub("√([0-9.e−]+)", r"√(\1)", working).replace("√", "sqrt").translate(_AS_PYTHON)
+    text = re.sub("√([0-9.e−]+)", r"√(\1)", re.sub(r"\|(.+?)\|", r"abs(\1)", working)).translate(_AS_PYTHON)
     try:
         return _value(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ArithmeticError, ValueError, KeyError):
+    except (SyntaxError, ArithmeticError, ValueError, KeyError, TypeError):
         return math.nan
 
 
 def _filled(side: str, numbers: Mapping[str, str]) -> str:
     def number(symbol: re.Match[str]) -> str:
-        text = numbers[symbol[0]]
-        opens = not side[: symbol.start()].strip() or side[symbol.start() - 1] == "("
-        needs_brackets = (text[0] == "−" and not opens) or (side[symbol.end() :][:1] == "²" and "−" in text)
+        text = numbers[symbol[1]]
+        opens = not side[: symbol.start()].strip() or side[symbol.start() - 1] in "(|"
+        needs_brackets = (text[0] == "−" and not opens) or (side[symbol.end() :][:1] in ("²", "^") and "−" in text)
         return f"({text})" if needs_brackets else text
 
     return _SYMBOL.sub(number, side).replace("·", " × ")
 
 
-def _clauses(equation: str) -> list[tuple[str, str]]:
-    """Each assignment's two sides, with any hatted symbol defined just before the last, which uses it."""
-    *memories, last = ((target.strip(), side.strip()) for target, side in (c.split("←") for c in equation.split(";")))
-    return [*memories, *((hat, meaning) for hat, meaning in _HATS.items() if hat in last[1]), last]
+def _settings(tuning: Tuning) -> dict[str, float]:
+    return {knob.symbol: getattr(tuning, name) for name, knob in KNOBS.items()}
+
+
+def _in_full(values: Mapping[str, float]) -> dict[str, str]:
+    return {symbol: written(float(value), _MOST_DIGITS) for symbol, value in values.items()}
+
+
+@cache
+def lines_are_true(optimizer: Optimizer) -> bool:
+    """Whether its lines, worked on a calculator, give what its rule gives, at several arbitrary places."""
+    random = np.random.default_rng(0)
+    for g in random.normal(size=8):
+        tuning = Tuning(*(random.uniform(0.5, 0.9) * default for default in Tuning(epsilon=0.1)))
+        memories = dict(zip(optimizer.memories, random.uniform(0.1, 1, len(optimizer.memories)), strict=True))
+        direction, *remembered = optimizer.update(g, 3.0, tuning, *memories.values())
+        values = {"w": 2.0, "α": 0.5, "g": g, "t": 3, **_settings(tuning), **memories}
+        for target, side in optimizer.lines.items():
+            known = values.keys() >= set(_SYMBOL.findall(side))
+            values[target] = _by_hand(_filled(side, _in_full(values))) if known else math.nan
+        if not np.allclose([values[name] for name in ("w", *memories)], [2.0 - 0.5 * direction, *remembered]):
+            return False
+    return True
 
 
 def _attempt(step: Step, j: int, extra: int) -> tuple[Worked, bool]:
@@ -104,18 +128,19 @@ def _attempt(step: Step, j: int, extra: int) -> tuple[Worked, bool]:
     before, after, move = (float(values[j]) for values in (step.before, step.after, step.move))
     most = _places(max(abs(before), abs(after)), _MOST_DIGITS)
     places = min(_places(move, _DIGITS), most) if after != before else _places(before, digits)
-    results = {"v": float(step.outcome[1, j]), "s": float(step.outcome[2, j]), "w": after}
-    constants = dict(zip(("β", "ρ", "β₂", "ε", "t"), (*plan.tuning, step.number), strict=True))
-    exact = {name: written(value, _MOST_DIGITS) for name, value in (constants | results).items()}
-    inputs = {"g": step.gradient[j], "v": step.memories[0, j], "s": step.memories[1, j]}
+    direction, *remembered = (float(values[j]) for values in step.outcome)
+    results = dict(zip(step.memories, remembered, strict=True)) | {"w": after}
+    inputs = {"g": step.gradient[j], "direction": direction} | {name: old[j] for name, old in step.memories.items()}
+    exact = _in_full({**_settings(plan.tuning), "t": step.number, "w": before, "α": step.rates[j], **inputs})
     numbers = exact | {name: written(float(value), digits) for name, value in inputs.items()}
     numbers["α"] = written(float(step.rates[j]), _MOST_DIGITS if step.rates[j] == step.rate else digits)
     numbers["w"] = _written(before, max(places + extra, _places(before, _DIGITS)))
 
     lines, checks = [], True
-    for target, side in _clauses(plan.optimizer.equation):
+    for target, side in (plan.optimizer.lines if lines_are_true(plan.optimizer) else _ANY_RULE).items():
         working = _filled(side, numbers)
         true = results[target] if target in results else _by_hand(_filled(side, exact))
+        exact[target] = written(true, _MOST_DIGITS)
         # Where terms cancel, a memory keeps only the digits that its rounded terms still give.
         choices = [places] if target == "w" else [_places(true, kept) for kept in range(digits, _DIGITS - 1, -1)]
         agreed = [choice for choice in choices if _written(_by_hand(working), choice) == _written(true, choice)]

@@ -11,9 +11,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.engine.descent import LANES, lanes_for, prepare
+from gdviz.engine.descent import LANES, prepare
+from gdviz.engine.fast.effort import effort
 from gdviz.engine.history import History
-from gdviz.engine.models import Typed
 from gdviz.engine.plan import Plan
 from gdviz.lazy import lazy
 from gdviz.limits import LOWEST_RATE
@@ -63,19 +63,7 @@ class Method(Generic[AnswerType]):
 
     def effort(self, rates: int = 1) -> float:
         """Roughly the seconds that so many runs take. It is counted, not timed, so that answers are repeatable."""
-        model, plan = self.problem.objective.model, self.plan
-        stops = plan.step_tolerance or plan.cost_tolerance
-        lanes = 1 if stops else lanes_for(model, rates)
-        curved = model.hidden + self.problem.objective.cost.log_odds
-        if isinstance(model, Typed):
-            curved = sum(len(tape.code) for tape in (model.value, *model.gradient)) // 8
-        share = 1.0 if lanes == 1 else 0.15
-        in_lanes = lanes > 1 and not isinstance(model, Typed)
-        per_row = (3 + model.parameters) * share + (1.5 if in_lanes else 5) * curved
-        per_update = model.parameters * (1 if plan.optimizer.stability else 6) * share
-        nanoseconds = plan.epochs * plan.rows * per_row + plan.updates * per_update
-        descending = 1e-9 * nanoseconds * -(-rates // lanes) * lanes * (2 if stops else 1)
-        return descending + rates * self.problem.judging_effort(plan)
+        return effort(self.problem.objective, self.plan, rates) + rates * self.problem.judging_effort(self.plan)
 
     @property
     def sweepable(self) -> bool:

@@ -1,10 +1,11 @@
 """Every setting, once: its name, default, allowed values, label and help."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from gdviz import limits
 from gdviz.engine.costs import COSTS
-from gdviz.engine.optimizers import OPTIMIZERS, Tuning
+from gdviz.engine.optimizers import KNOBS, OPTIMIZERS, Tuning
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Suggested, Whole
 from gdviz.settings.schema import Schema, setting
@@ -12,11 +13,22 @@ from gdviz.tables.table import CHOICES, ENCODINGS
 
 METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
 RateChoice = float | str
-_SHARE = Real(0, 0.999999)
-_TUNING = Tuning()
+_Class = TypeVar("_Class", bound=type)
+
+
+def _with_tuning(schema: _Class) -> _Class:
+    """Declare the optimizers' own settings, just after `optimizer`. Each optimizer has its own default for ε."""
+    declared = list(schema.__annotations__.items())
+    place = list(schema.__annotations__).index("optimizer") + 1
+    for name, knob in KNOBS.items():
+        default = None if name == "epsilon" else getattr(Tuning(), name)
+        setattr(schema, name, setting(default, Real(knob.lowest, knob.highest), knob.label, knob.help))
+    schema.__annotations__ = dict([*declared[:place], *dict.fromkeys(KNOBS, float).items(), *declared[place:]])
+    return schema
 
 
 @dataclass(frozen=True, kw_only=True)
+@_with_tuning
 class Settings(Schema):
     """What descent on a table and descent on a formula have in common."""
 
@@ -33,10 +45,6 @@ class Settings(Schema):
     optimizer: tuple[str, ...] = setting(
         ("plain",), Several(Choice(tuple(OPTIMIZERS)), 1), "Optimizers", "The rule that turns a gradient into a step."
     )
-    beta: float = setting(_TUNING.beta, _SHARE, "Momentum β", "How much of its speed a run keeps from step to step.")
-    rho: float = setting(_TUNING.rho, _SHARE, "RMSProp ρ", "How long RMSProp remembers the size of the gradient.")
-    beta2: float = setting(_TUNING.beta2, _SHARE, "Adam β₂", "How long Adam remembers the size of the gradient.")
-    epsilon: float | None = setting(None, Real(1e-100, 1), "ε", "A tiny number that stops a division by zero.")
     schedule: str = setting(
         "constant", Choice(tuple(SCHEDULES)), "Schedule", "Lower the rate as the run goes on, to calm the noise."
     )
@@ -47,6 +55,10 @@ class Settings(Schema):
     cost_tolerance: float = setting(
         0.0, Real(0, 1e100), "Stop at a cost change below", "Stop once an epoch changes the cost by less than this."
     )
+
+    def tuning_for(self, optimizer: str) -> Tuning:
+        given = {name: value for name in KNOBS if (value := getattr(self, name)) is not None}
+        return Tuning(epsilon=OPTIMIZERS[optimizer].epsilon)._replace(**given)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ GUIDE = Path(__file__).parents[2] / "docs" / "extending.md"
 ONE_STEP = """
 import numpy as np
 from gdviz.engine.descent import replay
-from gdviz.engine.fast.loop import kernel
+from gdviz.engine.fast.driver import loop_for
 from gdviz.engine.models import Linear, linear_gradient
 from gdviz.engine.plan import Objective, Plan
 

@@ -8,12 +8,11 @@ import pytest
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 
 from gdviz import progress
-from gdviz.engine import descent
 from gdviz.engine.costs import COSTS
 from gdviz.engine.descent import LANES, descend, replay
-from gdviz.engine.fast.loop import BLOWN_UP, kernel
-from gdviz.engine.history import EVERY_UPDATE_UNTIL, closing_windows, marks_for, rows_seen
-from gdviz.engine.models import Linear, Network, linear_gradient
+from gdviz.engine.fast import driver
+from gdviz.engine.history import BLOWN_UP, EVERY_UPDATE_UNTIL, closing_windows, marks_for, rows_seen
+from gdviz.engine.models import Linear, Network
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
@@ -141,7 +140,7 @@ def test_lanes_equal_single_runs_bit_for_bit(model, cost, name):
 def test_how_the_epochs_are_chunked_changes_nothing(monkeypatch):
     how = plan(7, 90, optimizer=OPTIMIZERS["adam"], schedule="step")
     whole = run(objective(), how, 0.05)
-    monkeypatch.setattr(descent, "_WORK_BETWEEN_REPORTS", 1)
+    monkeypatch.setattr(driver, "_WORK_BETWEEN_REPORTS", 1)
     assert np.array_equal(run(objective(), how, 0.05).weights, whole.weights)
 
 
@@ -244,7 +243,7 @@ def test_no_kind_of_array_or_number_causes_another_compile():
     for variant in (frozen, np.asfortranarray(table), table.astype(int), np.repeat(table, 2, axis=0)[::2]):
         how = plan(5, 3, (0, 0, 0), tuning=Tuning(0, 0, 0, 1), decay_to=1, seed=np.uint32(0), shuffle=np.True_)
         assert np.array_equal(run(Objective(Linear(2), variant, l2=0, delta=1), how, 0.125).weights, expected)
-    assert len(kernel(linear_gradient, 2, 0, 3, 1).signatures) == 1
+    assert len(driver.loop_for(objective(), 1).signatures) == 1
 
 
 @pytest.mark.parametrize("name", [name for name in SCHEDULES if name != "constant"])

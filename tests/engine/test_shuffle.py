@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from gdviz.engine.shuffle import row_order, shuffle
+from gdviz.engine.shuffle import row_order
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 1000, 100_001])
@@ -28,10 +28,3 @@ def test_one_epoch_s_order_says_nothing_about_the_next():
 
 def test_each_seed_and_epoch_has_its_own_order():
     assert len({tuple(row_order(30, seed, epoch)) for seed in range(20) for epoch in range(20)}) == 400
-
-
-def test_the_order_before_does_not_matter():
-    order = row_order(100, 1, 1)
-    with np.errstate(over="ignore"):  # the counter is meant to wrap round
-        shuffle(order, 7, 9)
-    assert np.array_equal(order, row_order(100, 7, 9))

@@ -1,16 +1,23 @@
-"""The one descent loop. Batch, mini-batch and SGD differ only in `batch_size`: all the rows, some, or one."""
+"""The loop of ../loop.py, written for the compiler: one row at a time, for one rate or for many at once."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from gdviz.engine.compiling import Array, Indices, compiled, fetch_early, pasted, scratch, skippable
-from gdviz.engine.models import Loss
-from gdviz.engine.optimizers import Tuning, take_step
-from gdviz.engine.schedules import set_decay
-from gdviz.engine.shuffle import Order, shuffle
+import numpy as np
+from numpy.typing import NDArray
 
-BLOWN_UP = 1e100  # a run with a weight beyond this is over
+from gdviz.engine.compiling import Array, Indices, Number, rule
+from gdviz.engine.fast.caching import compiled
+from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_step
+from gdviz.engine.fast.gradients import Loss, Work, linear_gradient, table_gradient
+from gdviz.engine.fast.intrinsics import fetch_early, scratch, skippable
+from gdviz.engine.history import BLOWN_UP
+from gdviz.engine.optimizers import Tuning
+from gdviz.engine.shuffle import epoch_key, random_place
+
+Orders = NDArray[np.uint32]  # the order of the rows in even epochs, and in odd ones
+Sizes = tuple[int, int, int]  # inputs, hidden units, parameters
 
 
 class Rules(NamedTuple):
@@ -28,24 +35,17 @@ class Rules(NamedTuple):
     updates: int  # in the whole run
     shuffled: bool
     seed: int
+    direct: bool  # each row's gradient, times minus the rate, can be added straight to the weights
 
 
-@pasted
-def _copy(target: Array, source: Array, shape: tuple[int, ...]) -> None:
-    for j in range(shape[0]):
-        for lane in range(shape[1]):
+@rule
+def _copy(target: Array, source: Array, rows: int, lanes: int) -> None:
+    for j in range(rows):
+        for lane in range(lanes):
             target[j, lane] = source[j, lane]
 
 
-@pasted
-def _save(memory: Array, w: Array, v: Array, s: Array, g: Array) -> None:
-    _copy(memory[0], w, w.shape)
-    _copy(memory[1], v, w.shape)
-    _copy(memory[2], s, w.shape)
-    _copy(memory[3], g, w.shape)
-
-
-@pasted
+@rule
 def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_rows: int, rules: Rules) -> None:
     """Turn the sum over the batch's rows into the cost's gradient: average it, and add the L2 penalty's pull."""
     if skippable(batch_rows > 1 and not rules.summed):
@@ -60,14 +60,14 @@ def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_
                 g[j, lane] += l2 * penalised[j] * w[j, lane]
 
 
-@pasted
+@rule
 def _clear(g: Array) -> None:
     for j in range(g.shape[0]):
         for lane in range(g.shape[1]):
             g[j, lane] = 0.0
 
 
-@pasted
+@rule
 def _all_blown_up(w: Array) -> bool:
     for lane in range(w.shape[1]):
         finite = True
@@ -78,61 +78,91 @@ def _all_blown_up(w: Array) -> bool:
     return True
 
 
+@rule
+def _deal(order: Orders, key: Number, row: int) -> None:
+    """One step of `row_order`."""
+    place = random_place(key, row)
+    order[np.uint64(row)] = order[place]
+    order[place] = row
+
+
 @cache
-def kernel(add_gradient: Callable[..., None], inputs: int, hidden: int, parameters: int, lanes: int) -> Any:
-    """The loop, compiled for one model of one shape. Sizes that are fixed let the compiler unroll and vectorise."""
+def kernel(add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = None) -> Any:
+    """The loop for models of any size or, a few times faster where the model is small, for one `fixed` size."""
+    is_fixed, fixed_sizes = fixed is not None, fixed or (0, 0, 0)
+    may_be_direct = add_gradient in (linear_gradient, table_gradient)
 
     def descend(
         table: Array,
-        order: Order,
-        memory: Array,
+        orders: Orders,
+        state: tuple[Array, Array, Array],
         lane_rates: Array,
         penalised: Array,
+        sizes: Sizes,
         extras: Any,
         rules: Rules,
         epochs: tuple[int, int],
         marks: Indices,
         kept: Array,
     ) -> int:
-        """Run a range of epochs from `memory`, keeping the weights after each update in `marks`. Returns how many."""
+        """Run a range of epochs from `state`, keeping the weights after each update in `marks`. Returns how many."""
+        inputs, hidden, parameters = fixed_sizes if is_fixed else sizes
         w, g = scratch(parameters, lanes), scratch(parameters, lanes)
-        v, s = scratch(parameters, lanes), scratch(parameters, lanes)
-        z, units = scratch(1, lanes)[0], scratch(hidden, lanes)
+        memories = scratch(MOST_MEMORIES * parameters, lanes)
+        work = Work(scratch(1, lanes)[0], scratch(hidden, lanes), scratch(8, lanes), scratch(1, lanes)[0])
         rates, decay = scratch(1, lanes)[0], scratch(1, 1)[0]
-        _copy(w, memory[0], w.shape)
-        _copy(v, memory[1], w.shape)
-        _copy(s, memory[2], w.shape)
+        _copy(w, state[0], parameters, lanes)
+        _copy(memories, state[1], len(memories), lanes)
         _clear(g)
         for lane in range(lanes):
             rates[lane] = lane_rates[lane]
+            work.factors[lane] = -rates[lane] if rules.direct else 1.0
 
-        rows, update, mark = len(table), epochs[0] * rules.batches, 0
+        rows, update, mark, over = len(table), epochs[0] * rules.batches, 0, False
+        ahead = min(32, 4 + 512 // (inputs + 1))
+        if rules.shuffled and epochs[0] == 0:
+            key = epoch_key(rules.seed, epochs[0])
+            for i in range(rows):
+                _deal(orders[0], key, i)
+
         for epoch in range(epochs[0], epochs[1]):
-            if rules.shuffled:
-                shuffle(order, rules.seed, epoch)
+            order, next_order, key = orders[epoch & 1], orders[~epoch & 1], epoch_key(rules.seed, epoch + 1)
             batch_start, batch_end = 0, min(rules.batch_size, rows)
 
             for i in range(rows):
-                fetch_early(table[order[min(i + 32, rows - 1)]], inputs + 1)
-                add_gradient(g, w, table[order[i]], z, units, rules.loss, extras)
-                if i + 1 < batch_end:
-                    continue
+                if rules.shuffled:
+                    # Each update waits for the one before, which leaves the processor time to shuffle the next epoch.
+                    _deal(next_order, key, i)
+                    fetch_early(table[order[np.uint64(min(i + ahead, rows - 1))]], inputs + 1)
+                    row = table[order[i]]
+                else:
+                    row = table[i]
 
-                _finish_gradient(g, w, penalised, batch_end - batch_start, rows, rules)
-                set_decay(rules.schedule, (decay, update, rules.updates, rules.decay_to))
+                if may_be_direct and rules.direct:
+                    linear_gradient(w, w, row, work, rules.loss, extras)
+                else:
+                    add_gradient(g, w, row, work, rules.loss, extras)
+                    if i + 1 < batch_end:
+                        continue
+                    _finish_gradient(g, w, penalised, batch_end - batch_start, rows, rules)
+                    set_decay(rules.schedule, (decay, update, rules.updates, rules.decay_to))
+                    take_step(rules.optimizer, (w, g, memories, rates, decay[0], float(update + 1), rules.tuning))
+                    if skippable(update + 1 == marks[mark]):
+                        _copy(state[2], g, parameters, lanes)
+                    _clear(g)
+                    batch_start, batch_end = batch_end, min(batch_end + rules.batch_size, rows)
+
                 update += 1
-                take_step(rules.optimizer, (w, g, v, s, rates, decay[0], float(update), rules.tuning))
-
-                if update == marks[mark]:
-                    _copy(kept[mark], w, w.shape)
+                if skippable(update == marks[mark]):
+                    _copy(kept[mark], w, parameters, lanes)
                     mark += 1
-                    if mark == len(marks) or _all_blown_up(w):
-                        _save(memory, w, v, s, g)
-                        return mark
-                _clear(g)
-                batch_start, batch_end = batch_end, min(batch_end + rules.batch_size, rows)
+                    if over := mark == len(marks) or _all_blown_up(w):
+                        break
+            if over:
+                break
 
-        _save(memory, w, v, s, g)
+        _copy(state[0], w, parameters, lanes)
+        _copy(state[1], memories, len(memories), lanes)
         return mark
 
-    return compiled(descend, add_gradient.__name__, inputs, hidden, parameters, lanes)
+    return compiled(descend, add_gradient.__name__, lanes, *(fixed or ()))

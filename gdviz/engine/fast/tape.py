@@ -11,12 +11,14 @@ Outside the formula's domain the result is NaN. Infinity means only that a numbe
 """
 
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
+
+from gdviz.engine.fast.caching import compiled
 
 Floats = NDArray[np.float64]
 Code = NDArray[np.int64]
@@ -178,7 +180,7 @@ def evaluate(tape: Tape, points: ArrayLike) -> Floats:
     return results.reshape(given.shape[:-1])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@partial(compiled, _nrt=True)
 def _evaluate_rows(code: Code, constants: Floats, rows: Floats) -> Floats:
     count, variables = rows.shape
     for i in range(len(code)):

@@ -25,22 +25,21 @@ def _rows_added(problem: TableProblem, plan: Plan) -> int:
     return plan.batch_size if problem.objective.cost.summed else 1
 
 
-def _response(plan: Plan) -> tuple[float, float, float, float]:
-    """A rule that does not adapt is linear: direction = a·g + b·v and then v = c·g + d·v. Read off a, b, c and d."""
-    a, c, _ = plan.optimizer.update(1.0, 0.0, 0.0, 1.0, plan.tuning)
-    b, d, _ = plan.optimizer.update(0.0, 1.0, 0.0, 1.0, plan.tuning)
-    return a, b, c, d if b else 0.0
+def _response(plan: Plan) -> tuple[float, float, float]:
+    """A rule that does not adapt is linear: one gradient of 1 moves it by a, then by b, and then by b·d, b·d², ..."""
+    a, b, third = plan.optimizer.directions(plan.tuning, 1.0, 0.0, 0.0)
+    return a, b, third / b if b else 0.0
 
 
 def gain(plan: Plan) -> float:
     """How many times longer than a plain step this rule's step grows on a steady slope."""
-    a, b, c, d = _response(plan)
-    return a + b * c / (1 - d)
+    a, b, d = _response(plan)
+    return a + b / (1 - d)
 
 
 def first_step(plan: Plan) -> float:
     """The length of the first step at rate 1, down a slope of 1."""
-    return _response(plan)[0]
+    return plan.optimizer.directions(plan.tuning, 1.0)[0]
 
 
 def _distance_left(plan: Plan, pull: Array, updates: int) -> Array:
@@ -48,10 +47,10 @@ def _distance_left(plan: Plan, pull: Array, updates: int) -> Array:
 
     Each update multiplies (distance, v) by the same 2×2 matrix, whose powers follow from its two eigenvalues.
     """
-    a, b, c, d = _response(plan)
+    a, b, d = _response(plan)
     first = 1 - pull * a
     middle = (first + d) / 2
-    split = np.sqrt((middle**2 - first * d - pull * b * c).astype(complex)) + 1e-9
+    split = np.sqrt((middle**2 - first * d - pull * b).astype(complex)) + 1e-9
     high, low = middle + split, middle - split
     left = (high**updates * (first - low) - low**updates * (first - high)) / (2 * split)
     return np.asarray(np.fmin(np.abs(left), 1.0))

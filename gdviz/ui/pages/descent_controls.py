@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.optimizers import KNOBS, OPTIMIZERS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.figures.panel import Panel, axis, layout, scatter
 from gdviz.problems.method import Method
@@ -15,13 +15,11 @@ from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets.charts import show_charts
 from gdviz.ui.widgets.controls import bound, control
 
-_TUNING = {"beta": "β·", "rho": "ρ", "beta2": "β₂", "epsilon": "ε"}  # each appears in the rules that use it
-
 
 def optimizer_controls(state: AnyState) -> None:
     rules = [OPTIMIZERS[name] for name in state.settings.optimizer]
-    for name, symbol in _TUNING.items():
-        if any(symbol in rule.equation for rule in rules):
+    for name in KNOBS:
+        if any(name in rule.settings for rule in rules):
             control(state, name)
     control(state, "schedule")
     if state.settings.schedule != "constant":

@@ -92,9 +92,9 @@ def test_networks_learn_the_curve_and_the_moons(samples, activation):
 @pytest.mark.parametrize("optimizer", ["plain", "momentum", "nesterov"])
 def test_the_closed_form_matches_stepping_through_the_rule(optimizer):
     plan, pull = Plan((0.0,), 1, 1, 1, OPTIMIZERS[optimizer]), np.array([0.001, 0.05, 1.0, 1.3])
-    w, v = np.ones(4), np.zeros(4)
+    w, memories = np.ones(4), np.zeros((len(plan.optimizer.memories), 4))
     for _ in range(30):
-        direction, v, _ = plan.optimizer.update(w, v, 0.0, 1.0, plan.tuning)
+        direction, *memories = plan.optimizer.update(w, 1.0, plan.tuning, *memories)
         w = w - pull * direction
     assert _distance_left(plan, pull, 30) == pytest.approx(np.abs(w), abs=1e-6)
 

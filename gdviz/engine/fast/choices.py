@@ -1,0 +1,76 @@
+"""Every cost, optimizer and schedule, chosen by its place in its table, so that choosing another compiles nothing."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from gdviz.engine.compiling import Array, rule
+from gdviz.engine.costs import COSTS, RowRule
+from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning
+from gdviz.engine.schedules import SCHEDULES, Schedule
+
+MOST_MEMORIES = max(len(optimizer.memories) for optimizer in OPTIMIZERS.values())
+
+
+def _one_of(rules: Sequence[Callable[..., None]]) -> Callable[[int, tuple[Any, ...]], None]:
+    """A rule that calls `rules[index](*arguments)`. Written out flat, it compiles faster than a chain of rules."""
+    cases = "".join(f"    if index == {index}: return rule{index}(*arguments)\n" for index in range(len(rules)))
+    names: dict[str, Any] = {f"rule{index}": each for index, each in enumerate(rules)}
+    exec(f"def chosen(index, arguments):\n{cases}", names)
+    chosen: Callable[[int, tuple[Any, ...]], None] = names["chosen"]
+    return rule(chosen)
+
+
+def _in_every_lane(slope: RowRule) -> Callable[..., None]:
+    @rule
+    def replace(z: Array, y: float, delta: float) -> None:
+        for lane in range(len(z)):
+            z[lane] = slope(z[lane], y, delta)
+
+    return replace
+
+
+# to_slopes(index of the cost, (z, y, delta)) replaces each lane's prediction with the loss's slope there.
+to_slopes = _one_of([_in_every_lane(cost.slope) for cost in COSTS.values()])
+
+
+def _stored(schedule: Schedule) -> Callable[..., None]:
+    @rule
+    def store(share: Array, update: int, updates: int, end: float) -> None:
+        share[0] = schedule(update / updates, end)
+
+    return store
+
+
+# set_decay(index of the schedule, (share, updates done, updates planned, end)) writes the share in force.
+set_decay = _one_of([_stored(schedule) for schedule in SCHEDULES.values()])
+
+
+@cache
+def _reader(count: int) -> Callable[[Array, int, int, int], tuple[float, ...]]:
+    """A rule that gives `count` memories of one weight, `apart` rows apart. A compiled tuple's length must be known."""
+    if not count:
+        return rule(lambda memories, j, lane, apart: ())
+    others = _reader(count - 1)
+    return rule(lambda memories, j, lane, apart: (memories[j, lane], *others(memories, j + apart, lane, apart)))
+
+
+def _on_every_weight(optimizer: Optimizer) -> Callable[..., None]:
+    update, count = optimizer.update, len(optimizer.memories)
+    read = _reader(count)
+
+    @rule
+    def step(w: Array, g: Array, memories: Array, rates: Array, decay: float, t: float, k: Tuning) -> None:
+        parameters, lanes = w.shape
+        for j in range(parameters):
+            for lane in range(lanes):
+                outcome = update(g[j, lane], t, k, *read(memories, j, lane, parameters))
+                w[j, lane] -= rates[lane] * decay * outcome[0]
+                for m in range(count):
+                    memories[m * parameters + j, lane] = outcome[1 + m]
+
+    return step
+
+
+# take_step(index of the optimizer, (w, g, memories, rates, decay, t, tuning)) moves all parameters together.
+take_step = _one_of([_on_every_weight(optimizer) for optimizer in OPTIMIZERS.values()])

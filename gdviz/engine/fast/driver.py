@@ -1,0 +1,132 @@
+"""Driving the compiled loop from Python, a few epochs at a time, so that a run shows progress and can be cancelled."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz import progress
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.costs import COSTS
+from gdviz.engine.fast import gradients
+from gdviz.engine.fast.choices import MOST_MEMORIES
+from gdviz.engine.fast.loop import Rules, kernel
+from gdviz.engine.history import in_range
+from gdviz.engine.models import Linear, Model, Typed
+from gdviz.engine.optimizers import OPTIMIZERS, Tuning
+from gdviz.engine.plan import Objective, Plan
+from gdviz.engine.schedules import SCHEDULES
+
+LANES = 64
+LARGE_ROWS = 10_000  # a table with more gets a loop compiled for its model's size
+_MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
+_WORK_BETWEEN_REPORTS = 20_000_000
+_factory = threading.Lock()
+
+
+def lanes_for(model: Model, rates: int) -> int:
+    return LANES if rates > 4 and model.parameters <= _MOST_PARAMETERS_IN_LANES else 1
+
+
+def is_tailored(objective: Objective, lanes: int) -> bool:
+    """Whether the job gains enough from a loop of its own to wait under a second for it, once. Lanes do not."""
+    return lanes == 1 and len(objective.table) > LARGE_ROWS
+
+
+def is_direct(objective: Objective, plan: Plan) -> bool:
+    """Whether this is SGD at its plainest, which needs no gradient to be stored."""
+    plainest = (plan.batch_size, plan.optimizer, plan.schedule) == (1, OPTIMIZERS["plain"], "constant")
+    return plainest and isinstance(objective.model, Linear) and not objective.l2
+
+
+def loop_for(objective: Objective, lanes: int) -> Any:
+    model = objective.model
+    with _factory:
+        if isinstance(model, Typed):
+            return kernel(gradients.typed_gradient, lanes)
+        if not is_tailored(objective, lanes):
+            return kernel(gradients.table_gradient, lanes)
+        own = gradients.linear_gradient if isinstance(model, Linear) else gradients.network_gradient
+        return kernel(own, lanes, (model.inputs, model.hidden, model.parameters))
+
+
+def _read_only(array: NDArray[Any], kind: type) -> NDArray[Any]:
+    """Numba compiles again for each layout, and for read-only arrays. This gives it one kind, seldom by copying."""
+    view: NDArray[Any] = np.require(array, kind, ["C_CONTIGUOUS", "ALIGNED"]).view()
+    view.flags.writeable = False
+    return view
+
+
+def _rules(objective: Objective, plan: Plan, direct: bool) -> Rules:
+    """Always of the same types, or a whole number in place of a float would compile the loop again."""
+    return Rules(
+        gradients.Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
+        objective.cost.summed,
+        float(objective.l2),
+        list(OPTIMIZERS).index(plan.optimizer.name),
+        Tuning(*map(float, plan.tuning)),
+        list(SCHEDULES).index(plan.schedule),
+        float(plan.decay_to),
+        int(plan.batch_size),
+        int(plan.batches),
+        int(plan.updates),
+        bool(plan.shuffled),
+        int(plan.seed),
+        direct,
+    )
+
+
+class Pass:
+    """One pass of the compiled loop over a plan, for as many rates as it has lanes."""
+
+    def __init__(self, objective: Objective, plan: Plan, rates: Sequence[float], keep_gradient: bool = False) -> None:
+        model, lanes = objective.model, len(rates)
+        self.plan = plan
+        self.weights = np.repeat(np.array(plan.start, float)[:, None], lanes, axis=1)
+        self.memories = np.zeros((MOST_MEMORIES, model.parameters, lanes))
+        self.gradient = np.zeros((model.parameters, lanes))  # at the last mark, with `keep_gradient`
+        self._orders = np.zeros((2, plan.rows if plan.shuffled else 0), np.uint32)
+        self._arguments = (
+            _read_only(objective.table, np.float64),
+            self._orders,
+            (self.weights, self.memories.reshape(-1, lanes), self.gradient),
+            np.array(rates, float),
+            model.penalised,
+            (model.inputs, model.hidden, model.parameters),
+            gradients.extras(model, lanes),
+            _rules(objective, plan, is_direct(objective, plan) and not keep_gradient),
+        )
+        self._stride = max(1, _WORK_BETWEEN_REPORTS // (plan.rows * model.parameters * lanes))
+        self._loop = loop_for(objective, lanes)
+        if not self._loop.signatures:
+            progress.report("Compiling the descent loop. This happens once")
+            self.advance(1, 1, np.ones(1, np.int64), np.empty((1, model.parameters, lanes)))
+
+    def advance(self, first: int, last: int, marks: Indices, kept: Array) -> int:
+        return int(self._loop(*self._arguments, (first, last), _read_only(marks, np.int64), kept))
+
+    def chunks(self, epochs: int, most: int = 2**62) -> Iterator[tuple[int, int]]:
+        stride = min(self._stride, most)
+        for first in range(0, epochs, stride):
+            progress.report("Descending" if self.weights.shape[1] == 1 else "Trying many rates", first / epochs)
+            yield first, min(first + stride, epochs)
+
+    def keep(self, marks: Indices) -> Array:
+        """The weights after each update in `marks`, as (lane, mark, parameter). NaN once every lane has blown up."""
+        kept = np.full((len(marks), *self.weights.shape), np.nan)
+        done = int(marks[0] == 0)
+        kept[:done] = self.weights
+        for first, last in self.chunks(-(-int(marks[-1]) // self.plan.batches)):
+            done += self.advance(first, last, marks[done:], kept[done:])
+            if done and not in_range(kept[done - 1].T).any():
+                break
+        return np.ascontiguousarray(kept.transpose(2, 0, 1))
+
+    def rows_of(self, update: int) -> Indices:
+        """The rows of the update at which the pass has stopped."""
+        epoch, batch = divmod(update - 1, self.plan.batches)
+        first = batch * self.plan.batch_size
+        places = np.arange(first, min(first + self.plan.batch_size, self.plan.rows))
+        return self._orders[epoch % 2, places].astype(np.int64) if self.plan.shuffled else places

@@ -1,0 +1,146 @@
+"""The gradients of models.py again, one row at a time. A row holds the inputs and then the target.
+
+Weights are stored as w[parameter, lane]. A lane is one whole run with its own rate, so the innermost loops advance
+many runs at once; for a single run, read `lane` as 0. Every sum has one order, whatever the number of lanes and
+whether or not the sizes were known when compiling, so all versions of the loop agree bit for bit.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdviz.engine.compiling import Array, Indices, rule
+from gdviz.engine.fast.choices import to_slopes
+from gdviz.engine.fast.intrinsics import add_eight
+from gdviz.engine.fast.tape import play
+from gdviz.engine.models import Model, Network, Typed, activate, activation_slope
+
+
+class Loss(NamedTuple):
+    cost: int  # its place in COSTS
+    delta: float  # where Huber's square gives way to a line
+
+
+class Work(NamedTuple):
+    """Room for one row's arithmetic. The last index of each is the lane."""
+
+    z: Array  # the prediction, and then the loss's slope there
+    units: Array
+    sums: Array  # eight partial sums
+    factors: Array  # what a linear model's gradient is multiplied by
+
+
+def extras(model: Model, lanes: int) -> Any:
+    """The last argument of the model's gradient function."""
+    if not isinstance(model, Typed):
+        return isinstance(model, Network) and bool(model.relu)
+    codes = [tape.code for tape in (model.value, *model.gradient)]
+    ends = np.cumsum([len(code) for code in codes])
+    return np.concatenate(codes), ends, model.value.constants.copy(), np.zeros((ends[-1], lanes))
+
+
+@rule
+def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+    """Inputs go eight at a time as far as they can, so that each addition need not wait for the one before."""
+    z, sums, factors = work.z, work.sums, work.factors
+    inputs, lanes = len(w) - 1, w.shape[1]
+    in_eights = inputs & ~7
+
+    for lane in range(lanes):
+        z[lane] = w[0, lane]
+    for j in range(inputs & 7):
+        for lane in range(lanes):
+            z[lane] += w[1 + in_eights + j, lane] * row[in_eights + j]
+    if in_eights:
+        for k in range(8):
+            for lane in range(lanes):
+                sums[k, lane] = -0.0  # adding to this zero changes nothing at all, so the compiler may skip it
+        if lanes == 1:
+            for block in range(inputs >> 3):
+                add_eight((sums, 0), (w, 1 + 8 * block), (row, 8 * block), 1.0)
+        else:
+            for j in range(in_eights):
+                for lane in range(lanes):
+                    sums[j & 7, lane] += w[1 + j, lane] * row[j]
+        for lane in range(lanes):
+            even = (sums[0, lane] + sums[4, lane]) + (sums[2, lane] + sums[6, lane])
+            odd = (sums[1, lane] + sums[5, lane]) + (sums[3, lane] + sums[7, lane])
+            z[lane] += even + odd
+
+    to_slopes(loss.cost, (z, row[inputs], loss.delta))
+
+    for lane in range(lanes):
+        g[0, lane] += z[lane] * factors[lane]
+    for j in range(inputs & 7):
+        for lane in range(lanes):
+            g[1 + in_eights + j, lane] += z[lane] * row[in_eights + j] * factors[lane]
+    if lanes == 1:
+        for block in range(inputs >> 3):
+            add_eight((g, 1 + 8 * block), z[0], (row, 8 * block), factors[0])
+    else:
+        for j in range(in_eights):
+            for lane in range(lanes):
+                g[1 + j, lane] += z[lane] * row[j] * factors[lane]
+
+
+@rule
+def network_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+    z, units = work.z, work.units
+    hidden, lanes = units.shape
+    inputs = (len(w) - 1) // hidden - 2
+
+    # Forwards: from the inputs, through each unit, to the prediction.
+    for h in range(hidden):
+        bias = 1 + hidden + h * (1 + inputs)
+        for lane in range(lanes):
+            units[h, lane] = w[bias, lane]
+        for j in range(inputs):
+            for lane in range(lanes):
+                units[h, lane] += w[bias + 1 + j, lane] * row[j]
+    for h in range(hidden):
+        for lane in range(lanes):
+            units[h, lane] = activate(units[h, lane], relu)
+    for lane in range(lanes):
+        z[lane] = w[0, lane]
+    for h in range(hidden):
+        for lane in range(lanes):
+            z[lane] += w[1 + h, lane] * units[h, lane]
+
+    to_slopes(loss.cost, (z, row[inputs], loss.delta))
+
+    # Backwards: each unit takes its share of the slope, and passes it on to its own weights.
+    for lane in range(lanes):
+        g[0, lane] += z[lane]
+    for h in range(hidden):
+        bias = 1 + hidden + h * (1 + inputs)
+        for lane in range(lanes):
+            g[1 + h, lane] += z[lane] * units[h, lane]
+            units[h, lane] = z[lane] * w[1 + h, lane] * activation_slope(units[h, lane], relu)
+            g[bias, lane] += units[h, lane]
+        for j in range(inputs):
+            for lane in range(lanes):
+                g[bias + 1 + j, lane] += units[h, lane] * row[j]
+
+
+@rule
+def table_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+    """Either of the two, so that one compiled loop serves every model of a table."""
+    if len(work.units):
+        network_gradient(g, w, row, work, loss, relu)
+    else:
+        linear_gradient(g, w, row, work, loss, relu)
+
+
+@rule
+def typed_gradient(
+    g: Array, w: Array, row: Array, work: Work, loss: Loss, tapes: tuple[Indices, Indices, Array, Array]
+) -> None:
+    code, ends, constants, registers = tapes
+    z, j = work.z, int(row[0])
+    play(code[: ends[0]], constants, w, registers)
+    for lane in range(len(z)):
+        z[lane] = registers[ends[0] - 1, lane]
+    play(code[ends[j] : ends[j + 1]], constants, w, registers)
+    for lane in range(len(z)):
+        # Where the function has no value it has no slope, even if the derivative's formula gives one.
+        g[j, lane] += np.nan if np.isnan(z[lane]) else registers[ends[j + 1] - ends[j] - 1, lane]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from gdviz.engine import stand_in
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.fast.driver import LANES as LANES
 from gdviz.engine.fast.driver import Pass
@@ -14,14 +15,18 @@ from gdviz.engine.loop import Update
 from gdviz.engine.plan import Objective, Plan
 
 
-def prepare(objective: Objective, plan: Plan, rates: int = 1) -> None:
-    """Compile or load the loop now, so that its first use is neither slow nor timed as part of a run."""
-    Pass(objective, plan, [0.0] * lanes_for(objective.model, rates))
+def prepare(objective: Objective, plan: Plan) -> None:
+    """Compile or load the loop now, so that its first use is not timed as part of a run."""
+    if not stand_in.takes(objective, plan):
+        Pass(objective, plan, [0.0])
 
 
 def iterates(objective: Objective, plan: Plan, rates: Sequence[float], marks: Indices) -> Iterator[Array]:
     """For each rate, the weights after each update in `marks`, which must rise."""
     lanes = lanes_for(objective.model, len(rates))
+    if lanes == 1 and stand_in.takes(objective, plan):
+        yield from (stand_in.iterates(objective, plan, rate, marks) for rate in rates)
+        return
     for first in range(0, len(rates), lanes):
         group = list(rates[first : first + lanes])
         yield from Pass(objective, plan, group + group[-1:] * (lanes - len(group))).keep(marks)[: len(group)]

@@ -131,10 +131,6 @@ class Optimizer:
             directions.append(float(direction))
         return directions
 
-    def coasts(self, k: Tuning) -> bool:
-        """Whether it keeps moving when the ground turns flat."""
-        return self.directions(k, 1.0, 0.0)[1] != 0
-
 
 def _rolling(updates: int, k: Tuning) -> float:
     return (updates - k.beta * (1 - k.beta**updates) / (1 - k.beta)) / (1 - k.beta)

@@ -11,6 +11,7 @@ from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS
 from gdviz.engine.fast import gradients
+from gdviz.engine.fast.caching import at_hand
 from gdviz.engine.fast.choices import MOST_MEMORIES
 from gdviz.engine.fast.loop import Rules, kernel
 from gdviz.engine.history import in_range
@@ -37,8 +38,7 @@ def is_tailored(objective: Objective, lanes: int) -> bool:
 
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
-    plainest = (plan.batch_size, plan.optimizer, plan.schedule) == (1, OPTIMIZERS["plain"], "constant")
-    return plainest and isinstance(objective.model, Linear) and not objective.l2
+    return plan.batch_size == 1 and plan.is_plain and isinstance(objective.model, Linear) and not objective.l2
 
 
 def loop_for(objective: Objective, lanes: int) -> Any:
@@ -50,6 +50,12 @@ def loop_for(objective: Objective, lanes: int) -> Any:
             return kernel(gradients.table_gradient, lanes)
         own = gradients.linear_gradient if isinstance(model, Linear) else gradients.network_gradient
         return kernel(own, lanes, (model.inputs, model.hidden, model.parameters))
+
+
+def is_compiled() -> bool:
+    """Whether the loop for single runs on ordinary tables is in memory or on disk."""
+    with _factory:
+        return at_hand(kernel(gradients.table_gradient, 1))
 
 
 def _read_only(array: NDArray[Any], kind: type) -> NDArray[Any]:

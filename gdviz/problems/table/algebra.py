@@ -26,7 +26,7 @@ def triangle(table: Array) -> Array:
     step = max(20 * width, 16384 // width)
     parts = [np.zeros((width, width))]
     for first in range(0, rows, step):
-        progress.report("Judgement the exact fit", first / rows)
+        progress.report("Finding the exact fit", first / rows)
         block = np.ones((min(step, rows - first), width), order="F")
         block[:, 1:] = table[first : first + step]
         parts.append(_upper(block))

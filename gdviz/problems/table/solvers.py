@@ -89,7 +89,7 @@ def logistic(basis: Array, y: Array, ridge: Array) -> tuple[Array, Array]:
         return float(log_loss(z, y, 0.0).mean() + 0.5 * u @ ridge @ u)
 
     for attempt in range(200):
-        progress.report("Judgement the exact fit", min(attempt / 12, 0.95))
+        progress.report("Finding the exact fit", min(attempt / 12, 0.95))
         with np.errstate(over="ignore"):
             p = probability(z)
         hessian, gradient = weighted_gram(basis, p * (1 - p)) + ridge, basis @ (p - y) / len(y) + ridge @ u
@@ -206,7 +206,7 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
         gap = float((room * price).mean())
         if gap < 1e-11 * typical:
             break
-        progress.report("Judgement the exact fit", max(0.0, np.log10(typical / gap) / 11))
+        progress.report("Finding the exact fit", max(0.0, np.log10(typical / gap) / 11))
         ease = 1 / (softness + (price / room).sum(axis=0))
         matrix = weighted_gram(basis, ease) + ridge
         wanted = np.zeros((2, 1))

@@ -28,10 +28,12 @@ NO_NUMBER |= {": c", ": z", ": u", ": d"}  # Eurostat's, with the reason
 PADDING = ' \t\r\n"\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff'
 CURRENCY = r"(?:[A-Za-z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿¢]|(?i:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|sek|nok|dkk|rs\.?|kr\.?))"
 UNIT = r"(?:(?:/|out of|of) ?\d+(?:[.,]\d+)?|[^\d\s.,:+()-][^\d,()]{0,15}[23]?)"
+# For Arrow's patterns, in which the classes of all letters and all digits take a millisecond to compile.
+LETTERS, DIGITS = r"A-Za-z\x{c0}-\x{1fff}\x{3040}-\x{d7a3}", r"0-9\x{ff10}-\x{ff19}"
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _MONTH = rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]*\.?"
-_DIGITS = rf"(?:=\")?[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
+_AMOUNT = rf"(?:=\")?[-+−–(']?\s?(?:{CURRENCY}\s?)?[-−(]?[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:[eEdD][-+]?\d+)?"
 _DURATION = (
     r"-?(?:\d+ days?,? )?\d+:\d\d[\d:.,]*(?: ?[AaPp][Mm])?|(?:PT)?(?:\d+ ?[dhmsHMS][a-z]{0,6},? ?){2,4}|\d+h\d\d"
 )
@@ -40,7 +42,7 @@ _SHAPE = re.compile(
     r"|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d|\d{8}T\d{4}.*|\d{4}[- ]?[QW]\d\d?|(?:Q[1-4][- /]|[1-4]Q)(?:19|20)?\d\d"
     rf"|\d{{4}}[- ]{_MONTH}|\d{{4}}年\d.*"
     rf"|(?:[A-Za-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?),?[- /]?\d\d.*)"
-    rf"|(?P<number>{_DIGITS}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_DIGITS}\s?{UNIT}|{_DURATION})"
+    rf"|(?P<number>{_AMOUNT}\s?(?:%|{CURRENCY})?[-)']?)|(?P<measure>{_AMOUNT}\s?{UNIT}|{_DURATION})"
 )
 
 

@@ -1,5 +1,6 @@
 """The Results and Data tabs, against numbers computed here."""
 
+import re
 from urllib.parse import urlencode
 
 import numpy as np
@@ -162,6 +163,21 @@ def test_a_file_that_gives_no_result_can_be_put_right(page, upload):
     page.wait_for_selector(".gd-player[data-resting]")
     open_tab(page, "Results")
     expect(page.locator(".gd-equation")).to_have_text(equation(HOURS, GRADES))
+
+
+def test_a_doubtful_row_and_wrong_letters_are_put_right_on_the_page(page, server):
+    text = "čas;známka\n1;3\n2;4\n3;7\n4;8\n10;22\n".encode("cp1250")
+    page.goto(f"{server}/?sample=own&encoding=latin-1")
+    page.locator("input[type=file]").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": text})
+    page.get_by_role("button", name="Leave out this row").click()
+    expect(page).to_have_url(re.compile("skip_rows=6"))
+    open_tab(page, "Data")
+    expect(page.locator(".gd-left-out")).to_contain_text("you asked for this")
+    page.get_by_label("Encoding", exact=True).click()
+    page.get_by_role("option", name="Central European").click()
+    expect(page).to_have_url(re.compile("encoding=cp1250"))
+    open_tab(page, "Results")
+    expect(page.locator(".gd-equation")).to_have_text(equation([1, 2, 3, 4], [3, 4, 7, 8], ("čas", "známka")))
 
 
 def test_an_ambiguous_file_is_settled_with_a_click_for_each_doubt(page, server):

@@ -112,6 +112,11 @@ def test_mixed_units_are_refused(cells):
         (["2020-W53", "2021-W01", "2021-W03"], [0, 7, 21]),
         (["20140624T000000", "20140701T120000Z"], [0, 7.5]),
         (["2024年1月5日", "2024年2月5日"], [0, 31]),
+        (["2024-01-01", "45294", "2024-01-09"], [0, 2, 8]),
+        (["Jan-20", "Jan-21", "Feb-20", "Feb-21"], [0, 366, 31, 397]),
+        (["Mär 22", "Mai 22", "févr.-22"], [28, 89, 0]),
+        (["2021-04-01", "2021-10-01", "1/16/2021", "1/22/2021", "2021-03-02"], [0, 6, 12, 18, 30]),
+        (["2021-01-04", "2021-01-10", "1/16/2021", "1/22/2021", "2021-02-03"], [0, 6, 12, 18, 30]),
         (["Jan-05-2024", "Feb-05-2024"], [0, 31]),
         (["01.02.2024", "01.13.2024"], [0, 11]),
         (["13-01-21", "02-02-21", "1/16/2021", "2/3/2021"], [0, 20, 3, 21]),
@@ -149,6 +154,7 @@ def test_days_without_a_year_are_refused(cells):
         ("date", ["20231230", "20240102"], [0, 3]),
         ("OrderDate", ["20231230120000", "20240102000000"], [0, 2.5]),
         ("Monat", ["12.2021", "01.2022", "7.2022"], [0, 31, 212]),
+        ("date", ["45294", "45296.5"], [0, 2.5]),
         ("period", ["202312", "202402"], [0, 62]),
         ("month", ["2023.12", "2024.02"], [0, 62]),
         ("Datum", ["30122023", "02012024"], [0, 3]),
@@ -203,6 +209,7 @@ def test_times_on_both_sides_of_midnight_are_pointed_out():
         (["1. Poor", "3. Good", "2. Fair"], [1, 3, 2]),
         (["5 Very likely", "3", "1 Not at all likely"], [5, 3, 1]),
         (["110", "114 p", "98.5 e", "120 bp", "101"], [110, 114, 98.5, 120, 101]),
+        (["114 p", "115 p", "116 e", "110 b"], [114, 115, 116, 110]),
         (["12*", "15", "17[a]", "1,204.5 (r)"], [12, 15, 17, 1204.5]),
     ],
 )
@@ -242,11 +249,19 @@ def test_thousands_that_follow_hundreds(large, separator):
     assert (dataset.inputs[:, 0].tolist(), dataset.notices[0].warning) == ([850, 990, 1050], True)
 
 
-def test_three_digits_in_a_price_are_asked_about():
-    cells = ["1.535 €", "2.505 €"]
-    with pytest.raises(InputError, match=r"1\.535 or 1535"):
-        fit(cells, ";")
-    assert values(cells, ";", decimal="comma") == [1535, 2505]
+@pytest.mark.parametrize(
+    ("name", "cells"), [("x", ["1.530 €", "2.505 €"]), ("rent (EUR)", ["1.530", "2.505"]), ("x", ["1.530", "2.500"])]
+)
+def test_three_digits_in_a_price_are_asked_about(name, cells):
+    with pytest.raises(InputError, match=r"1\.53 or 1530"):
+        fit(cells, ";", name=name)
+    assert values(cells, ";", name=name, decimal="comma")[0] == 1530
+
+
+def test_a_code_or_a_short_year_does_not_make_dates_numbers():
+    assert values(["20240130", "20240201", "0", "20240203"], name="date") == [0, 2, 4]
+    with pytest.raises(InputError, match="short year"):
+        fit(["240130", "240201"], name="date")
 
 
 def test_quoted_thousands_between_commas():

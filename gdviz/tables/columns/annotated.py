@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gdviz.tables.cells import Integers, Mask, Text, matches
+from gdviz.tables.cells import LETTERS, Integers, Mask, Text, matches
 
 _SCALE_WORDS = (
     r"(?i)\b(?:(?:dis)?agree|(?:dis|un)?satisf\w*|(?:un)?likely|neutral|very|extremely|strongly|somewhat|slightly"
     r"|not at|never|rarely|sometimes|often|always|poor|fair|good|excellent|low(?:est)?|high(?:est)?|best|worst|sehr"
     r"|très|muy)\b"
 )
-_WORDS = r"[A-Za-z\x{c0}-\x{1fff}\x{3040}-\x{d7a3}]{2}\D*"  # The class of all letters is slow to compile.
+_WORDS = rf"[{LETTERS}]{{2}}\D*"
 _RATING = rf"^(-?\d\d?)(?: [-–—] ?| ?[-–—] | ?[=:] ?|[.)] | ?\(){_WORDS}$|^{_WORDS} (?:\((-?\d\d?)\)|[-–=] (\d\d?))$"
 _LOOSE_RATING = rf"^(\d|10)[- ]{_WORDS}$"  # Like a unit or an address, but for its words.
 # The letters are those of Eurostat and other statistical offices: provisional, estimated, break in series and so on.
@@ -47,7 +47,7 @@ def are_notes(cells: Text, bare: Text, noted: Mask, weights: Integers) -> bool:
         return False
     plain = weights[~noted & matches(cells, r"^[-+]?[\d.,' ]+%?$")].sum()
     if matches(cells.filter(noted), _FLAG).all():
-        return bool(4 * plain >= weights[noted].sum() or not matches(cells.filter(noted), r"\d \w$").all())
+        return bool(4 * plain >= weights[noted].sum() or not matches(cells.filter(noted), r"\d [cdfnrsuR]$").all())
     numbers = len(bare.filter(noted).unique())
     on_a_scale = numbers > 2 and matches(cells.filter(noted), _SCALE_WORDS).any()
     return bool(plain or on_a_scale) and 2 * numbers >= noted.sum()

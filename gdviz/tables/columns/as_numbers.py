@@ -6,27 +6,39 @@ from dataclasses import replace
 import numpy as np
 
 from gdviz.notices import Notice, Remedy
-from gdviz.tables.cells import CURRENCY, Mask, is_nearer, quote, tidy
+from gdviz.tables.cells import CURRENCY, DIGITS, LETTERS, Mask, is_nearer, matches, quote, tidy
 from gdviz.tables.columns.annotated import are_notes, without_notes
 from gdviz.tables.columns.column import Column, Conventions, Tally
 from gdviz.tables.columns.numerals import Numerals, are_hundreds, read_numerals
 
+_LIKE_A_NUMBER = rf"^[^{LETTERS}]*{CURRENCY}?[^{LETTERS}]*[{DIGITS}]|[(=-] ?\d\d?\)?$"
+_CONTINENTAL_MONEY = re.compile(r"(?i)[€₺₫]|r\$|(?<![a-z])(?:euros?|eur|kr|kč|zł|tl|dkk|nok|sek)\b")
+
 
 def as_numbers(tally: Tally, conventions: Conventions) -> Column | None:
-    if tally.share(rf"^\PL*{CURRENCY}?\PL*\pN|[(=-] ?\d\d?\)?$") < 0.2:
+    if tally.share(_LIKE_A_NUMBER) < 0.2:
         return None
-    bare, noted = without_notes(tally.cells)
-    annotated = are_notes(tally.cells, bare, noted, tally.weights)
-    numerals = read_numerals(bare if annotated else tally.cells)
+    numerals, noted = _numerals(tally)
     column = _settle_decimal(tally, numerals, conventions)
     read = ~np.isnan(column.values) & (tally.weights > 0)
     if not tally.mostly(read):
         return None
-    if annotated and (noted & read).any():
+    if (noted & read).any():
         cell, place = tally.example(noted & read)
         text = f"{quote(tally.name)} is read without its labels or flags: {cell} is {column.values[place]:.15g}."
         column = replace(column, notices=(*column.notices, Notice(text)))
     return _settle_unit(tally, numerals, column, read)
+
+
+def _numerals(tally: Tally) -> tuple[Numerals, Mask]:
+    """The cells as numbers, and which of them had a label or a flag taken off."""
+    numerals = read_numerals(tally.cells)
+    unread = np.isnan(numerals.with_point) & np.isnan(numerals.with_comma) & (tally.weights > 0)
+    if unread.any() or not all(re.fullmatch(f"{CURRENCY}?|%", unit) for unit in numerals.units):
+        bare, noted = without_notes(tally.cells)
+        if are_notes(tally.cells, bare, noted, tally.weights):
+            return read_numerals(bare), noted
+    return numerals, np.zeros(len(unread), bool)
 
 
 def _settle_decimal(tally: Tally, numerals: Numerals, conventions: Conventions) -> Column:
@@ -60,7 +72,9 @@ def _thousands_or_decimals(tally: Tally, numerals: Numerals, conventions: Conven
         mark, warning = "point", False
     elif mark == "point" and dotted and "€" not in cell:
         return Column("number", numerals.with_point, decimal=mark)
-    if mark is None and (not dotted or re.search(r"(?i)€|eur|kr|kč|zł|ft|r\$|₺|₫|chf", cell)):
+    # Three decimals are rare in a price, and so are numbers that all end in a needless 0.
+    rounded = conventions.separator == "semicolon" and matches(tally.cells.filter(numerals.unsure), "0$").all()
+    if mark is None and (not dotted or rounded or _CONTINENTAL_MONEY.search(f"{cell} {tally.name}")):
         text = (
             f"In {name}, {cell} could be {point:.15g} or {comma:.15g}, and nothing in the table says which. "
             f"Set decimal to point for {point:.15g}, or to comma for {comma:.15g}."

@@ -1,16 +1,30 @@
 """What a whole column of dates or durations means, where one cell alone could mean two things."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from gdviz.notices import Notice
 from gdviz.tables.cells import NO_NUMBER, Floats, is_nearer, matches, name_words, quote
 from gdviz.tables.columns.column import Column, Conventions, Tally
-from gdviz.tables.columns.dates import LIKE_A_DATE, LIKE_A_NUMBER, Dates, lacks_a_year, read_dates, styles
+from gdviz.tables.columns.dates import (
+    LIKE_A_DATE,
+    LIKE_A_NUMBER,
+    SERIAL,
+    Dates,
+    lacks_a_year,
+    read_dates,
+    show_date,
+    styles,
+    swapped,
+)
 from gdviz.tables.columns.durations import LIKE_A_DURATION, read_durations
 from gdviz.tables.columns.numerals import read_numerals
 
+_SHORT = r"[0-3]\d[0-3]\d{3}"  # 240120
+_VAGUE = re.compile(f"{SERIAL}|{_SHORT}")  # These need the very word “date”.
+_TWO_PARTS = re.compile(r"[\w.]+[-/ ][\w.]+")
 _DATE_NAME = re.compile(
     r"dat(?:e|um)\b|yy|monat|дата|日|年月|날짜|\b(?:dates?|data|day|dt|dob|time|timestamp|month|period|periode|week|when"
     r"|created|birthday|born|tag|fecha|mes|mois|jour|dato|ym|ymd)\b"
@@ -18,8 +32,10 @@ _DATE_NAME = re.compile(
 
 
 def may_be_dates(name: str, sample: list[str]) -> bool:
-    """Whether a column starts with numbers such as 20240120, under a date's name."""
+    """Whether a column starts with numbers such as 20240120 or 45311, under a date's name."""
     first = next((cell for cell in map(str.strip, sample) if cell.lower() not in NO_NUMBER), "")
+    if _VAGUE.fullmatch(first) and not LIKE_A_NUMBER.fullmatch(first):
+        return re.search(r"\b(date|datum|fecha|дата)\b(?<!to date)", name_words(name)) is not None
     return bool(LIKE_A_NUMBER.fullmatch(first) and _DATE_NAME.search(name_words(name)))
 
 
@@ -29,14 +45,20 @@ def as_dates(tally: Tally, conventions: Conventions, dated: bool) -> Column | No
         return None
     name, cells, weights = quote(tally.name), tally.cells, tally.weights
     dates = read_dates(cells)
-    if tally.share(r"^[\w.]+[-/ ]\w+$") > 0.5 and lacks_a_year(cells.filter(weights > 0)):
+    if _TWO_PARTS.fullmatch(cells[int(np.argmax(weights > 0))].as_py()) and lacks_a_year(cells.filter(weights > 0)):
         text = (
             f"The dates in {name}, such as {tally.example(weights > 0)[0]}, do not show their year. Write it in full."
         )
         return Column("date", dates.day_first, problem=(text, None))
-    if not tally.mostly(dates.read) or (dated and weights[~dates.read].sum() > 0.05 * weights.sum()):
+    # 0 or 99999999 may stand for no date, but 2020.35 shows that 2020.10 is no month.
+    if dated and weights[misfits := ~dates.read & matches(cells, r"^[0-8][\d.]{5}")].sum() > 0.05 * weights.sum():
+        if not matches(cells.filter(weights > 0), f"^{_SHORT}$").all():
+            return None
+        text = f"In {name}, {tally.example(misfits)[0]} looks like a date with a short year. Write the year in full"
+        return Column("date", dates.day_first, problem=(f"{text}, or rename the column if it holds amounts.", None))
+    if not tally.mostly(dates.read):
         return None
-    return _settle_order(tally, dates, conventions.dates)
+    return _undo_swaps(tally, dates, _settle_order(tally, dates, conventions.dates))
 
 
 def _settle_order(tally: Tally, dates: Dates, chosen: str | None) -> Column:
@@ -48,12 +70,11 @@ def _settle_order(tally: Tally, dates: Dates, chosen: str | None) -> Column:
     groups = [in_question & (style == one) for one in np.unique(style[in_question])]
     values, examples = dates.day_first.copy(), {}
     for group in groups:
-        shown = dates.order_shown(group)
-        if matches(tally.cells.filter(group), r"\d\. ?\d+\. ?\d\d").all() and not tally.share(r"\d[-/]\d"):
+        shown, example = dates.order_shown(group), tally.example(group)[0]
+        if re.search(r"\d\. ?\d+\. ?\d\d", example) and not tally.share(r"^\d\d?[-/]\d"):
             order: str | None = shown or "day-first"
         else:
             order = (shown or chosen) if len(groups) > 1 else (chosen or shown)
-        example = tally.example(group)[0]
         if order is None:
             others = " Dates in another style there may have another order." * (len(groups) > 1)
             text = f"The dates in {name}, such as {example}, do not show whether the day or the month comes first."
@@ -63,6 +84,26 @@ def _settle_order(tally: Tally, dates: Dates, chosen: str | None) -> Column:
         return Column("date", values, dates=next(iter(examples)))
     text = f"In {name}, dates like {examples['day-first']} are read day first, and those like {examples['month-first']}"
     return Column("date", values, notices=(Notice(f"{text} month first."),))
+
+
+def _undo_swaps(tally: Tally, dates: Dates, column: Column) -> Column:
+    """A spreadsheet that expects the other order makes 2021-04-01 of 1/4/2021, and leaves 1/16/2021 as text."""
+    left = dates.in_question & (tally.weights > 0)
+    if np.count_nonzero(left) < 2 or not np.isnan(dates.day_first + dates.month_first)[left].all():
+        return column
+    made = dates.read & (tally.weights > 0) & matches(tally.cells, r"^\d{4}-")
+    values = column.values.copy()
+    values[made] = swapped(values[made])
+    if made.sum() < 3 or np.isnan(values[made]).any():
+        return column
+    if made.sum() < 8 and not np.ptp(values[made | left]) < np.ptp(column.values[made | left]):
+        return column  # So few days could all be early in their months by chance.
+    cell, place = tally.example(made & (values != column.values))
+    text = (
+        f"In {quote(tally.name)}, a spreadsheet seems to have exchanged day and month wherever it could, and left "
+        f"dates such as {tally.example(left)[0]} as text. That is undone: {cell} is read as {show_date(values[place])}."
+    )
+    return replace(column, values=values, notices=(*column.notices, Notice(text, warning=True)))
 
 
 def as_durations(tally: Tally) -> Column | None:

@@ -11,14 +11,31 @@ from gdviz.tables.cells import MONTHS, Floats, Integers, Mask, Text, captured, m
 
 DAY = 86400.0
 LIKE_A_DATE = (
-    r"\d[-/.年] ?\d+[-/.月]|^\d{4}[-/M]\d|^\d\d?[-/]\d{4}$|[a-zA-Z]{3}.*\d\d"
+    r"\d[-/.年] ?\d+[-/.月]|^\d{4}[-/M]\d|^\d\d?[-/]\d{4}$|[a-zA-Zäéû]{3}.*\d\d"
     rf"|\d[- ]?(?i:{'|'.join(MONTHS)})|[qQW]\d|^\d{{8}}[T _-]\d"
 )
 # Dates that could as well be numbers: 20240120, 202401, 20240120093000, 20012024, 07.2022, 2022.07.
 LIKE_A_NUMBER = re.compile(r"(?:19|20)\d\d(?:\.?\d\d|\d{4}(?:\d{4}|\d{6})?)|(?:\d\d?\.|\d{3,4})(?:19|20)\d\d")
 
+SERIAL = r"(?P<serial>[2-5]\d{4}(?:[.,]\d+)?)"  # A spreadsheet's date that has lost its format: days since 1899-12-30.
+
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|uar|ruar|i|z)?\.?"
+_MONTH_WORDS = (  # in English, German, French and Spanish
+    "jan january januar janv janvier ene enero",
+    "feb february februar févr février febrero",
+    "mar march mär mrz märz mars marzo",
+    "apr april avr avril abr abril",
+    "may mai mayo",
+    "jun june juni juin junio",
+    "jul july juli juil juillet julio",
+    "aug august août ago agosto",
+    "sep sept september septembre septiembre",
+    "oct october okt oktober octobre octubre",
+    "nov november novembre noviembre",
+    "dec december dez dezember déc décembre dic diciembre",
+)
+_MONTH_OF = {word: month for month, words in enumerate(_MONTH_WORDS, 1) for word in words.split()}
+_NAME = rf"(?P<name>{'|'.join(_MONTH_OF)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _FULL_YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -37,7 +54,7 @@ _EITHER_ORDER = (
 _FORMS = (
     r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?" + _TIME,
     *_EITHER_ORDER[:2],
-    rf"{_DAY}[- /]?{_NAME}[a-z]*\.?,?[- /]?{_YEAR}{_TIME}",
+    rf"{_DAY}[- /]?{_NAME}[a-z]*,?[- /]?{_YEAR}{_TIME}",
     rf"{_NAME}[a-z]*[- /]{_DAY}(?:,? |[-/,]){_YEAR}{_TIME}",
     rf"{_NAME}(?:[-/]|,? ?['’]?){_YEAR}",
     rf"(?P<year>\d{{4}})[- /]?{_NAME}(?:[- /](?P<day>\d\d?){_TIME})?",
@@ -94,12 +111,15 @@ def read_dates(cells: Text) -> Dates:
         year, day, time = captured(found, "year"), captured(found, "day", 1), _time(found)
         year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
         if "<name>" in form:
-            month = np.asarray(pc.index_in(found.field("name"), pa.array(MONTHS))) + 1.0
+            month = _month(found)
         else:
             month = 3 * captured(found, "quarter") - 2 if "<quarter>" in form else captured(found, "month", 1)
         start = _monday(year, captured(found, "week")) if "<week>" in form else _midnight(year, month, day)
         day_first[rows] = start + time
         month_first[rows] = _midnight(year, day, month) + time if form in _EITHER_ORDER else day_first[rows]
+    if len(unread):
+        serial = captured(pc.extract_regex(cells.take(unread), f"^{SERIAL}$"), "serial")
+        day_first[unread] = month_first[unread] = (serial - 25569) * DAY
     return Dates(day_first, month_first)
 
 
@@ -108,10 +128,16 @@ def styles(cells: Text) -> Integers:
 
     A spreadsheet that mistakes the order rewrites only the dates that it can read, so each style may have its own.
     """
-    style = matches(cells, r"\d/\d+/") + 2 * matches(cells, r"\d\. ?\d+\.") + 4 * matches(cells, r"[-/. ]\d{4}\b")
-    padded = matches(cells, r"^\D*(?:0\d[-/]|\d\d[-/]0\d)")
-    mixed = np.intersect1d(style[matches(cells, r"^\D*\d[-/]")], style[matches(cells, r"^\D*0\d[-/]")])
-    return np.asarray(style + 8 * (padded & np.isin(style, mixed)), np.int64)
+    found: Text = pc.extract_regex(cells, r"(?P<first>\d+)(?P<mark>[-/.]) ?(?P<second>\d+)[-/.] ?(?P<year>\d+)")
+    first, mark, second, year = (part.fill_null("") for part in found.flatten())
+    marks: Text = pc.dictionary_encode(mark)
+    style = 10 * np.asarray(marks.indices, np.int64) + np.asarray(pc.binary_length(year))
+    zero, later_zero = (np.asarray(pc.starts_with(part, "0")) for part in (first, second))
+    short = np.asarray(pc.binary_length(first)) == 1
+    if not (zero.any() and short.any()):
+        return style
+    padded = (zero | (later_zero & ~short)) & np.isin(style, np.intersect1d(style[zero], style[short]))
+    return np.where(padded, -style, style)
 
 
 def lacks_a_year(cells: Text) -> bool:
@@ -120,16 +146,27 @@ def lacks_a_year(cells: Text) -> bool:
     if matches(cells, rf"^\d\d?[-/]{_NAME}$").mean() > 0.5:
         return True
     found: Text = pc.extract_regex(cells, rf"^{_NAME}[-/ ](?P<day>\d\d?)$")
-    if 2 * len(found := found.drop_null()) <= len(cells) or captured(found, "day").max() > 31:
+    if 2 * len(found := found.drop_null()) <= len(cells) or (days := captured(found, "day")).max() > 31:
         return False
-    months = np.asarray(found.field("name"))
-    changes = np.count_nonzero(months[1:] != months[:-1])
-    return bool(0 < changes < len(months) / 2 or matches(found.field("day"), r"^\d$").any())
+    daily = 0 < np.count_nonzero(np.diff(_month(found))) < len(found) / 2 and days.min() <= 7
+    return bool(daily or matches(found.field("day"), r"^\d$").any())
+
+
+def swapped(seconds: Floats) -> Floats:
+    """The same moments with day and month exchanged, NaN where the day is no month."""
+    days = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    year, month = np.divmod(months.astype(float), 12)
+    return _midnight(1970 + year, (days - months).astype(float) + 1, month + 1) + seconds % DAY
 
 
 def show_date(seconds: float) -> str:
     text = str(np.datetime64(round(min(max(seconds * 1000, -9e18), 9e18)), "ms"))
     return text.removesuffix(".000").removesuffix("T00:00:00").replace("T", " ")
+
+
+def _month(found: Text) -> Floats:
+    return np.array([*_MONTH_OF.values()], float)[np.asarray(pc.index_in(found.field("name"), pa.array([*_MONTH_OF])))]
 
 
 def _time(found: Text) -> Floats:

@@ -8,7 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gdviz import limits
-from gdviz.tables.cells import MISSING, NO_NUMBER, Integers, Mask, Text, distinct, level_key, matches, name_words, tidy
+from gdviz.tables.cells import (
+    DIGITS,
+    MISSING,
+    NO_NUMBER,
+    Integers,
+    Mask,
+    Text,
+    distinct,
+    level_key,
+    name_words,
+    tidy,
+)
 from gdviz.tables.columns.as_numbers import as_numbers
 from gdviz.tables.columns.as_times import as_dates, as_durations, may_be_dates
 from gdviz.tables.columns.column import Column, Conventions, Tally
@@ -32,7 +43,7 @@ def read_column(name: str, text: Text, conventions: Conventions, missing: frozen
     written = ~_among(pc.utf8_lower(cells), NO_NUMBER | missing)
     tally = Tally(name, cells, np.bincount(rows, minlength=len(cells)) * written)
     column = None
-    if (written & matches(cells, r"\pN")).any():
+    if written.any() and tally.share(f"[{DIGITS}]") >= 0.2:
         column = as_dates(tally, conventions, dated) or as_durations(tally) or as_numbers(tally, conventions)
     if column is None:
         return _as_words(name, cells, rows, missing)

@@ -19,8 +19,8 @@ def survey_header(rows: Sequence[Sequence[str]]) -> tuple[int, int, list[str]] |
         if row[0].startswith(('{"ImportId"', "{'ImportId'")):  # Qualtrics: tags, then questions, then these.
             header = place - 2 if place > 1 and len(rows[place - 2]) == len(row) else place - 1
             return header, place + 1, [tidy(cell) for cell in rows[header]]
-        if place == 1 and _is_answer_line(above, row):
-            return 0, 2, _answer_names([tidy(cell) for cell in above], [tidy(cell) for cell in row])
+        if _is_answer_line(above, row) and not any(sum(map(bool, title)) > 1 for title in rows[: place - 1]):
+            return place - 1, place + 1, _answer_names([tidy(cell) for cell in above], [tidy(cell) for cell in row])
     return None
 
 

@@ -74,9 +74,7 @@ def written(feature: Feature, value: float) -> str:
 
 def input_columns(race: Comparison) -> list[tuple[Feature, slice]]:
     """Each chosen input, with the encoded columns that it becomes."""
-    features = race.dataset.features[:-1]
-    ends = np.cumsum([len(feature.names) for feature in features]).tolist()
-    return [(feature, slice(end - len(feature.names), end)) for feature, end in zip(features, ends, strict=True)]
+    return [(feature, race.problem.design.columns_of(feature)) for feature in race.dataset.features[:-1]]
 
 
 def outside(race: Comparison, frame: pd.DataFrame) -> list[str]:

@@ -14,7 +14,7 @@ from gdviz.experiment.predict import answers
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.tables.columns.dates import DAY, show_date
-from gdviz.tables.dataset import Dataset
+from gdviz.tables.design import Design
 
 Columns = dict[str, Any]
 
@@ -98,16 +98,16 @@ def results(race: Comparison | Exploration) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"updates": "Int64", "blew_up": "boolean"})
 
 
-def _chosen_columns(dataset: Dataset) -> Columns:
+def _chosen_columns(design: Design) -> Columns:
     """The inputs and the target as the table had them, with categories and dates in words."""
     columns: Columns = {}
-    place = 0
+    dataset = design.dataset
     levels: tuple[str, ...]
     for feature in dataset.features:
         if feature is dataset.features[-1]:
             block, levels = dataset.target[:, None], dataset.classes or ()
         else:
-            block, levels = dataset.inputs[:, place : (place := place + len(feature.names))], feature.levels
+            block, levels = dataset.inputs[:, design.columns_of(feature)], feature.levels
         if levels:
             codes = (block @ np.arange(1, len(levels))).astype(int)
             columns[feature.name] = pd.Categorical.from_codes(codes, pd.Index(levels))
@@ -136,7 +136,7 @@ def _predicted(race: Comparison, label: str, z: Array) -> Columns:
 def predictions(race: Comparison) -> pd.DataFrame:
     """Each row used, with its line in the file. A residual is the actual value less the predicted one."""
     problem, dataset = race.problem, race.dataset
-    inputs, theirs = problem.design.transform(dataset.inputs), _chosen_columns(dataset)
+    inputs, theirs = problem.design.transform(dataset.inputs), _chosen_columns(problem.design)
     ours: Columns = {} if problem.design.held_out is None else {"held_out": problem.design.held_out}
     for line in answers(race):
         columns = _predicted(race, line.label, problem.predict(line.weights, inputs))

@@ -19,7 +19,7 @@ _DRAWABLE = 1e100
 
 def terms(figures: TableFigures) -> tuple[str, ...]:
     """The coefficients that have a meaning in the data's own units. A network has none."""
-    return ("Intercept", *figures.problem.design.names) if figures.problem.linear else ()
+    return ("Intercept", *figures.problem.notation.names) if figures.problem.linear else ()
 
 
 def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Panel], list[Track]]:
@@ -28,7 +28,7 @@ def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Pane
     if not figures.problem.linear:
         return [_residual_panel(figures, [run.answer], f"residuals{i}") for i, run in enumerate(race.runs)], []
     lines: list[Line] = [*([race.optimum] if race.optimum else []), *(run.answer for run in race.runs)]
-    paths = [figures.problem.design.own_units(run.history.weights) for run in race.runs]
+    paths = [figures.problem.notation.coefficients(run.history.weights) for run in race.runs]
     panels = [_coefficient_panel(figures, term, [path[:, term] for path in paths]) for term in chosen]
     tracks = []
     for run, style, path in zip(race.runs, figures.styles, paths, strict=True):
@@ -50,12 +50,14 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
     race, name = figures.race, terms(figures)[term]
     framed = [path[:1] if run.verdict.failed else path for run, path in zip(race.runs, paths, strict=True)]
     traces, note = [], "no exact value"
-    if race.optimum and np.isfinite(exact := race.optimum.in_units(race.problem.design.to_own_units)[term]):
+    optimum, matrix = race.problem.optimum, race.problem.notation.matrix
+    if optimum and race.optimum and np.isfinite(exact := race.optimum.in_units(matrix)[term]):
+        unique, intervals = optimum.unique(matrix)[term], race.optimum.intervals_in(matrix)
         x = figures.along_clock(np.array([0, 1.15 * figures.clock_span[1]]))
-        note = "dashed: the exact value" if figures.problem.unique[term] else "dashed: one of many exact values"
+        note = "dashed: the exact value" if unique else "dashed: one of many exact values"
         framed.append(np.array([exact]))
-        if race.optimum.intervals and figures.problem.unique[term]:
-            low, high = race.optimum.intervals[term]
+        if intervals and unique:
+            low, high = intervals[term]
             band: Trace = {"fill": "toself", "fillcolor": "@dots", "opacity": 0.2, "line": {"width": 0}}
             traces.append(scatter(np.r_[x, x[::-1]], [low, low, high, high], hoverinfo="skip", **band))
             framed.append(np.array([low, high]))

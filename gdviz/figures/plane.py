@@ -37,7 +37,8 @@ def weight_names(problem: TableProblem) -> list[str]:
 
 def _label(problem: TableProblem, j: int) -> str:
     if j == 0:
-        return "intercept (at the mean inputs)" if problem.design.standardized else "intercept"
+        where = "the mean prediction" if problem.design.powers.max() > 1 else "at the mean inputs"
+        return f"intercept ({where})" if problem.design.standardized else "intercept"
     name = problem.design.names[j - 1]
     return f"weight of {'standardized ' if problem.design.standardized else ''}{name}"
 
@@ -73,6 +74,8 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         pair = [names.index(name) for name in choice if name in names]
         if len(pair) != 2:
             journey = np.abs(start - anchor) * np.sqrt(problem.gram.diagonal())
+            if problem.optimum and problem.optimum.separation:  # such a weight's place in the optimum is arbitrary
+                journey[problem.optimum.separation.direction != 0] = -1.0
             pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
         axes = np.eye(len(start))[pair]
         note = f"slice through {through}" if len(start) > 2 else ""

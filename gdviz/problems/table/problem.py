@@ -163,8 +163,8 @@ class TableProblem(Problem[Line]):
 
     def _cost_of_missing(self, share: float) -> float:
         """The cost of missing a constant target by this share of its size."""
-        miss = share * (self.objective.table[0, -1] or 1.0)
-        return self.surface.scale * float(self.objective.cost.loss(0.0, miss, self.objective.delta))
+        residual = share * (self.objective.table[0, -1] or 1.0)
+        return self.surface.scale * float(self.objective.cost.loss(0.0, residual, self.objective.delta))
 
     @property
     def tolerance(self) -> float:
@@ -182,7 +182,7 @@ class TableProblem(Problem[Line]):
     def usable_gap(self) -> float:
         """Up to this gap a run keeps most of the exact fit's advantage, or is as good as the data can tell."""
         advantage = self.baseline - self.lowest
-        if not self.baseline:  # a constant target leaves no advantage to keep: allow a miss of 5% of it
+        if not self.baseline:  # a constant target leaves no advantage to keep: allow a residual of 5% of it
             advantage = 2 * self._cost_of_missing(0.05)
         return max(0.5 * advantage, self.sampling_gap)
 

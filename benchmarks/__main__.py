@@ -1,9 +1,16 @@
-"""Time gdviz against its alternatives, all in one run: `python -m benchmarks`."""
+"""Time gdviz against its alternatives: `python -m benchmarks`, or only `engine` or `page`."""
 
+import argparse
 from itertools import chain
 
 from benchmarks import engine, page
 from benchmarks.timing import print_rows
 
-print_rows(chain(engine.measure(), page.measure()))
-page.print_frame_rates()
+PARTS = {"engine": engine.measure, "page": page.measure}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("part", nargs="?", choices=PARTS)
+chosen = [part] if (part := parser.parse_args().part) else list(PARTS)
+print_rows(chain.from_iterable(PARTS[name]() for name in chosen))
+if "page" in chosen:
+    page.print_frame_rates()

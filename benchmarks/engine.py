@@ -1,13 +1,15 @@
-"""Time gdviz against scikit-learn. Run `python -m benchmarks.engine`.
+"""Time gdviz against scikit-learn and NumPy, and its first runs against its second: `python -m benchmarks engine`.
 
 Both sides get the same table, the same constant rate and 50 shuffled epochs, with no penalty and no early stop.
 gdviz starts from a DataFrame, and its time includes scaling, the exact optimum, the history and the verdicts.
-scikit-learn is handed arrays that need no scaling, and only fits.
+The others are handed arrays that need no scaling, and only fit.
 """
 
+import multiprocessing
 import tempfile
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPRegressor
 
 import gdviz
-from benchmarks.timing import Row, in_turn, print_rows
+from benchmarks.timing import Row, empty_compile_cache, in_turn, seconds
 
 EPOCHS = 50
 RATE = 0.001
@@ -45,6 +47,10 @@ def _settings(frame: pd.DataFrame, **more: Any) -> dict[str, Any]:
     return {"x": list(frame.columns[:-1]), "y": "y", "method": "sgd", "rate": RATE, "epochs": EPOCHS, **more}
 
 
+def _size(rows: int, inputs: int) -> str:
+    return f"{inputs} input{'s' * (inputs > 1)}, {rows:,} rows"
+
+
 def sgd(rows: int, inputs: int, target: float) -> Row:
     frame = table(rows, inputs)
     x, y = arrays(frame)
@@ -53,18 +59,32 @@ def sgd(rows: int, inputs: int, target: float) -> Row:
         lambda: SGDRegressor(eta0=RATE, **TEXTBOOK).fit(x, y),
         rounds=3 if rows > 100_000 else 7,
     )
-    return Row(f"SGD, {inputs} input{'s' * (inputs > 1)}, {rows:,} rows", "SGDRegressor", target, *times)
+    return Row(f"SGD, {_size(rows, inputs)}", "SGDRegressor", target, *times)
 
 
-def logistic() -> Row:
-    frame = table(100_000, 1, classes=True)
+def batch(rows: int, inputs: int) -> Row:
+    frame = table(rows, inputs)
+    x, y = arrays(frame)
+
+    def by_hand() -> None:
+        intercept, w = 0.0, np.zeros(inputs)
+        for _ in range(EPOCHS):
+            residuals = intercept + x @ w - y
+            intercept, w = intercept - RATE * residuals.mean(), w - RATE * (residuals @ x) / rows
+
+    times = in_turn(lambda: answers(frame, **_settings(frame, method="batch")), by_hand, rounds=7)
+    return Row(f"batch, {_size(rows, inputs)}", "a NumPy loop", 2, *times)
+
+
+def logistic(inputs: int) -> Row:
+    frame = table(100_000, inputs, classes=True)
     x, y = arrays(frame)
     times = in_turn(
         lambda: answers(frame, **_settings(frame)),
         lambda: SGDClassifier(loss="log_loss", eta0=RATE, **TEXTBOOK).fit(x, y),
         rounds=7,
     )
-    return Row("logistic SGD, 1 input, 100,000 rows", "SGDClassifier", 3, *times)
+    return Row(f"logistic SGD, {_size(len(frame), inputs)}", "SGDClassifier", 2, *times)
 
 
 def network() -> Row:
@@ -107,14 +127,36 @@ def from_file() -> Row:
     return Row("a million-row CSV to three verdicts", "read_csv and one SGDRegressor fit", 2, *times)
 
 
+def _first_runs() -> list[Row]:
+    """In a process that has only ever fitted a line: each new shape's whole answer, with its limits, twice."""
+
+    def whole(frame: pd.DataFrame, hidden: int) -> object:
+        return gdviz.compare(frame, x=list(frame.columns[:-1]), y="y", hidden=hidden).to_dict()
+
+    whole(table(100, 1), 0)
+    rows = []
+    for size, inputs, hidden in ((200, 3, 0), (10_000, 12, 0), (200, 2, 7)):
+        job = partial(whole, table(size, inputs), hidden)
+        work = f"first run of {f'{hidden} units, ' * bool(hidden)}{_size(size, inputs)}, with limits"
+        rows.append(Row(work, "its second run", 0.5, seconds(job), seconds(job)))
+    return rows
+
+
+def first_runs() -> list[Row]:
+    with empty_compile_cache(), multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_first_runs)
+
+
 def measure() -> Iterator[Row]:
     """Each row of the table, as soon as it has been timed."""
-    for inputs in (1, 5, 20):
-        yield sgd(100_000, inputs, target=2)
+    yield sgd(100_000, 1, target=3)
+    yield sgd(100_000, 5, target=2)
+    for rows, inputs in ((100_000, 17), (100_000, 20), (20_000, 100)):
+        yield sgd(rows, inputs, target=2.5)
     yield sgd(1_000_000, 1, target=5)
-    for row in (logistic, network, sweep, from_file):
+    yield batch(100_000, 20)
+    yield batch(20_000, 100)
+    yield from map(logistic, (1, 20))
+    for row in (network, sweep, from_file):
         yield row()
-
-
-if __name__ == "__main__":
-    print_rows(measure())
+    yield from first_runs()

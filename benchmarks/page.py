@@ -1,4 +1,4 @@
-"""Time the dashboard in Chromium, against a plain Streamlit page. Run `python -m benchmarks.page`.
+"""Time the dashboard in Chromium, against a plain Streamlit page. Run `python -m benchmarks page`.
 
 A change is timed inside the browser, from the key or click to the frame after all three panels show the new runs.
 """
@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, Page
 from playwright.sync_api import TimeoutError as TookTooLong
 
 from benchmarks.engine import table
-from benchmarks.timing import Row, print_rows
+from benchmarks.timing import Row, empty_compile_cache
 from devtools import chromium, driving
 from devtools.server import ROOT, STREAMLIT_RUN, running
 
@@ -111,10 +111,18 @@ def _launch(browser: Browser, command: Sequence[str], drawn: str) -> float:
     return seconds
 
 
-def launch(browser: Browser) -> Row:
-    pairs = [(_launch(browser, STREAMLIT_RUN, OURS_DRAWN), _launch(browser, PLAIN, PLAIN_DRAWN)) for _ in range(5)]
-    ours, plain = (statistics.median(times) for times in zip(*pairs, strict=True))
-    return Row("launch to first picture, kernels cached", "a plain page", 1 / 1.2, ours, plain)
+def launches(browser: Browser, rounds: int = 5) -> Iterator[Row]:
+    def very_first() -> float:
+        with empty_compile_cache():
+            return _launch(browser, STREAMLIT_RUN, OURS_DRAWN)
+
+    times = [
+        (_launch(browser, PLAIN, PLAIN_DRAWN), _launch(browser, STREAMLIT_RUN, OURS_DRAWN), very_first())
+        for _ in range(rounds)
+    ]
+    plain, usual, first = (statistics.median(column) for column in zip(*times, strict=True))
+    yield Row("launch to first picture", "a plain page", 1 / 1.2, usual, plain)
+    yield Row("the very first launch, with nothing compiled", "a plain page", 1 / 1.2, first, plain)
 
 
 def frame_rates(browser: Browser) -> Iterator[tuple[str, float]]:
@@ -138,7 +146,7 @@ def frame_rates(browser: Browser) -> Iterator[tuple[str, float]]:
 def measure() -> Iterator[Row]:
     with chromium.launched() as browser:
         yield from changes(browser)
-        yield launch(browser)
+        yield from launches(browser)
 
 
 def print_frame_rates() -> None:
@@ -146,8 +154,3 @@ def print_frame_rates() -> None:
     with chromium.launched() as browser:
         for work, rate in frame_rates(browser):
             print(f"| {work} | 55 | {rate:.0f}{' (short)' * (rate < 55)} |", flush=True)
-
-
-if __name__ == "__main__":
-    print_rows(measure())
-    print_frame_rates()

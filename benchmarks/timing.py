@@ -1,8 +1,12 @@
 """What the benchmarks share: timing two jobs in turn, and printing the comparison."""
 
+import os
+import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 Job = Callable[[], object]
 
@@ -33,6 +37,13 @@ def in_turn(ours: Job, theirs: Job, rounds: int = 5) -> tuple[float, float]:
     """
     pairs = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
     return min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
+
+
+@contextmanager
+def empty_compile_cache() -> Iterator[None]:
+    """Processes started meanwhile find nothing compiled, as after a fresh install."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+        yield
 
 
 def print_rows(rows: Iterable[Row]) -> None:

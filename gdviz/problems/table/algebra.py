@@ -11,10 +11,24 @@ from gdviz.engine.compiling import Array
 
 _RANK_TOLERANCE = 2e-12  # exact twins fall near 1e-16; NIST's degree-10 Filip problem, which is solvable, near 1e-10
 _ROUNDING = 1e-7
+_MANY_VALUES = 100_000
 
 
 def _upper(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+@np.errstate(all="ignore")
+def _by_cholesky(table: Array) -> Array | None:
+    """The same R from the columns' products, several times sooner. None where that would cost more than 4 digits."""
+    products = np.ones((table.shape[1] + 1,) * 2)
+    products[0, 1:] = products[1:, 0] = np.ones(len(table)) @ table / len(table)
+    products[1:, 1:] = table.T @ table / len(table)
+    lengths = np.sqrt(products.diagonal())
+    if not np.isfinite(cosines := products / np.outer(lengths, lengths)).all():
+        return None
+    lowest, *_, highest = np.linalg.eigvalsh(cosines)
+    return np.asarray(np.linalg.cholesky(cosines).T * lengths) if lowest > 1e-4 * highest else None
 
 
 def triangle(table: Array) -> Array:
@@ -23,6 +37,8 @@ def triangle(table: Array) -> Array:
     The rows are taken in blocks that fit the processor's cache, and the blocks' own triangles are factorised again.
     """
     rows, width = len(table), table.shape[1] + 1
+    if rows * width >= _MANY_VALUES and (quick := _by_cholesky(table)) is not None:
+        return quick
     step = max(20 * width, 16384 // width)
     parts = [np.zeros((width, width))]
     for first in range(0, rows, step):

@@ -15,6 +15,15 @@ def test_the_triangle_gives_the_mean_squared_residual(rows, columns):
     assert np.sum((root @ np.r_[w, -1]) ** 2) == pytest.approx(expected, rel=1e-12)
 
 
+@pytest.mark.parametrize("noise", [1.0, 0.1, 1e-3, 1e-7])
+def test_a_large_table_keeps_the_digits_of_a_close_fit(noise):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(30_000, 4))
+    y = 1 + x.sum(axis=1) + noise * rng.normal(size=len(x))
+    expected = np.linalg.qr(np.c_[np.ones(len(x)), x, y], mode="r") / np.sqrt(len(x))
+    assert np.abs(triangle(np.c_[x, y])) == pytest.approx(np.abs(expected), abs=1e-13)
+
+
 def test_a_column_s_units_do_not_make_it_redundant():
     matrix, units = np.random.default_rng(0).normal(size=(6, 3)), np.array([1e-30, 1, 1e30])
     inverse = invert(matrix * units)

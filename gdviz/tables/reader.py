@@ -47,6 +47,8 @@ def read_table(
             f"target. Choose another sheet: {listing(others)}.",
             "sheet",
         )
+    if not table.rows and options.skip_rows:
+        raise InputError(f"{subject} has no rows of data but those that skip_rows leaves out.", "skip_rows")
     if not table.rows:
         raise InputError(f"{subject} has no rows of data.")
     if to_fit and len(table.columns) < 2:

@@ -218,6 +218,10 @@ def test_labels_and_flags_are_taken_off(cells, expected):
     assert dataset.inputs[:, 0].tolist() == dataset.encode(pd.DataFrame({"x": cells}))[:, 0].tolist() == expected
 
 
+def test_amounts_the_size_of_date_serials_stay_numbers():
+    assert values(["45000", "EUR 52000", "41000"]) == [45000, 52000, 41000]
+
+
 def test_numbered_categories_stay_categories():
     assert table_of(["1 - North", "2 - South", "3 - West"] * 3).kind("x") == "category"
 

@@ -83,3 +83,45 @@ def test_any_text_gives_a_dataset_or_an_input_error(pieces):
         table = read_table("".join(pieces).encode())
         assert len(table.preview(5)) == min(5, table.rows) and table.read_as.separator
         assert np.isfinite(make_dataset(table, *guess_columns(table)).inputs).all()
+
+
+CELLS = [
+    "",
+    "0",
+    "850",
+    "1.050",
+    "0.46",
+    "42%",
+    "5:30",
+    "0:00",
+    "1:06:06",
+    "9" * 400 + ":00",
+    "3h 5m",
+    "0 s",
+    "NA",
+    "EU",
+]
+CELLS += [
+    "5 - Very",
+    "114 p",
+    "Jan-22",
+    "3-Jan",
+    "2020-Q1",
+    "0000-01-01",
+    "2021-04-01",
+    "1/16/2021",
+    "04-01-21",
+    "1e999",
+]
+CELLS += ["20240120", "240120", "45000", "07.2022", "Total", "Response", "Source: us", "1.535 €"]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.sampled_from(["x", "date"]), st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), st.randoms())
+def test_any_mixture_of_cells_gives_a_dataset_or_an_input_error(name, cells, random):
+    rows = (f"{random.choice(cells)};{random.choice([*cells, '1', '2', '3', '7'])}" for _ in range(8))
+    with contextlib.suppress(InputError):
+        table = read_table("\n".join([f"{name};y", *rows]).encode())
+        assert len(table.preview(5)) == min(5, table.rows)
+        dataset = make_dataset(table, *guess_columns(table))
+        assert np.isfinite(dataset.inputs).all() and np.isfinite(dataset.target).all()

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from gdviz.errors import InputError
 from gdviz.tables.dataset import make_dataset
 from gdviz.tables.reader import read_table
 from gdviz.tables.table import ReadOptions
@@ -71,6 +72,8 @@ def test_rows_can_be_left_out_without_changing_how_the_others_are_judged():
 def test_a_line_to_leave_out_that_is_no_row_is_pointed_out():
     (notice,) = fit(HEADER + ROWS, skip_rows=("1", "90-99")).notices
     assert notice.warning and "no effect on 1, 90-99" in notice.text
+    with pytest.raises(InputError, match="skip_rows leaves out"):
+        fit(HEADER + ROWS, skip_rows=("2-7",))
 
 
 def test_rows_of_a_frame_can_be_left_out():

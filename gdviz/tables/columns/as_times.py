@@ -56,7 +56,7 @@ def as_dates(tally: Tally, conventions: Conventions, dated: bool) -> Column | No
             return None
         text = f"In {name}, {tally.example(misfits)[0]} looks like a date with a short year. Write the year in full"
         return Column("date", dates.day_first, problem=(f"{text}, or rename the column if it holds amounts.", None))
-    if not tally.mostly(dates.read):
+    if not tally.mostly(dates.read) or (not dated and matches(cells.filter(dates.read), r"^\d+[.,]?\d*$").all()):
         return None
     return _undo_swaps(tally, dates, _settle_order(tally, dates, conventions.dates))
 

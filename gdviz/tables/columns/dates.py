@@ -131,7 +131,7 @@ def styles(cells: Text) -> Integers:
     found: Text = pc.extract_regex(cells, r"(?P<first>\d+)(?P<mark>[-/.]) ?(?P<second>\d+)[-/.] ?(?P<year>\d+)")
     first, mark, second, year = (part.fill_null("") for part in found.flatten())
     marks: Text = pc.dictionary_encode(mark)
-    style = 10 * np.asarray(marks.indices, np.int64) + np.asarray(pc.binary_length(year))
+    style: Integers = 10 * np.asarray(marks.indices, np.int64) + np.asarray(pc.binary_length(year))
     zero, later_zero = (np.asarray(pc.starts_with(part, "0")) for part in (first, second))
     short = np.asarray(pc.binary_length(first)) == 1
     if not (zero.any() and short.any()):
@@ -166,7 +166,8 @@ def show_date(seconds: float) -> str:
 
 
 def _month(found: Text) -> Floats:
-    return np.array([*_MONTH_OF.values()], float)[np.asarray(pc.index_in(found.field("name"), pa.array([*_MONTH_OF])))]
+    places = np.asarray(pc.index_in(found.field("name"), pa.array([*_MONTH_OF])))
+    return np.take(np.array([*_MONTH_OF.values()], float), places)
 
 
 def _time(found: Text) -> Floats:

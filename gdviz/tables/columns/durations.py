@@ -10,9 +10,9 @@ from gdviz.tables.cells import Floats, Integers, Mask, Text, captured, is_nearer
 SECONDS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
 LIKE_A_DURATION = r"(?i)^-?\d+:\d\d|\d ?(?:d|days?|h|hrs?|hours?|std|m|mins?|minutes?|s|secs?|seconds?)(?:\b|\d)"
 
-_AMOUNT = r"\d+(?:[.,]\d+)?"
+_AMOUNT = r"\d{1,15}(?:[.,]\d+)?"
 _CLOCK = (
-    r"^(?P<minus>-)?(?:(?P<days>\d+) ?(?:d|days?),? )?(?P<first>\d+):(?P<second>[0-5]\d(?:[.,]\d+)?)"
+    r"^(?P<minus>-)?(?:(?P<days>\d{1,9}) ?(?:d|days?),? )?(?P<first>\d{1,15}):(?P<second>[0-5]\d(?:[.,]\d+)?)"
     r"(?::(?P<third>[0-5]\d(?:[.,]\d+)?))?[ \x{202f}]?(?:(?P<half>[ap])\.?m\.?|(?P<unit>h|hrs?|min)|uhr)?$"
 )
 _NAMES = {"days": "d|days?", "hours": "h|hrs?|hours?|std", "minutes": "m|mins?|minutes?", "seconds": "s|secs?|seconds?"}

@@ -41,7 +41,9 @@ def enter(page: Page, selector: str, text: object) -> None:
 
 
 def upload(page: Page, name: str, content: bytes) -> None:
-    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+    page.locator(".st-key-upload input[type=file]").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": content}
+    )
 
 
 def link(page: Page) -> dict[str, list[str]]:
@@ -65,3 +67,16 @@ def dial_point(page: Page, share: float) -> tuple[float, float]:
     box = page.locator(".gd-bands").bounding_box()
     assert box
     return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+
+def edit_cell(page: Page, row: int, text: str) -> None:
+    """Type into the last column of the Data tab's grid, which is a canvas."""
+    grid = page.locator(".st-key-data-tab .dvn-scroller")
+    box = grid.bounding_box()
+    assert box
+    grid.click(position={"x": box["width"] - 60, "y": 36 + 30 * row + 15})
+    page.wait_for_selector(f".st-key-data-tab td[aria-selected=true][id$='-{row}']", state="attached")
+    page.keyboard.press("Enter")
+    editor = page.locator("#portal textarea")
+    editor.fill(text)
+    editor.press("Enter")

@@ -29,7 +29,7 @@ class Visitor:
         self.views: dict[str, bytes] = {}
         self.said: list[str] = []
         self.progress: list[str] = []
-        self._socket, self._session, self._last_upload = socket, "", ""
+        self._socket, self._session = socket, ""
         self._states: dict[str, WidgetState] = {}
         token = SimpleCookie(server.get("_stcore/health").headers["set-cookie"])[_COOKIE].value
         self._headers = {"Cookie": f"{_COOKIE}={token}", "X-Xsrftoken": token}
@@ -61,9 +61,7 @@ class Visitor:
                     self._note(message.delta)
                 case "script_finished" if message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
                     # The page sets every other widget's value itself.
-                    self._states = {
-                        key: state for key, state in self._states.items() if key.endswith(("upload", "tab"))
-                    }
+                    self._states = {key: state for key, state in self._states.items() if key.endswith("tab")}
                     return
 
     def _note(self, delta: Any) -> None:
@@ -102,17 +100,17 @@ class Visitor:
         return self._request("PUT", self._place_for("large.csv").upload_url, [], size)
 
     def upload(self, name: str, data: bytes) -> None:
-        """As the browser does it, which deletes the file that this one replaces."""
+        """To the newest uploader, since the page makes a new one after each file."""
         urls = self._place_for(name)
         head = f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
         body = [head.encode(), data, f"\r\n--{_BOUNDARY}--\r\n".encode()]
         if (status := self._request("PUT", urls.upload_url, body, sum(map(len, body)))) != 204:
             raise RuntimeError(f"The server answered the upload with status {status}.")
-        if self._last_upload:
-            self._request("DELETE", self._last_upload, [])
-        self._last_upload = urls.delete_url
         file = {"name": name, "size": len(data), "file_id": urls.file_id, "file_urls": urls}
-        self.change("upload", file_uploader_state_value={"uploaded_file_info": [file]})
+        self.change(
+            [key for key in self.elements if key.startswith("upload-")][-1],
+            file_uploader_state_value={"uploaded_file_info": [file]},
+        )
 
 
 @contextmanager

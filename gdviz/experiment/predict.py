@@ -26,15 +26,33 @@ def _encoded(race: Comparison, frame: pd.DataFrame) -> Array:
     return race.dataset.encode(frame) if len(frame) else np.empty((0, len(race.dataset.names)))
 
 
-def _scores(race: Comparison, frame: pd.DataFrame) -> dict[str, Array]:
-    inputs = race.problem.design.transform(_encoded(race, frame))
+def scores(race: Comparison, inputs: Array) -> dict[str, Array]:
+    """Each answer's output for rows that are encoded like the dataset's."""
+    inputs = race.problem.design.transform(inputs)
     # A ReLU can turn a missing value into 0, and so into an answer.
     known = ~np.isnan(inputs).any(axis=1)
-    scores = {line.label: np.full(len(frame), np.nan) for line in answers(race)}
+    outputs, inputs = {line.label: np.full(len(inputs), np.nan) for line in answers(race)}, inputs[known]
     for line in answers(race) if known.any() else ():
         if not line.blew_up:
-            scores[line.label][known] = race.problem.predict(line.weights, inputs[known])
-    return scores
+            outputs[line.label][known] = race.problem.predict(line.weights, inputs)
+    return outputs
+
+
+def prediction_margins(race: Comparison, inputs: Array) -> Array | None:
+    """Half the width of the exact fit's 95% interval for a new observation: t s √(1 + xᵀ(XᵀX)⁻¹x).
+
+    None unless the fit is least squares and has intervals. NaN for a row on which the best fits do not agree.
+    """
+    from scipy.special import stdtrit  # slow to import, and not needed for the first picture
+
+    problem, optimum, cost = race.problem, race.problem.optimum, race.problem.objective.cost
+    if not (optimum and race.optimum and cost.squared and cost.curvature and race.optimum.intervals):
+        return None
+    rows = np.column_stack([np.ones(len(inputs)), problem.design.transform(inputs)])
+    multiple = stdtrit(problem.rows - optimum.root.shape[1], 0.975) * np.sqrt(optimum.noise)
+    with np.errstate(all="ignore"):
+        margins = multiple * np.hypot(cost.curvature**-0.5, optimum.widths(rows) / np.sqrt(problem.rows))
+        return np.where(optimum.unique(rows), margins, np.nan)
 
 
 def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
@@ -43,11 +61,11 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     A row with a missing input gives NaN, and so does a run that blew up. The values are in the target's own units.
     Under the `log` cost they are the positive class's probability, and under `hinge` its score.
     """
-    scores = _scores(race, frame)
+    outputs = scores(race, _encoded(race, frame))
     if race.problem.objective.cost.log_odds:
         with np.errstate(all="ignore"):
-            scores = {label: probability(z) for label, z in scores.items()}
-    return pd.DataFrame(scores, index=frame.index)
+            outputs = {label: probability(z) for label, z in outputs.items()}
+    return pd.DataFrame(outputs, index=frame.index)
 
 
 def predict_classes(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
@@ -56,8 +74,8 @@ def predict_classes(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     if not (classes and race.problem.objective.cost.classifies):
         raise InputError("This model predicts a number, not a class. Choose the log or the hinge cost.", "cost")
     names = {
-        label: pd.array([None if np.isnan(z) else classes[int(z > 0)] for z in scores], "str")
-        for label, scores in _scores(race, frame).items()
+        label: pd.array([None if np.isnan(z) else classes[int(z > 0)] for z in outputs], "str")
+        for label, outputs in scores(race, _encoded(race, frame)).items()
     }
     return pd.DataFrame(names, index=frame.index)
 
@@ -72,21 +90,36 @@ def written(feature: Feature, value: float) -> str:
     return f"{value:.4g} days from {feature.lowest_text}"
 
 
+def as_dates(seconds: Array) -> "pd.Categorical[str]":
+    """Seconds since 1970 as text. A moment that no calendar has is missing."""
+    known = (seconds >= _YEARS_1_TO_9999[0]) & (seconds < _YEARS_1_TO_9999[1] - 1)
+    codes, moments = pd.factorize(np.where(known, seconds, np.nan).round())
+    whole_days = not (moments % DAY).any()
+    texts = np.datetime_as_string(moments.astype("datetime64[s]"), "D" if whole_days else "s")
+    return pd.Categorical.from_codes(codes, pd.Index([text.replace("T", " ") for text in texts.tolist()]))
+
+
 def input_columns(race: Comparison) -> list[tuple[Feature, slice]]:
     """Each chosen input, with the encoded columns that it becomes."""
     return [(feature, race.problem.design.columns_of(feature)) for feature in race.dataset.features[:-1]]
 
 
+def span(race: Comparison, feature: Feature, columns: slice) -> tuple[float, float, str]:
+    """An input's lowest and highest value in the rows that were trained on, and those in words."""
+    lowest, highest, what = feature.lowest, feature.highest, "data"
+    if (held_out := race.problem.design.held_out) is not None:
+        values = race.dataset.inputs[~held_out, columns.start]
+        lowest, highest, what = float(values.min()), float(values.max()), "training rows"
+    return lowest, highest, f"the {what}, which run from {written(feature, lowest)} to {written(feature, highest)}"
+
+
 def outside(race: Comparison, frame: pd.DataFrame) -> list[str]:
-    """A sentence for each input that, in some new row, lies beyond all of the data."""
+    """A sentence for each input that, in some new row, lies beyond all of the training rows."""
     inputs, sentences = _encoded(race, frame), []
     for feature, columns in input_columns(race):
         if feature.kind == "category":
             continue
-        values = inputs[:, columns.start]
-        if len(beyond := values[(values < feature.lowest) | (values > feature.highest)]):
-            value, lowest, highest = (written(feature, v) for v in (float(beyond[0]), feature.lowest, feature.highest))
-            sentences.append(
-                f"{quote(feature.name)} = {value} lies outside the data, which run from {lowest} to {highest}."
-            )
+        values, (lowest, highest, text) = inputs[:, columns.start], span(race, feature, columns)
+        if len(beyond := values[(values < lowest) | (values > highest)]):
+            sentences.append(f"{quote(feature.name)} = {written(feature, float(beyond[0]))} lies outside {text}.")
     return sentences

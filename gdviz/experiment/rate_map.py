@@ -42,12 +42,21 @@ def by_batch_size(race: Comparison, optimizer: str) -> list[Method[Any]]:
     return [method.changed(batch_size=size) for size in batch_sizes(method.plan.rows)]
 
 
-def loading(race: Comparison, rate: float, batch_size: int) -> dict[str, Any]:
+def own_rate(race: Race[Any, Any], label: str, rate: float) -> dict[str, Any]:
+    """The settings that give this run this rate, and leave the others as they are."""
+    rates = zip(race.methods, race.rate_choices, strict=True)
+    return {"rate": [rate if method.label == label and method.has_rate else own for method, own in rates]}
+
+
+def loading(race: Comparison, optimizer: str, rate: float, batch_size: int) -> dict[str, Any]:
     """The settings that put one cell of the heat map on screen. Only mini-batch has a batch size to set."""
     methods = race.settings.method
     if "minibatch" not in methods:
         methods = ("minibatch",) if len(race.settings.optimizer) > 1 else (*methods, "minibatch")
-    return {"rate": rate, "batch_size": batch_size, "method": methods}
+    rates = {(m.name, m.plan.optimizer.name): own for m, own in zip(race.methods, race.rate_choices, strict=True)}
+    rates["minibatch", optimizer] = rate
+    each = [rates.get((method, name), "auto") for method in methods for name in race.settings.optimizer]
+    return {"rate": each, "batch_size": batch_size, "method": methods}
 
 
 class RateMap:

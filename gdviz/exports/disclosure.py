@@ -6,6 +6,7 @@ from gdviz.notices import Notice
 from gdviz.text import count, listed
 
 _NAMED_COLUMNS = 8
+_EDITED = "The table was edited in gdviz, so these are not the results for the file as it was."
 
 
 def contents(race: Comparison | Exploration) -> str:
@@ -28,7 +29,7 @@ def shareable_notices(race: Comparison | Exploration) -> list[Notice]:
     if isinstance(race, Exploration):
         return list(race.notices)
     table, dataset = race.table, race.dataset
-    notices = []
+    notices = [Notice(_EDITED, warning=True)] if table.unedited else []
     if lines := sum(len(group.lines) for group in table.left_out):
         notices.append(Notice(f"Left out {count(lines, 'line')} of the file that held no usable observation."))
     if doubts := sum(notice.warning for notice in table.notices):

@@ -11,6 +11,7 @@ from gdviz.engine.history import rows_seen
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.predict import answers
+from gdviz.experiment.predict_table import Predictions
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.tables.columns.dates import DAY, show_date
@@ -142,3 +143,9 @@ def predictions(race: Comparison) -> pd.DataFrame:
         columns = _predicted(race, line.label, problem.predict(line.weights, inputs))
         ours |= dict.fromkeys(columns, np.nan) | {f"{line.label} blew up": True} if line.blew_up else columns
     return pd.DataFrame(_apart({"line": dataset.lines}, theirs) | theirs | _apart(ours, theirs))
+
+
+def new_predictions(found: Predictions) -> pd.DataFrame:
+    """Each row of a second table, with its line in that file, and what is predicted for it."""
+    theirs = found.theirs
+    return pd.DataFrame(_apart({"line": found.lines}, theirs) | theirs | _apart(found.ours, theirs), copy=False)

@@ -81,7 +81,7 @@ def _curve(
     about: Trace = {
         "hovertext": hovers,
         "hoverinfo": "text",
-        "customdata": [[rate] for rate in rates],
+        "customdata": [[rate, run.label] for rate in rates],
         "legendgroup": name,
     }
     marker = {"color": style.colour, "symbol": style.marker, "size": 5}

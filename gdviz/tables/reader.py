@@ -37,6 +37,9 @@ def read_table(
     else:
         raise InputError(f"A table comes from a path, bytes or a DataFrame, not from {type(source).__name__}.")
 
+    if not to_fit and options == _DEFAULTS and table.options.header_row == 0:
+        # Rows to predict always name their columns. A lone name over numbers such as 1,5 looks like a title.
+        return read_table(source, ReadOptions(header_row=1, separator="tab"), name, to_fit)
     check_size(table.rows, len(table.columns))
     subject = quote(name, 80) if name else "The table"
     others = [sheet for sheet in table.sheets if sheet != table.options.sheet]

@@ -1,17 +1,9 @@
 """The script that Streamlit runs afresh on every change."""
 
-from typing import Any
-
 import streamlit as st
 
 from gdviz.ui.server.routes import page_style
 from gdviz.ui.widgets import component
-
-
-def _on_shell_event(event: dict[str, Any]) -> None:
-    from gdviz.ui.state.session import went_back
-
-    went_back(str(event.get("link", "")))
 
 
 def _navigate(page: str) -> None:
@@ -20,18 +12,28 @@ def _navigate(page: str) -> None:
 
 def main() -> None:
     st.set_page_config(page_title="gdviz: see gradient descent", layout="wide", initial_sidebar_state=256)
-    with st.container(key="hidden"):
+    with (hidden := st.container(key="hidden")):
         st.html(f"<style>{page_style()}</style>")
-        component.shell(_on_shell_event)
+        report = component.shell()
 
     # The engine takes a moment to import, during which the shell has the browser load Plotly.
     from gdviz.ui.pages.compare import compare_page
     from gdviz.ui.pages.functions import functions_page
     from gdviz.ui.pages.lessons import lessons_page
-    from gdviz.ui.state.session import PAGES, current
+    from gdviz.ui.state.browser_tab import current_tab
+    from gdviz.ui.state.session import PAGES
     from gdviz.ui.widgets.controls import bound
+    from gdviz.ui.widgets.texts import say
 
-    session = current()
+    tab = current_tab()
+    tab.hear(report)
+    session = tab.session
+    session.compare.drop_erased()
+    tab.save()  # now as well as afterwards, since a long run may never finish
+    with st.container(key="loss", horizontal=True, vertical_alignment="center"):
+        if tab.loss:
+            say(tab.loss, "error")
+            st.button("Dismiss", key="dismiss-loss", on_click=setattr, args=(tab, "loss", ""))
     with st.sidebar:
         st.html('<div class="gd-brand">gdviz <small>see gradient descent</small></div>')
         if session.shown_controls is None:
@@ -39,7 +41,10 @@ def main() -> None:
             options = {"required": True, "label_visibility": "collapsed", "width": "stretch"}
             st.segmented_control("Page", PAGES, format_func=PAGES.__getitem__, **wiring, **options)  # type: ignore[call-overload]
     {"compare": compare_page, "functions": functions_page, "lessons": lessons_page}[session.page](session)
-    session.write_link()
+    tab.save()
+    tab.write_link()
+    with hidden:
+        component.tell_tab(tab.news())
     if session.state.adjusted:
         session.state.adjusted = False
         st.rerun()

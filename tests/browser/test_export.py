@@ -180,6 +180,7 @@ def test_a_link_to_an_uploaded_table_asks_for_it_and_then_applies_the_settings(p
     assert link == f"{server}/?sample=own&rate=0.02&seed=5&x=sleep&y=grade&epochs=9"
     assert copied(page, "command").startswith("gdviz compare marks.csv --x=sleep --y=grade")
 
+    page = page.context.new_page()
     page.goto(link)
     page.get_by_text("Upload or paste the table").wait_for()
     upload()

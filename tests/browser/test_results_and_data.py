@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from devtools.driving import edit_cell
+
 RANDOM = np.random.default_rng(0)
 HOURS = np.arange(1.0, 13.0)
 GRADES = (40 + 4 * HOURS + RANDOM.normal(0, 3, 12)).round(1)
@@ -53,17 +55,6 @@ def traces(page, panel):
     page.wait_for_selector(f".gd-charts[data-ready] [data-panel={panel}]")
     read = "plot => plot.data.map(t => ({name: t.name, x: Array.from(t.x), y: Array.from(t.y)}))"
     return page.locator(f"[data-panel={panel}] .gd-plot").evaluate(read)
-
-
-def edit_cell(page, row, text):
-    """The grid is a canvas. This types into its last column."""
-    grid = page.locator(".st-key-data-tab .dvn-scroller")
-    grid.click(position={"x": grid.bounding_box()["width"] - 60, "y": 36 + 30 * row + 15})
-    expect(page.locator(".st-key-data-tab td[aria-selected=true]")).to_have_attribute("id", f"glide-cell-3-{row}")
-    page.keyboard.press("Enter")
-    editor = page.locator("#portal input")
-    editor.fill(text)
-    editor.press("Enter")
 
 
 def test_results_and_predictions_match_numpy(page, upload):

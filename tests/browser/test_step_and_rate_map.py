@@ -76,15 +76,15 @@ def test_a_click_on_the_map_loads_its_setting(page, server):
     rate, size = first_trace(page, "heat")["customdata"][4][20]
     click_at(page, "heat", rate, 4)
     expect(page).to_have_url(re.compile("batch_size=16"))
-    assert (size, float(parse_qs(urlsplit(page.url).query)["rate"][0])) == (16, rate)
+    assert (size, parse_qs(urlsplit(page.url).query)["rate"]) == (16, [f"0.15,{rate},0.15"])
 
     expect(page.get_by_role("spinbutton", name="Batch size")).to_have_value("16")
-    in_use = "(rate) => document.querySelector('[data-panel=gaps] .gd-plot').data.at(-1).x[0] === rate"
+    in_use = "(rate) => document.querySelector('[data-panel=gaps] .gd-plot').data.at(-1).x[1] === rate"
     page.wait_for_function(in_use, arg=rate)
     batch = first_trace(page, "gaps")
-    (rate,) = batch["customdata"][26]
+    rate, _ = batch["customdata"][26]
     click_at(page, "gaps", rate, batch["y"][26])
-    expect(page).to_have_url(re.compile(rf"rate={rate}(&|$)"))
+    expect(page).to_have_url(re.compile(rf"rate={rate}%2C"))
 
     page.get_by_role("tab", name="This step").click()
     note = page.locator("[data-panel=rows] .gd-note")

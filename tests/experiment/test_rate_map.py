@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.experiment.rate_map import RateMap, batch_sizes, by_batch_size, loading, map_key
+from gdviz.experiment.rate_map import RateMap, batch_sizes, by_batch_size, loading, map_key, own_rate
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.rate_map import gap_panel, heat_panel
 from gdviz.figures.table_figures import TableFigures
@@ -76,9 +76,17 @@ def test_a_cell_is_the_run_that_a_click_on_it_loads():
     for row, column in [(0, 10), (2, 25), (5, 30)]:
         rate, size = cells["customdata"][row][column]
         assert (rate, size) == (rates[column], 2**row)
-        run = race.changed(**loading(race, rate, size)).runs[-1]
+        run = race.changed(**loading(race, "plain", rate, size)).runs[-1]
         assert (run.method.name, run.plan.batch_size) == ("minibatch", size)
         assert 10 ** cells["z"][row, column] == pytest.approx(run.judgement.gap)
+
+
+def test_a_click_sets_the_rate_of_its_own_run_alone():
+    race = race_of(rate=[0.3, "best", 0.01])
+    assert race.changed(**loading(race, "plain", 0.5, 4)).settings.rate == (0.3, 0.5, 0.01)
+    assert race.changed(**own_rate(race, "SGD", 0.5)).settings.rate == (0.3, "best", 0.5)
+    race = race_of(method="minibatch", optimizer=["plain", "adam"], rate=0.1)
+    assert race.changed(**loading(race, "adam", 0.5, 4)).settings.rate == (0.1, 0.5)
 
 
 def test_a_click_leaves_nothing_to_compute():
@@ -86,7 +94,7 @@ def test_a_click_leaves_nothing_to_compute():
     rate_map = RateMap(race)
     assert rate_map.effort(runners(race), by_batch_size(race, "plain")) > 0
     rate_map.sweeps([*runners(race), *by_batch_size(race, "plain")])
-    clicked = race.changed(**loading(race, 0.5, 4))
+    clicked = race.changed(**loading(race, "plain", 0.5, 4))
     assert map_key(clicked) == map_key(race) != map_key(race.changed(seed=1))
     assert RateMap(clicked).rates == rate_map.rates
     assert rate_map.effort(runners(clicked), by_batch_size(clicked, "plain")) == 0

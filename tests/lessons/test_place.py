@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from gdviz.lessons.course import LESSONS
+from gdviz.player.payload import make_payload
 from gdviz.ui.state.session import Session
 
 
@@ -18,7 +19,7 @@ def where(place):
 
 def drawn(state):
     state.accept(*state.compute())
-    return state.shown.payload | state.extras()
+    return make_payload(state.shown.race, state.shown.figures, state.controls(state.shown, state.slide.live, False))
 
 
 def test_next_reveals_the_answer_first_and_previous_returns_to_one():
@@ -117,4 +118,4 @@ def test_the_contours_stay_put_when_the_start_moves():
 def test_a_kept_run_is_drawn_with_its_slide():
     state = opened("lesson=noise&slide=3").state
     assert drawn(state)["kept"] == 1
-    assert [kept.race.runs[0].plan.schedule for kept in state.kept] == ["constant"]
+    assert [kept.race.runs[0].plan.schedule for kept in state.shown.figures.kept] == ["constant"]

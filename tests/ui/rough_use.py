@@ -14,15 +14,17 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import gdviz
+from gdviz.experiment.compare import read_options
 from gdviz.experiment.presets import PRESETS
 from gdviz.exports.offline import figures_for
 from gdviz.player.packing import pack
 from gdviz.player.payload import Controls, make_payload
+from gdviz.tables.formats.frames import edited_parquet
 from gdviz.tables.samples import sample_path
 from gdviz.ui.pages import compare as compare_page
 from gdviz.ui.pages import functions as functions_page
 from gdviz.ui.server import deferred
-from gdviz.ui.state.editor import Sheet
+from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.session import PAGES
 from gdviz.ui.state.states import TableState
 from gdviz.ui.widgets import component
@@ -162,8 +164,9 @@ class Visitor:
                 return gdviz.explore(**{"formula": state.settings.formula} | state.settings.chosen())
             if source := state.source:
                 file = sample_path(source.name) if source.data is None else source.data
-                if source.edited:
-                    file = source.edited.preview(source.edited.rows)
+                if source.edits and (original := state.table().unedited):
+                    lines = state.shown.race.dataset.unedited_lines if self.player else None
+                    file = edited_parquet(source.edits.frame(original), original.lines if lines is None else lines)
                 return gdviz.compare(file, **state.settings.chosen())
         return None
 
@@ -178,8 +181,8 @@ class Visitor:
         assert [(run["label"], run["verdict"], run["message"]) for run in drawn["runs"]] == [
             (run.label, run.verdict, run.message) for run in result.runs
         ]
-        assert drawn["kept"] == len(state.kept)
-        if state.view.axis == "seconds" or state.kept or self.session.page == "lessons":  # these change the frame
+        assert drawn["kept"] == len(state.kept.on(state.shown.ground))
+        if state.view.axis == "seconds" or drawn["kept"] or self.session.page == "lessons":  # these change the frame
             for shown, run in zip(state.shown.figures.runs, result.runs, strict=True):
                 np.testing.assert_array_equal(shown.history.weights, run.history.weights)
             return
@@ -258,9 +261,9 @@ class Visitor:
     def edit_cell(self):
         state = self.session.state
         if self.player and self.session.page == "compare":
-            sheet, value = Sheet(state.table(), state.table()), self.random.choice([None, 0.0, 1e6, 1e300])
-            numeric = [column for column in sheet.names if sheet.grid[column].dtype.kind == "f"]
-            state.source.edit(sheet.edited({"edited_rows": {0: dict.fromkeys(numeric[-1:], value)}}))
+            editor, value = Editor(state.table(), state.source.edits), self.random.choice([None, "0", "1e6", "1e300"])
+            report = {"edited_rows": {0: dict.fromkeys(sorted(editor.numeric)[-1:], value)}}
+            state.source.edit(editor.edits(report), read_options(state.settings))
             self.run("edit", value)
 
     def use_player(self, event=None):

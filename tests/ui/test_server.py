@@ -10,6 +10,7 @@ from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from devtools.server import ROOT
 from gdviz.ui.server import app as server
+from gdviz.ui.server import private
 from gdviz.ui.server.routes import content_hash
 
 
@@ -44,7 +45,7 @@ def test_a_foreign_page_is_refused_without_looking_up_our_address(monkeypatch):
     assert lookup.called, "Streamlit no longer looks addresses up here: see whether it does so elsewhere."
 
     lookup.reset_mock()
-    server.forbid_address_lookups()
+    private.forbid_address_lookups()
     assert not is_url_from_allowed_origins("http://another-site.invalid")
     lookup.assert_not_called()
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from gdviz.tables.table import ReadOptions
+from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.states import TableState
 
 _spec = importlib.util.spec_from_file_location("rough_use", Path(__file__).with_name("rough_use.py"))
@@ -103,9 +105,9 @@ def test_a_replaced_table_is_freed_without_a_collection(visitor):
     [
         lambda state: state.change(epochs=3),
         lambda state: state.change(split=True),
-        lambda state: state.choose_sample("outlier"),
+        lambda state: state.choose_table("outlier"),
         lambda state: state.open_link({"epochs": ["3"]}),
-        lambda state: state.source.edit(state.table().preview(20)),
+        lambda state: state.source.edit(Editor(state.table()).edits({"deleted_rows": [0]}), ReadOptions()),
     ],
 )
 def test_a_late_result_never_overwrites_newer_settings(meanwhile):

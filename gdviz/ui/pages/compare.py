@@ -12,7 +12,7 @@ from gdviz.tables.table import Table
 from gdviz.ui.pages import data_controls, descent_controls
 from gdviz.ui.pages.player_view import show_error, show_player
 from gdviz.ui.state.session import Session
-from gdviz.ui.state.states import TableState
+from gdviz.ui.state.states import OF_THE_DESCENT, TableState
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
 from gdviz.ui.tabs.data import data_tab
 from gdviz.ui.tabs.export import export_tab
@@ -141,7 +141,8 @@ def compare_page(session: Session) -> None:
     sidebar.finish()
     if drawn:
         show_tabs(state, TABS)
-    elif state.source:
+    elif state.source and (table is None or state.source.edits or state.blamed not in OF_THE_DESCENT):
+        data_controls.offer_way_back(state)
         data_tab(state)  # how the file was read is the likeliest thing to put right
     if state.source and state.source.data is None and (credit := SAMPLES[state.source.name].credit):
         st.caption(credit)

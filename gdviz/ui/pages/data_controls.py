@@ -3,50 +3,60 @@
 from contextlib import suppress
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gdviz.errors import InputError
-from gdviz.lessons.presets import SAMPLES
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.table import Table
 from gdviz.ui.state.source import OWN, PASTED
 from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data import offer_choices
 from gdviz.ui.widgets.controls import bound, control
-from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.texts import literal, say
+from gdviz.ui.widgets.uploader import uploader
 from gdviz.ui.widgets.work import stop_if_replaced, work
 
 
 def source_controls(state: TableState) -> None:
-    mine = state.source if state.source and state.source.sample == OWN else state.own and state.own[0]
-    titles = ({OWN: mine.name} if mine else {}) | {name: sample.title for name, sample in SAMPLES.items()}
-    st.selectbox(
-        "Data",
-        titles,
-        format_func=titles.__getitem__,
-        help="A sample, or a table of your own. Your table stays on the computer that runs gdviz.",
-        placeholder="Upload the table",
-        **bound("sample", state.source.sample if state.source else None, state.choose_sample),
-    )
+    source, titles = state.source, state.shelf.titles()
+    with st.container(horizontal=True, key="table-choice", gap="xxsmall", wrap=False, vertical_alignment="bottom"):
+        st.selectbox(
+            "Data",
+            titles,
+            format_func=lambda key: titles.get(key, key),
+            help="A sample, or a table of your own. Your table stays in the memory of the computer that runs gdviz.",
+            placeholder="Upload the table",
+            **bound("sample", source.key if source else None, state.choose_table),
+        )
+        if source and source.sample == OWN:
+            about = "Remove this table from gdviz, with its edits and kept runs. Your file is not touched."
+            st.button("✕", key="remove-table", help=about, on_click=state.remove_table)
 
-    def uploaded() -> None:
-        if isinstance(file := st.session_state["upload"], UploadedFile):
-            state.offer(file.name, file.getvalue())
-            if run := get_script_run_ctx():  # Streamlit copies the whole of a file that it holds, on every run
-                run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)  # type: ignore[attr-defined]
+    pasting = st.session_state.setdefault("pasting", bool(state.pasted))
+    with st.container(horizontal=True, key="own-table", gap="xsmall", wrap=False):
+        uploader("Upload a table", "upload", state.offer)
+        st.button("Paste", key="open-paste", on_click=st.session_state.update, kwargs={"pasting": not pasting})
+    with st.container(key="paste-box"):
+        if pasting:
+            _paste_box(state)
 
-    def pasted() -> None:
+
+def _paste_box(state: TableState) -> None:
+    """It stands in the sidebar, since a pop-up that is closed by a click outside it loses its text."""
+
+    def use() -> None:
         if text := st.session_state["paste"].strip("\r\n"):
             state.offer(PASTED, text.encode(errors="replace"))
 
-    with st.container(horizontal=True, key="own-table", gap="xsmall", wrap=False):
-        st.file_uploader("Upload a table", key="upload", on_change=uploaded, label_visibility="collapsed")
-        with st.popover("Paste"):
-            st.text_area(
-                "Cells copied from a spreadsheet, or lines of a CSV", key="paste", on_change=pasted, height=180
-            )
-            st.button("Use this table", on_click=pasted)
+    wiring = bound("paste", state.pasted, lambda text: setattr(state, "pasted", text))
+    st.text_area("Cells copied from a spreadsheet, or lines of a CSV", height=140, **wiring)
+    st.button("Use this table", on_click=use, type="primary", width="stretch")
+
+
+def offer_way_back(state: TableState) -> None:
+    """Beside an error about a table that has never given a result."""
+    if state.source and not state.source.fitted and (good := [own for own in state.shelf.own if own.fitted]):
+        title = state.shelf.titles()[good[0].key]
+        st.button(f"Back to {literal(title)}", key="way-back", on_click=state.choose_table, args=(good[0].key,))
 
 
 def try_offered_file(state: TableState) -> None:
@@ -66,6 +76,7 @@ def try_offered_file(state: TableState) -> None:
                     control(offered, name)
     else:
         state.take_offer(offered, table)
+        st.session_state["pasting"] = bool(state.pasted)
 
 
 def settle_columns(state: TableState, table: Table) -> None:

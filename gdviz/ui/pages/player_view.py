@@ -10,7 +10,7 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.experiment.presets import PRESETS
 from gdviz.notices import Notice
-from gdviz.ui.state.page_state import Shown
+from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets import component
 from gdviz.ui.widgets.texts import literal, say
@@ -79,7 +79,7 @@ def show_player(
             while not state.accept(*work(state.compute, if_slow)):  # type: ignore[arg-type]
                 pass
         except InputError as error:
-            state.preset = None
+            state.preset, state.blamed = None, error.setting
             show_notices(state, state.notices, "said")
             show_error(state, error)
             return False

@@ -12,10 +12,11 @@ from types import CodeType
 from typing import Any
 
 import streamlit as st
-from streamlit import net_util
+from starlette.formparsers import MultiPartParser
 
 from gdviz import limits
 from gdviz.ui.server.housekeeping import tidy_up
+from gdviz.ui.server.private import forbid_address_lookups
 from gdviz.ui.server.routes import ROUTES
 
 _PAGE = Path(__file__).parent.with_name("page.py")
@@ -63,15 +64,6 @@ def _show_failure(error: Exception) -> bool:
     return True
 
 
-def forbid_address_lookups() -> None:
-    """Stop Streamlit asking an outside service for this machine's address.
-
-    It does so when a page from another site tries to connect, and no setting turns that off.
-    """
-    net_util.get_external_ip = cache(lambda: None)
-    net_util.get_internal_ip = lambda: None
-
-
 def _url() -> str:
     address = st.get_option("server.address")
     host = "localhost" if address in {"", "0.0.0.0", "::"} else f"[{address}]" if ":" in address else address
@@ -84,6 +76,7 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         forbid_address_lookups()
+        MultiPartParser.spool_max_size = sys.maxsize  # or an upload of over 1 MB passes through a temporary file
         print(f"gdviz is running at {_url()} (Ctrl+C stops it)", flush=True)
         if on_start is not None:
             on_start(_url())

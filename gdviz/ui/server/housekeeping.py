@@ -8,20 +8,13 @@ import asyncio
 import ctypes
 import gc
 import sys
-from typing import Any
 
 import streamlit as st
-from streamlit import runtime
+
+from gdviz.ui.server.private import remaining_sessions
+from gdviz.ui.server.store import STORE
 
 _LONGEST_PAUSE_SECONDS = 10.0
-
-
-def _visitors() -> set[str]:
-    """The sessions that are left once those whose time is up are dropped. Streamlit has no public way to do it."""
-    sessions: Any = runtime.get_instance()._session_mgr
-    with sessions._storage_lock:
-        sessions._session_storage._cache.expire()
-    return {info.session.id for info in sessions.list_sessions()}
 
 
 def release_memory() -> None:
@@ -39,6 +32,8 @@ async def tidy_up() -> None:
     known: set[str] = set()
     while True:
         await asyncio.sleep(pause)
-        before, known = known, _visitors()
+        before, known = known, remaining_sessions()
         if before - known:
+            release_memory()
+        if STORE.tidy():
             release_memory()

@@ -13,6 +13,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from gdviz.ui.server.deferred import DEFERRED_URL, fetch
+from gdviz.ui.server.store import STORE
 
 # Python's `mimetypes` reads the Windows registry, which may call a .js file plain text; browsers then refuse to run it.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
@@ -33,6 +34,7 @@ _PLAYER_FILES = {path.name: path.read_bytes() for path in _PLAYER_FOLDER.glob("*
 
 PLOTLY_URL = f"gdviz/plotly-{metadata.version('plotly')}.js"
 PLAYER_URL = f"gdviz/player/{content_hash(_PLAYER_FILES)}"
+CLOSED_URL = "gdviz/closed"
 
 
 def page_style() -> str:
@@ -57,6 +59,12 @@ async def _deferred(request: Request) -> Response:
     return Response(payload, media_type=_BINARY, headers=_UNCACHED)
 
 
+async def _closed(request: Request) -> Response:
+    """A tab that is being closed sends its token. Anything longer than one piece of a request is no token."""
+    STORE.note_closed((await anext(request.stream())).decode(errors="replace"))
+    return Response(status_code=204, headers=_UNCACHED)
+
+
 async def _not_found(_request: Request) -> Response:
     return Response(status_code=404, headers=_UNCACHED)
 
@@ -65,6 +73,7 @@ ROUTES = (
     Route(f"/{PLOTLY_URL}", _plotly),
     Route(f"/{PLAYER_URL}/{{name}}", _player_file),
     Route(f"/{DEFERRED_URL}/{{token}}", _deferred),
+    Route(f"/{CLOSED_URL}", _closed, methods=["POST"]),
     # Streamlit answers any unknown path with its page, which a browser would then try to run as a script.
     Route("/gdviz/{rest:path}", _not_found),
 )

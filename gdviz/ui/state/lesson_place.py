@@ -1,5 +1,7 @@
 """Where one visitor stands in the lessons, and how Next and Previous move from there. Nothing here draws."""
 
+from copy import copy
+
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS, Lesson, Slide
 from gdviz.notices import Notice
 from gdviz.ui.state.page_state import Query
@@ -30,6 +32,11 @@ class Place:
     @property
     def route(self) -> tuple[Lesson, ...]:
         return FIRST_LECTURE if self.lecture_only else tuple(LESSONS.values())
+
+    def copy(self) -> "Place":
+        twin = copy(self)
+        twin._state = self._state and self._state.copy()
+        return twin
 
     def go(self, lesson: Lesson, index: int = 0) -> None:
         self.lesson, self.index, self._state = lesson, index, None

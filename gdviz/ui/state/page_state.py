@@ -1,53 +1,30 @@
-"""One visitor's settings on one page, and the results last computed from them. Nothing here draws."""
+"""One visitor's settings on one page, and how they become the result on screen."""
 
 import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from typing import Any, Generic, Self, TypeVar
 
 from gdviz.errors import InputError
-from gdviz.experiment import dial
 from gdviz.experiment.presets import PRESETS
 from gdviz.experiment.race import Race
-from gdviz.experiment.remedies import remedies
-from gdviz.figures.figures import MOST_KEPT, Figures, Kept
-from gdviz.lazy import lazy
-from gdviz.notices import Notice, Remedy
-from gdviz.player.packing import pack
-from gdviz.player.payload import Controls, make_payload, sweep_payload
+from gdviz.figures.figures import Figures, Kept
+from gdviz.notices import Notice
+from gdviz.player.payload import Controls
 from gdviz.settings import Settings, View
 from gdviz.settings.schema import Spec
-from gdviz.ui.server.deferred import Deferred
+from gdviz.ui.state.kept import Ground, KeptRun, KeptRuns
+from gdviz.ui.state.shown import FiguresType, RaceType, Shown
+from gdviz.ui.state.sweep import Sweep
+from gdviz.ui.state.typed import with_decimal_point
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
-RaceType = TypeVar("RaceType", bound=Race[Any, Any])
-FiguresType = TypeVar("FiguresType", bound=Figures)
 Query = Mapping[str, Sequence[str]]
 Question = tuple[object, ...]
+_ONE_FOR_EACH = ("rate", "start")  # lists that are typed, and whose right length only the race knows
 _serials = itertools.count()
-
-
-@dataclass(frozen=True, eq=False)
-class Shown(Generic[RaceType, FiguresType]):
-    """What is on screen."""
-
-    race: RaceType
-    figures: FiguresType
-    serial: int = field(default_factory=lambda: next(_serials))
-    _packed: list[tuple[Controls, bytes]] = field(default_factory=list)
-
-    @lazy
-    def remedies(self) -> list[tuple[Remedy, ...]]:
-        return [remedies(self.race, index) for index in range(len(self.race.runs))]
-
-    def payload(self, controls: Controls) -> bytes:
-        """The last one is remembered, since most runs of the page leave the player as it is."""
-        last = self._packed[-1:]
-        if not (last and last[0][0] == controls):
-            self._packed[:] = last = [(controls, pack(make_payload(self.race, self.figures, controls)))]
-        return last[0][1]
 
 
 class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
@@ -60,11 +37,12 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         self.notices: list[Notice] = []  # about the last thing that the visitor did
         self.trusted = True  # False after a link or a new table, when a setting that does not fit is dropped
         self.preset: str | None = None  # clicked, and not yet worked out
+        self.blamed: str | None = None  # the setting that the last attempt at a result failed on
         self.adjusted = False  # the last result changed settings whose controls had been drawn already
-        self.kept: tuple[Kept, ...] = ()
+        self.kept = KeptRuns()
         self.paused: list[int] = []  # the update at which each run stands in the player
         self.shown: Shown[RaceType, FiguresType] | None = None
-        self._sweep: tuple[Hashable, Deferred] | None = None
+        self._sweep = Sweep()
         self._subject = next(_serials)
         self.turn = threading.RLock()  # a run of the page that is stopping may overlap the next run's changes
 
@@ -77,8 +55,14 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
     ) -> FiguresType: ...
 
     @abstractmethod
-    def same_ground(self, one: RaceType, other: RaceType) -> bool:
-        """Whether the two races' paths can be drawn in one picture."""
+    def ground(self, settings: SettingsType) -> Ground:
+        """The paths of races on the same ground can be drawn in one picture."""
+
+    def copy(self) -> Self:
+        """Without the result, which can be computed again."""
+        twin = copy(self)
+        twin.shown, twin.notices, twin._sweep, twin.turn = None, [], Sweep(), threading.RLock()
+        return twin
 
     def spec(self, name: str) -> Spec:
         return (self.settings.specs() | View.specs())[name]
@@ -89,6 +73,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
     def change(self, **changes: Any) -> None:
         """A value that is not allowed changes nothing, and leaves a notice."""
         self.notices = []
+        runs = len(self.shown.race.methods) if self.shown else 0
+        changes = {name: with_decimal_point(value, self.spec(name).kind, runs) for name, value in changes.items()}
         try:
             changes = {name: self.spec(name).parse(value) for name, value in changes.items()}
         except InputError as error:
@@ -103,8 +89,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         with self.turn:
             self.settings, self.view = self.settings.changed(**changes), self.view.changed(**looks)
             self.preset = None
-        if self._sweep and self._sweep[1].payload is None and set(moved) - {"rate"}:
-            self._sweep[1].job.cancelled = True
+        if set(moved) - {"rate"}:
+            self._sweep.cancel_if_unfinished()
 
     def query(self) -> dict[str, list[str]]:
         return self.settings.to_query() | self.view.to_query()
@@ -117,26 +103,19 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             self.notices, self.trusted, self.preset = problems + more, False, None
 
     def keep(self, wanted: bool) -> None:
-        if not (wanted and self.shown):
-            self.kept = ()
-            return
-        races: list[Race[Any, Any]] = [
-            kept.race for kept in self.kept if kept.race.settings != self.shown.race.settings
-        ]
-        races.append(self.shown.race)
-        self.kept = tuple(Kept("", race) for race in races[-MOST_KEPT:])
+        """Keep the runs on screen, or clear those that are kept."""
+        if shown := self.shown:
+            run = KeptRun(shown.race.settings, shown.ground)
+            self.kept = self.kept.adding(run) if wanted else self.kept.clearing(shown.ground)
 
-    def _labelled(self, race: RaceType) -> tuple[Kept, ...]:
-        """Each kept run is named by how it differs from the one on screen."""
-        labelled = []
-        for kept in self.kept:
-            if self.same_ground(race, kept.race):  # type: ignore[arg-type]
-                then, specs = kept.race.settings, race.settings.specs()
-                differing = [name for name in specs if getattr(then, name) != getattr(race.settings, name)] or ["rate"]
-                values = {name: getattr(then, name) for name in differing}
-                texts = {name: "default" if v is None else ",".join(specs[name].texts(v)) for name, v in values.items()}
-                labelled.append(Kept(", ".join(f"{n.replace('_', ' ')} {t}" for n, t in texts.items()), kept.race))
-        return tuple(labelled)
+    def _kept_races(self, race: RaceType, ground: Ground) -> tuple[Kept, ...]:
+        earlier = self.shown
+        made: list[Race[Any, Any]] = [earlier.race, *(kept.race for kept in earlier.figures.kept)] if earlier else []
+        known = {own.settings: own for own in made} if earlier and earlier.ground == ground else {}
+        return tuple(
+            Kept(run.label(race.settings), known.get(run.settings) or self.make_race(run.settings, race))  # type: ignore[arg-type]
+            for run in self.kept.on(ground)
+        )
 
     def _race(self, settings: SettingsType, notices: list[Notice]) -> RaceType:
         while True:
@@ -145,11 +124,15 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
                 race.rate_choices  # noqa: B018 (reading it checks that there is one rate for each run)
                 return race
             except InputError as error:
-                if self.trusted or error.setting not in settings.chosen() or error.setting == "formula":
+                name, before = error.setting or "", self.shown.race.settings if self.shown else settings
+                if not self.trusted and name in settings.chosen() and name != "formula":
+                    notices.append(Notice(f"{error} The default {name} is used instead.", warning=True))
+                    settings = settings.changed(**{name: None})
+                elif name in _ONE_FOR_EACH and getattr(before, name) != getattr(settings, name):
+                    notices.append(Notice(f"{error} The {name} is left as it was.", warning=True))
+                    settings = settings.changed(**{name: getattr(before, name)})
+                else:
                     raise
-                assert error.setting
-                notices.append(Notice(f"{error} The default {error.setting} is used instead.", warning=True))
-                settings = settings.changed(**{error.setting: None})
 
     def question(self) -> Question:
         """All that a result depends on."""
@@ -168,32 +151,34 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
                 notices += [Notice(chosen.remark)] * bool(chosen.remark)
             except InputError as error:
                 notices.append(Notice(f"“{preset}” cannot be shown here. {error}", warning=True))
-        kept = self._labelled(race)
-        if earlier and race.settings == earlier.race.settings and self.same_ground(race, earlier.race):
+        ground = self.ground(race.settings)
+        kept = self._kept_races(race, ground)
+        if earlier and race.settings == earlier.race.settings and race.problem is earlier.race.problem:
             if view == earlier.figures.view and [k.race for k in kept] == [k.race for k in earlier.figures.kept]:
                 return earlier, notices, asked
             race = earlier.race
         figures = self.make_figures(race, view, kept, earlier.figures if earlier else None)
         figures.panels, figures.tracks  # noqa: B018 (drawn here, where a view that does not suit can still be refused)
-        return Shown(race, figures), notices, asked
+        return Shown(race, figures, ground), notices, asked
 
     def accept(self, shown: Shown[RaceType, FiguresType], notices: list[Notice], asked: Question) -> bool:
         """False, with nothing changed, if the visitor has asked for something else since."""
         with self.turn:
             if asked != self.question():
                 return False
-            if not (self.shown and self.same_ground(shown.race, self.shown.race)):
+            if self.shown:
+                notices = notices + self.kept.notices(self.shown.ground, shown.ground)
+            if not (self.shown and self.shown.ground == shown.ground):
                 self._subject, self.paused = next(_serials), []
             self.adjusted = shown.race.settings.changed(rate=None) != self.settings.changed(rate=None)
-            self.shown, self.settings, self.kept = shown, shown.race.settings, tuple(shown.figures.kept)
+            self.shown, self.settings = shown, shown.race.settings
             self.notices, self.trusted, self.preset = self.notices + notices, True, None
             return True
 
     def clear(self) -> None:
         """Let go of every result, and so of the table behind them."""
-        if self._sweep:
-            self._sweep[1].job.cancelled = True
-        self.shown, self.kept, self._sweep = None, (), None
+        self._sweep.drop()
+        self.shown = None
 
     def controls(
         self, shown: Shown[RaceType, FiguresType], live: Collection[str] | None, follow_pause: bool
@@ -204,7 +189,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         return Controls(
             editable=True,
             dial=has_dial,
-            sweep=self._sweep_url(shown) if has_dial else None,
+            sweep=self._sweep.url(self._subject, shown.race, shown.figures) if has_dial else None,
             presets=[name for name in PRESETS if free or name != "Zigzag"],  # which changes more than the rate
             remedies=shown.remedies if free else (),
             moves_start=live is None or "start" in live,
@@ -216,13 +201,3 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
 
     def can_zoom(self, race: RaceType) -> bool:
         return False
-
-    def _sweep_url(self, shown: Shown[RaceType, FiguresType]) -> str | None:
-        """The sweep does not depend on the rate in use, so turning the dial never asks for a new one."""
-        race, figures = shown.race, shown.figures
-        key = self._subject, race.settings.changed(rate=None), figures.view, figures.geometry
-        if self._sweep and (self._sweep[0] != key or self._sweep[1].job.cancelled):
-            self._sweep[1].job.cancelled, self._sweep = True, None
-        if self._sweep is None and dial.has_sweep(race):
-            self._sweep = key, Deferred(lambda: pack(sweep_payload(dial.sweep(race), figures)))
-        return self._sweep[1].url if self._sweep else None

@@ -1,8 +1,6 @@
-"""One visitor: which page is open, each page's state, and the link that restores it all."""
+"""One visitor: which page is open, each page's state, and the link that describes what is on screen."""
 
-from urllib.parse import parse_qs
-
-import streamlit as st
+from copy import copy
 
 from gdviz.notices import Notice
 from gdviz.ui.state.lesson_place import Place
@@ -18,7 +16,6 @@ class Session:
         self.compare, self.functions = TableState("compare"), FunctionState("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
-        self._written: Query | None = None
         self.open_link(query)
 
     @property
@@ -32,11 +29,27 @@ class Session:
         """What the link describes."""
         return self.lessons if self.page == "lessons" else self.state
 
-    def open_link(self, query: Query) -> None:
+    @property
+    def has_work(self) -> bool:
+        """Whether there is more to lose than settings."""
+        edited = any(source.edits for source in self.compare.shelf.sources)
+        return bool(self.compare.files() or edited or self.compare.kept.runs or self.functions.kept.runs)
+
+    def copy(self) -> "Session":
+        """All that the visitor has chosen, loaded, typed and kept, and nothing that can be computed from it."""
+        twin = copy(self)
+        twin.compare, twin.functions, twin.lessons = self.compare.copy(), self.functions.copy(), self.lessons.copy()
+        return twin
+
+    def open_link(self, query: Query, table: str | None = None) -> None:
+        """`table` is the key of the visitor's own table that the link was for, where the browser's history has it."""
         implied = "lessons" if "lesson" in query else "functions" if "formula" in query else "compare"
         page = query.get("page", [implied])[-1]
-        self.page, self._written = page if page in PAGES else "compare", None
-        self._linked.open_link(query)
+        self.page = page if page in PAGES else "compare"
+        if self.page == "compare":
+            self.compare.open_link(query, table)
+        else:
+            self._linked.open_link(query)
         if page not in PAGES:
             self.state.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
         names = [name.strip() for text in query.get("show", ()) for name in text.split(",")]
@@ -49,25 +62,3 @@ class Session:
 
     def shows(self, control: str) -> bool:
         return self.shown_controls is None or control in self.shown_controls
-
-    def write_link(self) -> None:
-        """Only on a change: Back reruns the page before `went_back` is called, and a write then would undo it."""
-        if (query := self.query()) not in (self._written, _page_query()):
-            st.query_params.from_dict(query)
-        self._written = query
-
-
-def _page_query() -> dict[str, list[str]]:
-    return {name: st.query_params.get_all(name) for name in st.query_params}
-
-
-def current() -> Session:
-    if "session" not in st.session_state:
-        st.session_state["session"] = Session(_page_query())
-    session: Session = st.session_state["session"]
-    return session
-
-
-def went_back(search: str) -> None:
-    """The browser's Back or Forward has put an earlier link in the address bar."""
-    current().open_link(parse_qs(search.lstrip("?"), keep_blank_values=True))

@@ -14,7 +14,8 @@ from gdviz.notices import Notice
 from gdviz.player.payload import Controls
 from gdviz.settings import View
 from gdviz.text import listed
-from gdviz.ui.state.page_state import PageState, Query, Shown
+from gdviz.ui.state.page_state import PageState, Query
+from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.states import FunctionState, TableState
 
 

@@ -1,56 +1,107 @@
-"""Where a visitor's table comes from. It stays in that visitor's session and nowhere else."""
+"""One table of a visitor's, with all that belongs to it: its file, its edits, its settings and Predict's values."""
 
+import secrets
 import threading
-from dataclasses import dataclass, field
-
-import pandas as pd
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from gdviz import progress
 from gdviz.errors import InputError
+from gdviz.settings import CompareSettings
 from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
 from gdviz.tables.table import ReadOptions, Table
+from gdviz.ui.state.edits import Edits
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
 PASTED = "Pasted table"  # the name of a table that came from no file
 
 
 @dataclass(eq=False)
+class File:
+    """Every copy of a visitor's work shares this one object, so erasing it erases the file in all of them."""
+
+    name: str
+    data: bytes | None = field(default=None, repr=False)  # None for the sample of this name
+    erased: bool = False
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    def erase(self) -> None:
+        self.data, self.erased = b"", True
+
+
+@dataclass(eq=False)
 class Source:
-    name: str  # a sample's name, or the file's
-    data: bytes | None = None  # None for a sample
-    edited: Table | None = None  # stands in for the file once the visitor has changed a cell
-    _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, repr=False)
-    _reading: threading.Lock = field(default_factory=threading.Lock, repr=False)  # two runs of the page may overlap
+    file: File
+    to_fit: bool = True  # False for a file of rows to predict
+    edits: Edits | None = None
+    settings: CompareSettings = field(default_factory=CompareSettings)  # as they were when it last left the screen
+    typed: Mapping[str, str] = field(default_factory=dict)  # Predict's boxes, by column
+    new_rows: "Source | None" = None  # the file that Predict was given
+    fitted: bool = False  # it has given a result
+    _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, init=False, repr=False)
+    _edited: tuple[Edits, Table] | None = field(default=None, init=False, repr=False)
+    # Two runs of the page may overlap.
+    _reading: threading.RLock = field(default_factory=threading.RLock, init=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def data(self) -> bytes | None:
+        return self.file.data
 
     @property
     def sample(self) -> str:
         return self.name if self.data is None else OWN
 
+    @property
+    def key(self) -> str:
+        """Tells this table from the visitor's others."""
+        return self.name if self.data is None else self.file.token
+
+    def copy(self) -> "Source":
+        """Without the table as read, which takes more memory than the file and can be read again."""
+        return replace(self, new_rows=self.new_rows and self.new_rows.copy())
+
+    def rest(self) -> None:
+        """Let go of the table as read."""
+        self._read = self._edited = None
+        self.new_rows = self.new_rows and self.new_rows.copy()
+
     def original(self, options: ReadOptions) -> Table:
         """The table as the file has it. The last reading is remembered, and so is its failure."""
         with self._reading:
-            if self._read is None or self._read[0] != options:
+            if (read := self._read) is None or read[0] != options:
                 progress.report("Reading the table")
                 file = sample_path(self.name) if self.data is None else self.data
                 try:
-                    self._read = options, read_table(file, options, self.name)
+                    read = self._read = options, read_table(file, options, self.name, self.to_fit)
                 except InputError as error:
-                    self._read = options, (str(error), error.setting)
-                self.edited = None
-            outcome = self._read[1]
+                    read = self._read = options, (str(error), error.setting)
+        outcome = read[1]
         if isinstance(outcome, tuple):
             raise InputError(*outcome)
         return outcome
 
     def table(self, options: ReadOptions) -> Table:
-        original = self.original(options)
-        return self.edited or original
+        """With the edits, unless they were made when the file was read with other columns."""
+        return self._with(self.edits, options)
 
-    def edit(self, frame: pd.DataFrame | None) -> None:
-        """It is read under the visitor's overrides, or a row that they chose to keep would be set aside again."""
-        if frame is None or self._read is None:
-            self.edited = None
-        else:
-            options = self._read[0]
-            self.edited = read_table(frame, options, self.name).with_account_of(self.original(options))
+    def edit(self, edits: Edits | None, options: ReadOptions) -> None:
+        """Edits that leave no table are refused."""
+        self._with(edits, options)
+        self.edits = edits
+
+    def _with(self, edits: Edits | None, options: ReadOptions) -> Table:
+        with self._reading:
+            original = self.original(options)
+            if not (edits and edits.suit(original)):
+                return original
+            made = self._edited
+            if not (made and made[0] == edits and made[1].unedited is original):
+                # It is read under the overrides too, or a row that the visitor chose to keep would be set aside again.
+                table = read_table(edits.frame(original), options, self.name)
+                made = self._edited = edits, table.with_account_of(original)
+            return made[1]

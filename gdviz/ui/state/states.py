@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 from types import MappingProxyType
+from typing import Self
 
 import numpy as np
 
@@ -14,13 +15,29 @@ from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPLES
 from gdviz.notices import Notice
-from gdviz.settings import CompareSettings, ExploreSettings, View
+from gdviz.settings import CompareSettings, ExploreSettings, Settings, View
 from gdviz.tables.table import ReadOptions, Table
+from gdviz.ui.state.kept import Ground
 from gdviz.ui.state.page_state import PageState, Query, Question
-from gdviz.ui.state.source import OWN, Source
+from gdviz.ui.state.shelf import Shelf
+from gdviz.ui.state.shown import Shown
+from gdviz.ui.state.source import OWN, PASTED, File, Source
 
 READING = tuple(item.name for item in fields(ReadOptions))
-_OF_THE_TABLE = (*READING, "missing", "positive", "start", "rate", "cost", "batch_size")
+OVERRIDES = (*READING, "missing")
+_OF_THE_TABLE = (*OVERRIDES, "positive", "holdout", "start", "rate", "cost", "batch_size")
+# A change to any other setting gives the weights another meaning.
+OF_THE_DESCENT = {
+    *Settings.specs(),
+    "method",
+    "epochs",
+    "batch_size",
+    "shuffle",
+    "cost",
+    "huber_delta",
+    "l2",
+    "holdout",
+}
 
 
 class TableState(PageState[CompareSettings, Comparison, TableFigures]):
@@ -37,9 +54,22 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
 
     def __init__(self, key: str, sample: str = FIRST_SAMPLE) -> None:
         super().__init__(key, SAMPLES[sample].settings)
-        self.source: Source | None = Source(sample)  # None while a link waits for the visitor's own file
-        self.own: tuple[Source, CompareSettings] | None = None  # kept while a sample is on screen
-        self.offered: TableState | None = None  # a new file, which replaces the table only once it can be read
+        self.shelf = Shelf()
+        self.source = self.shelf.find(sample)  # None while a link waits for the visitor's own file
+        self.offered: TableState | None = None  # a new file, which goes on the shelf only once it can be read
+        self.pasted = ""  # what is in the Paste box
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.shelf, twin.offered = self.shelf.copy(), twin.offered and twin.offered.copy()
+        twin.source = twin.source and (twin.shelf.find(twin.source.key) or twin.source.copy())
+        return twin
+
+    def files(self) -> list[File]:
+        """Every file of the visitor's own that this holds."""
+        sources = [*self.shelf.sources, self.offered and self.offered.source]
+        sources += [source.new_rows for source in sources if source]
+        return [source.file for source in sources if source and source.data]
 
     def table(self) -> Table:
         if self.source is None:
@@ -48,7 +78,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
 
     def question(self) -> Question:
         source = self.source
-        return *super().question(), source, source and source.edited
+        return *super().question(), source, source and source.edits
 
     def make_race(self, settings: CompareSettings, earlier: Comparison | None) -> Comparison:
         assert self.source
@@ -57,10 +87,16 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def make_figures(self, race: Comparison, view: View, kept: Sequence[Kept], earlier: Figures | None) -> TableFigures:
         return TableFigures(race, view, kept, earlier)
 
-    def same_ground(self, one: Comparison, other: Comparison) -> bool:
-        names = ("standardize", "degree", "hidden", "activation")
-        same = all(getattr(one.settings, name) == getattr(other.settings, name) for name in names)
-        return same and one.dataset is other.dataset
+    def ground(self, settings: CompareSettings) -> Ground:
+        source = self.source
+        shaping = {spec.label: getattr(settings, n) for n, spec in settings.specs().items() if n not in OF_THE_DESCENT}
+        return {"table": source and source.key, "the cells": (source and source.edits) or None} | shaping
+
+    def accept(self, shown: Shown[Comparison, TableFigures], notices: list[Notice], asked: Question) -> bool:
+        with self.turn:
+            if (accepted := super().accept(shown, notices, asked)) and self.source:
+                self.source.fitted = True
+            return accepted
 
     def can_zoom(self, race: Comparison) -> bool:
         return race.optimum is not None
@@ -78,14 +114,16 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def query(self) -> dict[str, list[str]]:
         return {"sample": [self.source.sample if self.source else OWN]} | super().query()
 
-    def open_link(self, query: Query) -> None:
-        """A link that names its target is complete. A shorter one is read as changes to the sample's opening."""
+    def open_link(self, query: Query, table: str | None = None) -> None:
+        """A link that names its target is complete. A shorter one is read as changes to the sample's opening.
+
+        `table` is the key of the visitor's own table that the link is for, if that is known.
+        """
         name = query.get("sample", [FIRST_SAMPLE])[-1]
         unknown = name != OWN and name not in SAMPLES
-        if name == OWN:
-            self.source = self.source if self.source and self.source.sample == OWN else self.own and self.own[0]
-        elif not self.source or self.source.sample != name:
-            self.choose_sample(FIRST_SAMPLE if unknown else name)
+        source = self._own_table(query, table) if name == OWN else self.shelf.find(FIRST_SAMPLE if unknown else name)
+        if source is not self.source:
+            self._show(source, self.settings)
         opening = (
             CompareSettings() if name == OWN or "y" in query else SAMPLES[FIRST_SAMPLE if unknown else name].settings
         )
@@ -97,15 +135,50 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
                 Notice(f"In the link, there is no sample “{name[:60]}”, so the first is shown.", None, True)
             )
 
-    def choose_sample(self, name: str) -> None:
-        if self.source and self.source.sample == OWN:
-            self.own = self.source, self.settings
+    def _own_table(self, query: Query, key: str | None) -> Source | None:
+        """One table's overrides must never reach another, so a link from elsewhere must match the table on screen."""
+        if key:
+            return next((source for source in self.shelf.own if source.key == key), None)
+        linked = CompareSettings().with_query(query)[0]
+        same = all(getattr(linked, name) == getattr(self.settings, name) for name in ("x", "y", *OVERRIDES))
+        return self.source if same and self.source in self.shelf.own else None
+
+    def _show(self, source: Source | None, settings: CompareSettings) -> None:
         with self.turn:
-            self.source, self.settings = (
-                self.own if name == OWN and self.own else (Source(name), SAMPLES[name].settings)
-            )
-            self.view, self.notices, self.offered = self.view.changed(plane=None, zoom=None), [], None
-            self.preset = None
+            if self.source:
+                self.source.settings = self.settings
+            self.source, self.settings, self.view = source, settings, self.view.changed(plane=None, zoom=None)
+            self.notices, self.offered, self.preset = [], None, None
+            if source and source.sample == OWN:
+                self.shelf.rest_all_but(source)
+
+    def choose_table(self, key: str) -> None:
+        """A sample opens with its own settings, and the visitor's table with those that it last had."""
+        if (source := self.shelf.find(key)) and source is not self.source:
+            self._show(source, source.settings if source.sample == OWN else SAMPLES[key].settings)
+
+    def remove_table(self) -> None:
+        """Erase the visitor's table that is on screen, in every tab that has it."""
+        if (source := self.source) and source.sample == OWN:
+            for erased in filter(None, (source, source.new_rows)):
+                erased.file.erase()
+            self.drop_erased(announce=False)
+
+    def drop_erased(self, announce: bool = True) -> None:
+        for source in [source for source in self.shelf.own if source.file.erased]:
+            self._forget(source)
+            if announce:
+                self.notices.append(Notice(f"“{source.name}” was removed in another tab.", warning=True))
+
+    def _forget(self, source: Source) -> None:
+        with self.turn:
+            if source is self.source:
+                self.choose_table(FIRST_SAMPLE)
+            if self.shown and self.shown.ground["table"] == source.key:
+                self.clear()
+            source.rest()
+            self.shelf.own = [own for own in self.shelf.own if own.key != source.key]
+            self.kept = self.kept.clearing({"table": source.key})
 
     def offer(self, name: str, data: bytes) -> None:
         """Choices about how to descend carry over to a new table. Those about the last table, or a sample's, do not."""
@@ -116,7 +189,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         if self.source:
             settings = settings.changed(**dict.fromkeys(_OF_THE_TABLE))
         offered = TableState(f"{self.key}-offered")
-        offered.source, offered.settings = Source(name, data), settings
+        offered.source, offered.settings = Source(File(name, data)), settings
         with self.turn:
             self.offered = offered
 
@@ -126,10 +199,15 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         if self.source and not {*settings.x, settings.y} <= set(table.columns):
             settings = settings.changed(x=None, y=None)
         with self.turn:
-            if self.offered is offered:
-                self.source, self.settings, self.own, self.offered = offered.source, settings, None, None
-                self.notices, self.trusted, self.preset = [], False, None
-                self.clear()
+            if self.offered is not offered or not (source := offered.source):
+                return
+            dropped = self.shelf.add(source)
+            self._show(source, settings)
+            self.trusted, self.pasted = False, "" if source.name == PASTED else self.pasted
+            for old in dropped:
+                self._forget(old)
+                text = f"“{old.name}” has left the list of tables, to make room for this one."
+                self.notices += [Notice(text, warning=True)] * old.fitted
 
     def fit_columns(self, table: Table) -> None:
         """After a link or another way of reading the file, forget chosen columns that the table does not have."""
@@ -157,8 +235,8 @@ class FunctionState(PageState[ExploreSettings, Exploration, FunctionFigures]):
     ) -> FunctionFigures:
         return FunctionFigures(race, view, kept, earlier)
 
-    def same_ground(self, one: Exploration, other: Exploration) -> bool:
-        return one.formula.text == other.formula.text
+    def ground(self, settings: ExploreSettings) -> Ground:
+        return {"the function": "".join(settings.formula.split())}
 
     def change(self, **changes: object) -> None:
         """A new start leaves the window where it is, so that the picture does not jump from under the pointer."""

@@ -6,13 +6,13 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import read_options
 from gdviz.exports.markup import remark, section, tag
 from gdviz.tables.table import Table
-from gdviz.ui.state.states import READING, TableState
+from gdviz.ui.state.states import OVERRIDES, TableState
 from gdviz.ui.tabs.data_grid import show_edits, show_grid
 from gdviz.ui.tabs.data_left_out import show_left_out
 from gdviz.ui.widgets.controls import control
 from gdviz.ui.widgets.work import work
 
-_OVERRIDES = (
+_IN_ORDER = (
     "sheet",
     "header_row",
     "separator",
@@ -50,10 +50,10 @@ def data_tab(state: TableState) -> None:
         size = f"{current.rows:,} {'row' if current.rows == 1 else 'rows'}, {len(current.columns):,} columns"
         heading = tag("h4", tag("span", source.name, kind="gd-file"), tag("small", size))
         st.html(tag("div", heading, kind="gd-results"))
-        show_grid(state, current, original)
+        show_grid(state, current)
     with right:
         show_edits(state, current, original)
-        st.html(work(lambda: _account(original, source.edited is not None)))
+        st.html(work(lambda: _account(original)))
         _overrides(state, original)
     show_left_out(state, current, original)
 
@@ -72,7 +72,7 @@ def offer_choices(state: TableState, setting: str | None) -> None:
                 st.button(label, key=f"{state.key}-choose-{value}", on_click=state.change, kwargs={setting: value})
 
 
-def _account(table: Table, edited: bool) -> str:
+def _account(table: Table) -> str:
     found = table.read_as
     header = None if found.header_row is None else f"line {found.header_row:,}" if found.header_row else "none"
     unsure = {column.problem[1] for column in map(table.glance, table.columns[:100]) if column.problem}
@@ -85,8 +85,9 @@ def _account(table: Table, edited: bool) -> str:
         "Dates": "undecided" if "dates" in unsure else found.dates,
     }
     pairs = (tag("div", tag("dt", name), tag("dd", value)) for name, value in facts.items() if value)
-    advice = "If that is wrong, set it here." + " Reading the file another way discards your edits." * edited
-    account = section("How the file was read", tag("dl", *pairs, kind="gd-facts"), remark(advice))
+    account = section(
+        "How the file was read", tag("dl", *pairs, kind="gd-facts"), remark("If that is wrong, set it here.")
+    )
     return tag("div", account, kind="gd-results")
 
 
@@ -99,14 +100,14 @@ def _applicable(state: TableState, table: Table | None) -> list[str]:
         idle = {"sheet", "header_row", "separator", "encoding", "quotes"}
     else:
         idle = {"sheet"}
-    return [name for name in _OVERRIDES if name not in idle or name in state.settings.chosen()]
+    return [name for name in _IN_ORDER if name not in idle or name in state.settings.chosen()]
 
 
 def _overrides(state: TableState, table: Table | None) -> None:
     with st.container(horizontal=True, key="overrides"):
         for name in _applicable(state, table):
             control(state, name, table.sheets if name == "sheet" and table and table.sheets else None)
-    if chosen := [name for name in (*READING, "missing") if name in state.settings.chosen()]:
+    if chosen := [name for name in OVERRIDES if name in state.settings.chosen()]:
         st.button(
             "Clear these overrides", key=f"{state.key}-clear", on_click=state.change, kwargs=dict.fromkeys(chosen)
         )

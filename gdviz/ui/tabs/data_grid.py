@@ -5,21 +5,24 @@ from typing import Any
 import streamlit as st
 
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison
+from gdviz.experiment.compare import Comparison, read_options
 from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
-from gdviz.notices import Notice
 from gdviz.tables.table import Table
-from gdviz.ui.state.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Sheet
+from gdviz.ui.state.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Editor
 from gdviz.ui.state.states import TableState
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.work import work
 
 _ROW_PIXELS, _ROWS_IN_VIEW = 30, 13
+SET_ASIDE = (
+    "Your edits are not in use, since they were made when the file was read with other columns. They return with those"
+    " columns, unless you edit these."
+)
 
 
-def _grid_key(state: TableState, sheet: Sheet) -> str:
-    return f"{state.key}-grid-{sheet.serial}"
+def _grid_key(state: TableState, editor: Editor) -> str:
+    return f"{state.key}-grid-{editor.serial}"
 
 
 def _held_out(state: TableState, current: Table) -> frozenset[int]:
@@ -30,53 +33,55 @@ def _held_out(state: TableState, current: Table) -> frozenset[int]:
     return frozenset(race.dataset.lines[:EDITABLE_ROWS][race.problem.design.held_out[:EDITABLE_ROWS]].tolist())
 
 
-def _sheet(state: TableState, current: Table, original: Table) -> Sheet:
+def _editor(state: TableState, current: Table) -> Editor:
     """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
-    chosen, sheet = (state.settings.y or "", *state.settings.x), st.session_state.pop(f"{state.key}-cells", None)
-    alive = isinstance(sheet, Sheet) and _grid_key(state, sheet) in st.session_state
-    held = _held_out(state, current)
-    if not (alive and sheet.table is current and (sheet.first, sheet.held) == (chosen, held)):
-        sheet = work(lambda: Sheet(current, original, chosen, held))
-    assert isinstance(sheet, Sheet)
-    if sheet.editable:  # remembering a large table here would keep it in memory after the next upload
-        st.session_state[f"{state.key}-cells"] = sheet
-    return sheet
+    chosen, editor = (state.settings.y or "", *state.settings.x), st.session_state.pop(f"{state.key}-editor", None)
+    alive = isinstance(editor, Editor) and _grid_key(state, editor) in st.session_state
+    held, edits = _held_out(state, current), state.source.edits if state.source else None
+    if not (alive and editor.table is current and (editor.first, editor.held) == (chosen, held)):
+        editor = work(lambda: Editor(current, edits, chosen, held))
+    assert isinstance(editor, Editor)
+    if editor.editable:  # remembering a large table here would keep it in memory after the next upload
+        st.session_state[f"{state.key}-editor"] = editor
+    return editor
 
 
-def _on_edit(state: TableState, sheet: Sheet) -> None:
+def _on_edit(state: TableState, editor: Editor) -> None:
     state.change()
+    report = st.session_state[_grid_key(state, editor)]
     try:
-        if state.source and state.table() is sheet.table:
-            frame = sheet.edited(st.session_state[_grid_key(state, sheet)])
-            state.source.edit(frame)
-            sheet.table = state.table()
+        if state.source and state.table() is editor.table:
+            state.source.edit(editor.edits(report), read_options(state.settings))
+            editor.table = state.table()
+        redraw = editor.may_mislead(report)
     except InputError as error:
-        state.notices.append(Notice(f"That edit was undone. {error}", warning=True))
-        st.session_state.pop(f"{state.key}-cells", None)
+        st.session_state[f"{state.key}-refused"], redraw = f"That edit was undone. {error}", True
+    if redraw:
+        st.session_state.pop(f"{state.key}-editor", None)
 
 
-def show_grid(state: TableState, current: Table, original: Table) -> None:
-    sheet = _sheet(state, current, original)
+def show_grid(state: TableState, current: Table) -> None:
+    editor = _editor(state, current)
     columns: dict[str, Any] = {LINE: st.column_config.NumberColumn("line", disabled=True, width=56, pinned=True)}
     columns[HELD] = st.column_config.TextColumn(HELD, disabled=True, width=68, pinned=True)
-    for column, name in sheet.names.items():
-        width = 180 if len(name) > 24 else None
-        if sheet.grid[column].dtype.kind == "f":
+    for column, name in editor.names.items():
+        width, numeric = 180 if len(name) > 24 else None, column in editor.numeric
+        if numeric and not editor.editable:
             columns[column] = st.column_config.NumberColumn(name, width=width, format="%.15g")
         else:
-            columns[column] = st.column_config.TextColumn(name, width=width)
-    looks: dict[str, Any] = {"column_config": columns, "column_order": sheet.order, "hide_index": True}
+            columns[column] = st.column_config.TextColumn(name, width=width, alignment="right" if numeric else "left")
+    looks: dict[str, Any] = {"column_config": columns, "column_order": editor.order, "hide_index": True}
     looks |= {"row_height": _ROW_PIXELS, "placeholder": ""}
-    looks["height"] = 38 + _ROW_PIXELS * min(len(sheet.grid) + sheet.editable, _ROWS_IN_VIEW)
-    if sheet.editable:
-        key = _grid_key(state, sheet)
-        st.data_editor(sheet.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(state, sheet), **looks)
+    looks["height"] = 38 + _ROW_PIXELS * min(len(editor.grid) + editor.editable, _ROWS_IN_VIEW)
+    if editor.editable:
+        key = _grid_key(state, editor)
+        st.data_editor(editor.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(state, editor), **looks)
         say("Double-click a cell to change it, and see what one outlier does. Your file is never changed.", "note")
     else:
-        st.dataframe(sheet.grid, **looks)
-        part = f"The first {len(sheet.grid):,} of {current.rows:,} rows. " * (len(sheet.grid) < current.rows)
+        st.dataframe(editor.grid, **looks)
+        part = f"The first {len(editor.grid):,} of {current.rows:,} rows. " * (len(editor.grid) < current.rows)
         say(f"{part}A table of up to {EDITABLE_ROWS:,} rows and {EDITABLE_COLUMNS} columns can be edited here.", "note")
-    if sheet.held:
+    if editor.held:
         say("A held-out row only tests the fit: it moves the held-out metrics, and not the equation.", "note")
 
 
@@ -91,10 +96,15 @@ def _exact_equation(state: TableState, which: Table) -> str:
 def show_edits(state: TableState, current: Table, original: Table) -> None:
     """The exact fit before and after, as the pictures may have scrolled out of sight, and the way back."""
     source = state.source
-    if source is None or source.edited is None:
+    if refused := st.session_state.pop(f"{state.key}-refused", None):
+        say(refused, "error")
+    if source is None or not source.edits:
+        return
+    if current is original:
+        say(SET_ASIDE, "warning")
         return
     tables = {"The file": original, "Edited": current}
     fits = work(lambda: {label: _exact_equation(state, which) for label, which in tables.items()})
     rows = [row(label, [equation_html(equation)]) for label, equation in fits.items()]
     st.html(tag("div", section("What your edits do", table(["", "Exact fit"], rows, "gd-edits")), kind="gd-results"))
-    st.button("Undo all edits", key=f"{state.key}-undo", on_click=source.edit, args=(None,))
+    st.button("Undo all edits", key=f"{state.key}-undo", on_click=setattr, args=(source, "edits", None))

@@ -18,14 +18,16 @@ from gdviz.exports.spreadsheet import to_csv
 from gdviz.figures.figures import Figures
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, View
+from gdviz.tables.formats.frames import edited_parquet
 from gdviz.tables.samples import sample_path
-from gdviz.ui.state import session
+from gdviz.ui.state.browser_tab import current_tab
 from gdviz.ui.state.source import OWN, PASTED, Source
 from gdviz.ui.state.states import READING, AnyState, TableState
 from gdviz.ui.widgets.texts import say
 
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
 _ONLY_FOR_TABLES, _ONLY_FOR_FUNCTIONS = ("axis", "zoom", "residuals", "spread", "plane"), ("basins",)
+_OF_THE_FILE = ("sheet", "header_row", "separator", "encoding", "quotes")
 _SAVE = ":material/download:"
 # The player makes the images, so these buttons press its own.
 _IMAGE_BUTTONS = """
@@ -136,7 +138,7 @@ def _controls(state: AnyState) -> dict[str, str]:
 
 
 def _link(state: AnyState, source: Source | None) -> None:
-    visitor, address, controls = session.current(), st.context.url or "http://localhost:8501/", _controls(state)
+    visitor, address, controls = current_tab().session, st.context.url or "http://localhost:8501/", _controls(state)
     _heading("Link")
     box = st.container()
     chosen = st.multiselect(
@@ -154,7 +156,7 @@ def _link(state: AnyState, source: Source | None) -> None:
         _copyable("link", link(address, visitor.query(), show))
     if source and source.sample == OWN:
         say("The link names the chosen columns and holds none of their values. It asks for the table.", "note")
-    if source and source.edited:
+    if source and source.edits:
         say("The link does not hold your edits to the table.", "warning")
     if is_local(address):
         say(
@@ -167,12 +169,13 @@ def _link(state: AnyState, source: Source | None) -> None:
 def table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, Callable[[], bytes] | None, str]:
     """The settings and the file that the code needs, how to make the file if the visitor lacks it, and what to say."""
     settings, data = race.settings, source.data
-    if edited := source.edited:
-        # Parquet keeps each cell and its type exactly, and needs none of the settings that the first file was read by.
+    edits, original, lines = source.edits, race.table.unedited, race.dataset.unedited_lines
+    if edits and edits.suit(race.table) and original and lines is not None:
+        # Parquet keeps each cell, its type and its line exactly, so the settings that go by line still hold.
         return (
-            settings.changed(**dict.fromkeys(READING)),
+            settings.changed(**dict.fromkeys(_OF_THE_FILE)),
             "edited.parquet",
-            lambda: edited.preview(edited.rows).to_parquet(index=False),
+            lambda: edited_parquet(edits.frame(original), lines),
             "The table was edited here, so the code reads this copy of it, with all its columns.",
         )
     if data is None:

@@ -9,13 +9,22 @@ import streamlit as st
 from gdviz.engine.compiling import Array
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
-from gdviz.experiment.predict import answers, input_columns, outside, predict, predict_classes, written
+from gdviz.experiment.predict import (
+    answers,
+    input_columns,
+    outside,
+    predict,
+    predict_classes,
+    prediction_margins,
+    written,
+)
 from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.exports.results import name_of, row_kind
 from gdviz.tables.cells import quote
 from gdviz.tables.features import Feature
 from gdviz.text import listed, number, number_within
-from gdviz.ui.widgets.controls import drawer
+from gdviz.ui.state.source import Source
+from gdviz.ui.widgets.controls import bound, drawer
 from gdviz.ui.widgets.texts import literal, say
 
 _IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widget to send on every change
@@ -23,22 +32,24 @@ _GLANCE = 1000
 _BOX_PIXELS = 190
 
 
-def predict_box(key: str, race: Comparison) -> None:
+def predict_box(key: str, source: Source, race: Comparison) -> None:
     if len(race.dataset.x) <= _IN_THE_OPEN:
         st.html(tag("div", section("Predict"), kind="gd-results"))
-        _predict(key, race)
+        _predict(key, source, race)
     elif (box := drawer("Predict", f"{key}-predict")).open:
         with box:
-            _predict(key, race)
+            _predict(key, source, race)
 
 
-def _predict(key: str, race: Comparison) -> None:
+def _predict(key: str, source: Source, race: Comparison) -> None:
     across = min(len(race.dataset.x), 3)
     with st.container(horizontal=True, key="predict"):
         left, right = st.container(width=across * (_BOX_PIXELS + 16) - 16), st.container(width=400)
     inputs = race.dataset.inputs[:: -(-len(race.dataset.target) // _GLANCE)]
     with left.container(horizontal=True):
-        typed = {feature.name: [_ask(key, feature, inputs[:, columns])] for feature, columns in input_columns(race)}
+        typed = {
+            feature.name: [_ask(key, source, feature, inputs[:, columns])] for feature, columns in input_columns(race)
+        }
     with right:
         try:
             frame = pd.DataFrame(typed, dtype="str")
@@ -59,18 +70,23 @@ def _typical(feature: Feature, values: Array) -> str:
     return written(feature, min(max(short, feature.lowest), feature.highest))
 
 
-def _ask(key: str, feature: Feature, values: Array) -> str:
-    """What was typed lasts for as long as the column does, through edits and changes of model."""
+def _ask(key: str, source: Source, feature: Feature, values: Array) -> str:
+    """What was typed belongs to the table, and lasts through edits and changes of model."""
+
+    def remember(text: str) -> None:
+        source.typed = {**source.typed, feature.name: text}
+
     label = literal(feature.name if len(feature.name) <= 60 else f"{feature.name[:59]}…")
-    key = f"{key}-predict-{hash((feature.name, feature.kind, feature.levels, feature.decimal))}"
+    key, typed = f"{key}-predict-{hash((source.key, feature.name, feature.levels))}", source.typed.get(feature.name)
     if feature.kind == "category":
-        return st.selectbox(label, feature.levels, key=key, persist_state="session", width=_BOX_PIXELS)
+        level = typed if typed and typed in feature.levels else feature.levels[0]
+        st.selectbox(label, feature.levels, width=_BOX_PIXELS, **bound(key, level, remember))
+        return level
     span = f"{written(feature, feature.lowest)} to {written(feature, feature.highest)}"
-    first = _typical(feature, values[:, 0])
-    help_ = f"The data run from {span}."
-    return st.text_input(
-        label, first, key=key, help=help_, placeholder=span, persist_state="session", width=_BOX_PIXELS
-    )
+    text = _typical(feature, values[:, 0]) if typed is None else typed
+    about = f"The data run from {span}."
+    st.text_input(label, help=about, placeholder=span, width=_BOX_PIXELS, **bound(key, text, remember))
+    return text
 
 
 def _answer(race: Comparison, frame: pd.DataFrame) -> str:
@@ -80,6 +96,15 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
     if blank := [quote(feature.name) for feature, value in read.items() if math.isnan(value)]:
         raise InputError(f"Type a value for {listed(blank)}.")
     values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
+    interval = ""
+
+    def shown_number(value: float) -> str:
+        return (
+            written(target, value)
+            if target.kind == "date"
+            else number_within(value, race.problem.notation.tolerance, 5)
+        )
+
     if cost.classifies and dataset.classes:
         measure = "Probability" if cost.log_odds else "Score"
         heads = [f"{measure} of {dataset.y}={dataset.classes[1]}", "Class"]
@@ -88,8 +113,10 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
     else:
         heads = [f"Predicted {dataset.y}"]
-        error = race.problem.notation.tolerance
-        cells = [[written(target, v) if target.kind == "date" else number_within(v, error, 5)] for v in values]
+        cells = [[shown_number(value)] for value in values]
+        if (margins := prediction_margins(race, encoded[None])) is not None and np.isfinite(margins[0]):
+            low, high = (shown_number(values[-1] + side * float(margins[0])) for side in (-1, 1))
+            interval = f" The exact fit's 95% prediction interval is {low} to {high}."
     for line, own in zip(answers(race), cells, strict=True):
         own[0] = "blew up" if line.blew_up else own[0]
     rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]
@@ -97,7 +124,7 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
     understood = [f"{quote(f.name, 24)} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]
     echo = f"At {', '.join(understood)}." if 0 < len(understood) <= _IN_THE_OPEN else ""
     body = table(["Run", *(tag("span", head, kind="gd-label") for head in heads)], rows, "gd-predictions")
-    return tag("div", tag("section", body, remark(echo)), kind="gd-results")
+    return tag("div", tag("section", body, remark((echo + interval).strip())), kind="gd-results")
 
 
 def _chance(value: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import streamlit as st
 
 from gdviz.engine.optimizers import OPTIMIZERS
-from gdviz.experiment.rate_map import RateMap, by_batch_size, loading, map_key
+from gdviz.experiment.rate_map import RateMap, by_batch_size, loading, map_key, own_rate
 from gdviz.figures.panel import Panel
 from gdviz.figures.rate_map import gap_panel, heat_panel
 from gdviz.figures.table_figures import TableFigures
@@ -20,12 +20,12 @@ from gdviz.ui.widgets.work import work
 _UNASKED_SECONDS = 6.0
 
 
-def _load(state: AnyState, event: component.Event) -> None:
+def _load(state: AnyState, optimizer: str, event: component.Event) -> None:
     match event:
+        case {"point": {"customdata": [rate, str() as label]}} if state.shown:
+            state.change(**own_rate(state.shown.race, label, rate))
         case {"point": {"customdata": [rate, size]}} if isinstance(state, TableState) and state.shown:
-            state.change(**loading(state.shown.race, rate, size))
-        case {"point": {"customdata": [rate]}}:
-            state.change(rate=rate)
+            state.change(**loading(state.shown.race, optimizer, rate, size))
 
 
 def _controls(state: TableState) -> str:
@@ -94,4 +94,4 @@ def rate_map_tab(state: AnyState) -> None:
     with st.container():
         made = work(panels)
     asking.empty()
-    show_charts(f"{state.key}-map", made, height=440, on_event=lambda event: _load(state, event))
+    show_charts(f"{state.key}-map", made, height=440, on_event=lambda event: _load(state, optimizer, event))

@@ -6,23 +6,27 @@ from gdviz.exports.results import results_html
 from gdviz.figures.diagnostics import diagnostics, terms
 from gdviz.figures.table_figures import TableFigures
 from gdviz.ui.state.states import AnyState, TableState
+from gdviz.ui.tabs.data_grid import SET_ASIDE
 from gdviz.ui.tabs.predict import predict_box
+from gdviz.ui.tabs.predict_file import predict_file
 from gdviz.ui.widgets.charts import show_charts
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.work import work
 
 _MOST_PATHS = 5
+_EDITED = "These results are for the table as you edited it. The Data tab has the way back to the file."
 
 
 def results_tab(state: AnyState) -> None:
     assert state.shown
     race, figures = state.shown.race, state.shown.figures
-    if isinstance(state, TableState) and state.source and state.source.edited:
-        say("These results are for the table as you edited it. The Data tab has the way back to the file.", "warning")
+    if isinstance(state, TableState) and state.source and (edits := state.source.edits):
+        say(_EDITED if edits.suit(state.shown.race.table) else SET_ASIDE, "warning")
     st.html(work(lambda: figures.remember(("results", race.runs), lambda: results_html(race))))
-    if isinstance(figures, TableFigures):
+    if isinstance(figures, TableFigures) and isinstance(state, TableState) and state.source:
         _diagnostics(state.key, figures)
-        predict_box(state.key, figures.race)
+        predict_box(state.key, state.source, figures.race)
+        predict_file(state.key, state.source, figures)
 
 
 def _chosen_terms(key: str, names: tuple[str, ...]) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from gdviz.ui.server.routes import PLAYER_URL, PLOTLY_URL
+from gdviz.ui.server.routes import CLOSED_URL, PLAYER_URL, PLOTLY_URL
 
 Event = dict[str, Any]
 first_picture = threading.Event()  # set once any visitor has been sent a player
@@ -27,28 +27,37 @@ export default function (component) {
   return () => loaded().then((module) => module.hide(component.parentElement));
 }
 """
-_SHELL = """
-export default function ({ setStateValue }) {
+_SHELL = f"""
+export default function ({{ setStateValue }}) {{
   loaded();
-  // A state, not a trigger: Streamlit reruns on Back too, and that rerun can swallow a trigger.
-  window.onpopstate = () => setStateValue("event", { link: location.search, at: Date.now() });
-}
+  import(address("{PLAYER_URL}/tab.js")).then((tab) => tab.connect(setStateValue, address("{CLOSED_URL}")));
+}}
+"""
+_NEWS = f"""
+export default function ({{ data }}) {{
+  import(address("{PLAYER_URL}/tab.js")).then((tab) => tab.hear(data));
+}}
 """
 
 
-def _mount(name: str, script: str, key: str, data: bytes | None, on_event: Callable[[Event], None] | None) -> None:
+def _mount(name: str, script: str, key: str, data: object, on_event: Callable[[Event], None] | None = None) -> Any:
     def deliver() -> None:
         event = st.session_state[key].get("event")
         if on_event and isinstance(event, dict):
             on_event(event)
 
     component = st.components.v2.component(name, js=_LOAD + script, isolate_styles=False)
-    component(key=key, data=data, on_event_change=deliver)
+    return component(key=key, data=data, on_event_change=deliver)
 
 
-def shell(on_event: Callable[[Event], None]) -> None:
-    """Start loading Plotly while Python works, and report the browser's Back and Forward."""
-    _mount("gdviz_shell", _SHELL, "shell", None, on_event)
+def shell() -> Event | None:
+    """Start loading Plotly while Python works. Returns the tab's last report: see `BrowserTab`."""
+    report = _mount("gdviz_shell", _SHELL, "shell", None).get("event")
+    return report if isinstance(report, dict) else None
+
+
+def tell_tab(news: Event) -> None:
+    _mount("gdviz_news", _NEWS, "news", news)
 
 
 def show(key: str, payload: bytes, on_event: Callable[[Event], None] | None = None) -> None:

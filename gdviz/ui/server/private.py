@@ -1,0 +1,34 @@
+"""Every use of a part of Streamlit that is not public. Check each when Streamlit is upgraded."""
+
+from functools import cache
+from typing import Any
+
+from streamlit import net_util, runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+
+def forbid_address_lookups() -> None:
+    """Stop Streamlit asking an outside service for this machine's address.
+
+    It does so when a page from another site tries to connect, and no setting turns that off.
+    """
+    net_util.get_external_ip = cache(lambda: None)
+    net_util.get_internal_ip = lambda: None
+
+
+def remaining_sessions() -> set[str]:
+    """Drop the sessions whose time is up, which Streamlit does only when someone else leaves, and name the rest."""
+    sessions: Any = runtime.get_instance()._session_mgr
+    with sessions._storage_lock:
+        sessions._session_storage._cache.expire()
+    return {info.session.id for info in sessions.list_sessions()}
+
+
+def take_upload(file: object) -> tuple[str, bytes] | None:
+    """An uploader's file, by name and content. Streamlit is left no copy, which it would copy again on every run."""
+    if not isinstance(file, UploadedFile):
+        return None
+    if run := get_script_run_ctx():
+        run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)  # type: ignore[attr-defined]
+    return file.name, file.getvalue()

@@ -1,0 +1,38 @@
+"""The result on screen, and the payload that draws it."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from gdviz.experiment.race import Race
+from gdviz.experiment.remedies import remedies
+from gdviz.figures.figures import Figures
+from gdviz.lazy import lazy
+from gdviz.notices import Remedy
+from gdviz.player.packing import pack
+from gdviz.player.payload import Controls, make_payload
+from gdviz.ui.state.kept import Ground
+
+RaceType = TypeVar("RaceType", bound=Race[Any, Any])
+FiguresType = TypeVar("FiguresType", bound=Figures)
+_serials = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Shown(Generic[RaceType, FiguresType]):
+    race: RaceType
+    figures: FiguresType
+    ground: Ground
+    serial: int = field(default_factory=lambda: next(_serials))
+    _packed: list[tuple[Controls, bytes]] = field(default_factory=list)
+
+    @lazy
+    def remedies(self) -> list[tuple[Remedy, ...]]:
+        return [remedies(self.race, index) for index in range(len(self.race.runs))]
+
+    def payload(self, controls: Controls) -> bytes:
+        """The last one is remembered, since most runs of the page leave the player as it is."""
+        last = self._packed[-1:]
+        if not (last and last[0][0] == controls):
+            self._packed[:] = last = [(controls, pack(make_payload(self.race, self.figures, controls)))]
+        return last[0][1]

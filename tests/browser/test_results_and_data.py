@@ -177,4 +177,4 @@ def test_an_ambiguous_file_is_settled_with_a_click_for_each_doubt(page, server):
     page.locator("input[type=file]").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode()})
     page.get_by_role("button", name="Day first").click()
     page.get_by_role("button", name="Decimal point").click()
-    expect(page.locator(".gd-equation")).to_contain_text("sales = 1,100 + 200 × day")
+    expect(page.locator(".gd-equation")).to_contain_text("sales = 1,100 + 200 × day, with day in days since 2024-02-01")

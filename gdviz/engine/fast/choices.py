@@ -55,9 +55,24 @@ def _reader(count: int) -> Callable[[Array, int, int, int], tuple[float, ...]]:
     return rule(lambda memories, j, lane, apart: (memories[j, lane], *others(memories, j + apart, lane, apart)))
 
 
+@cache
+def _writer(count: int) -> Callable[..., None]:
+    """A rule that puts them back. A loop over the tuple would stop the compiler from vectorising."""
+    if not count:
+        return rule(lambda memories, j, lane, apart, values: None)
+    others = _writer(count - 1)
+
+    @rule
+    def write(memories: Array, j: int, lane: int, apart: int, values: tuple[float, ...]) -> None:
+        memories[j, lane] = values[0]
+        others(memories, j + apart, lane, apart, values[1:])
+
+    return write
+
+
 def _on_every_weight(optimizer: Optimizer) -> Callable[..., None]:
     update, count = optimizer.update, len(optimizer.memories)
-    read = _reader(count)
+    read, write = _reader(count), _writer(count)
 
     @rule
     def step(w: Array, g: Array, memories: Array, rates: Array, decay: float, t: float, k: Tuning) -> None:
@@ -66,8 +81,7 @@ def _on_every_weight(optimizer: Optimizer) -> Callable[..., None]:
             for lane in range(lanes):
                 outcome = update(g[j, lane], t, k, *read(memories, j, lane, parameters))
                 w[j, lane] -= rates[lane] * decay * outcome[0]
-                for m in range(count):
-                    memories[m * parameters + j, lane] = outcome[1 + m]
+                write(memories, j, lane, parameters, outcome[1:])
 
     return step
 

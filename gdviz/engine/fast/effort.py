@@ -1,20 +1,41 @@
-"""How long the compiled loop takes. It is counted, never timed, so that what depends on it is repeatable."""
+"""How long the compiled loop takes. It is counted, never timed, so that what depends on it is repeatable.
 
-from gdviz.engine.fast.driver import lanes_for
-from gdviz.engine.models import Typed
+Each pair of figures is in nanoseconds, for a single run and for a pass of all the lanes, on the machine of
+docs/performance.md.
+"""
+
+import numpy as np
+
+from gdviz.engine.compiling import Array
+from gdviz.engine.fast.driver import is_direct, lanes_for
+from gdviz.engine.fast.tape import Op, Tape
+from gdviz.engine.models import Network, Typed
 from gdviz.engine.plan import Objective, Plan
+
+
+def _playing(tape: Tape) -> Array:
+    operations = tape.code[:, 0]
+    library_calls = ((operations == Op.POWER) | (operations >= Op.CBRT)).sum()
+    return np.array([1.2 * len(operations) + 7 * library_calls, 8 * len(operations) + 400 * library_calls])
+
+
+def _row(objective: Objective) -> Array:
+    model, size = objective.model, objective.model.parameters
+    if isinstance(model, Typed):
+        return np.array(_playing(model.value) + np.mean([_playing(tape) for tape in model.gradient], axis=0) + [6, 60])
+    sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 7 + 9 * size]
+    return np.array(sums) + np.array([8, 15]) * objective.cost.log_odds
+
+
+def _update(objective: Objective, plan: Plan) -> Array:
+    size = objective.model.parameters
+    step = [3 + 0.25 * size, 8 * size] if plan.optimizer.stability else [30 + 1.2 * size, 30 + 45 * size]
+    return np.array(step, float) * (not is_direct(objective, plan)) + 12 * (plan.schedule != "constant")
 
 
 def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:
     """Roughly the seconds that so many runs take."""
-    model = objective.model
-    lanes = 1 if plan.may_stop else lanes_for(model, rates)
-    curved = model.hidden + objective.cost.log_odds
-    if isinstance(model, Typed):
-        curved = sum(len(tape.code) for tape in (model.value, *model.gradient)) // 8
-    share = 1.0 if lanes == 1 else 0.15
-    in_lanes = lanes > 1 and not isinstance(model, Typed)
-    per_row = (3 + model.parameters) * share + (1.5 if in_lanes else 5) * curved
-    per_update = model.parameters * (1 if plan.optimizer.stability else 6) * share
-    nanoseconds = plan.epochs * plan.rows * per_row + plan.updates * per_update
-    return 1e-9 * nanoseconds * -(-rates // lanes) * lanes * (2 if plan.may_stop else 1)
+    lanes = 1 if plan.may_stop else lanes_for(objective.model, rates)
+    passes = -(-rates // lanes) * (2 if plan.may_stop else 1)
+    alone, together = float(plan.epochs * plan.rows) * _row(objective) + float(plan.updates) * _update(objective, plan)
+    return 1e-9 * passes * float(alone if lanes == 1 else together)

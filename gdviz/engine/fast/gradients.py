@@ -85,18 +85,21 @@ def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu
 
 @rule
 def network_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+    """Units go innermost but for the lanes: there are usually more of them than of inputs."""
     z, units = work.z, work.units
     hidden, lanes = units.shape
     inputs = (len(w) - 1) // hidden - 2
+    # Unsigned places spare each lookup the test for a negative index.
+    first, apart = np.uint64(1 + hidden), np.uint64(1 + inputs)
 
     # Forwards: from the inputs, through each unit, to the prediction.
     for h in range(hidden):
-        bias = 1 + hidden + h * (1 + inputs)
         for lane in range(lanes):
-            units[h, lane] = w[bias, lane]
-        for j in range(inputs):
+            units[h, lane] = w[first + np.uint64(h) * apart, lane]
+    for j in range(inputs):
+        for h in range(hidden):
             for lane in range(lanes):
-                units[h, lane] += w[bias + 1 + j, lane] * row[j]
+                units[h, lane] += w[first + np.uint64(h) * apart + np.uint64(1 + j), lane] * row[j]
     for h in range(hidden):
         for lane in range(lanes):
             units[h, lane] = activate(units[h, lane], relu)
@@ -112,14 +115,16 @@ def network_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, rel
     for lane in range(lanes):
         g[0, lane] += z[lane]
     for h in range(hidden):
-        bias = 1 + hidden + h * (1 + inputs)
         for lane in range(lanes):
             g[1 + h, lane] += z[lane] * units[h, lane]
             units[h, lane] = z[lane] * w[1 + h, lane] * activation_slope(units[h, lane], relu)
-            g[bias, lane] += units[h, lane]
-        for j in range(inputs):
+    for h in range(hidden):
+        for lane in range(lanes):
+            g[first + np.uint64(h) * apart, lane] += units[h, lane]
+    for j in range(inputs):
+        for h in range(hidden):
             for lane in range(lanes):
-                g[bias + 1 + j, lane] += units[h, lane] * row[j]
+                g[first + np.uint64(h) * apart + np.uint64(1 + j), lane] += units[h, lane] * row[j]
 
 
 @rule

@@ -81,7 +81,9 @@ class Replay:
         return np.r_[w[0] - w[1:] @ (self.centre / self.spread), w[1:] / self.spread]
 
     def coefficient(self, w, name):
-        return self.own_units(w)[0 if name is None else 1 + self.names.index(name)]
+        """The intercept is the equation's, which may be written about a point such as the year 2007."""
+        own = self.own_units(w)
+        return own[0] + own[1:] @ self.run.problem.notation.points if name is None else own[1 + self.names.index(name)]
 
     def descend(self, start):
         plan, rows = self.run.plan, len(self.y)

@@ -158,6 +158,12 @@ def _unscaled(fact, replay):
     return _same(fact.size, size) and math.isclose(fact.ratio, now / then, rel_tol=0.01)
 
 
+def _unstandardized(fact, replay):
+    scaled = np.c_[replay.x[:, 0], (replay.raw[~replay.held] - replay.mean) / replay.deviation]
+    known = fact.ratio is None or _same(fact.ratio, np.linalg.cond(_hessian(replay, scaled)))
+    return known and not replay.settings.standardize
+
+
 def _halves_the_gap(replay, **changes):
     return replay.changed(**changes).judgement.gap < 0.5 * replay.run.judgement.gap
 
@@ -205,6 +211,7 @@ CHECKS = {
     facts.Valley: _valley,
     facts.Correlated: _correlated,
     facts.FarRow: _far_row,
+    facts.Unstandardized: _unstandardized,
     facts.Unscaled: _unscaled,
     facts.SteepPenalty: lambda fact, replay: (
         replay.settings.l2 / replay.scale > 0.5 * np.linalg.eigvalsh(_hessian(replay, replay.x))[-1]

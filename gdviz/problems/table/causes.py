@@ -12,7 +12,17 @@ from gdviz.engine.history import closing_windows
 from gdviz.engine.plan import Plan
 from gdviz.problems.facts import Fact
 from gdviz.problems.method import Run
-from gdviz.problems.table.facts import Correlated, FarRow, Kinks, Sampling, ShortBatch, SteepPenalty, Unscaled, Valley
+from gdviz.problems.table.facts import (
+    Correlated,
+    FarRow,
+    Kinks,
+    Sampling,
+    ShortBatch,
+    SteepPenalty,
+    Unscaled,
+    Unstandardized,
+    Valley,
+)
 from gdviz.problems.table.judge import FLAT, in_valley
 
 if TYPE_CHECKING:
@@ -83,13 +93,18 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
     assert problem.optimum
     if problem.surface.sampled or not in_valley(problem, run.weights):
         return
-    offset, steepest = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]
-    across = problem.optimum.weights + np.linalg.norm(offset) * np.array([steepest, -steepest])
+    offset, side = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]
+    across = problem.optimum.weights + np.linalg.norm(offset) * np.array([side, -side])
     gaps = problem.gap(np.vstack([run.weights, across]))
     if not (gaps[0] > problem.floor and FLAT / 3 < (ratio := float(gaps[1:].min() / gaps[0])) < np.inf):
         return
     yield Valley(ratio)
-    if problem.design.standardized and len(offset) > 2 and problem.design.powers.max() == 1:
+    plain = problem.design.powers.max() == 1
+    if not problem.design.standardized:
+        flattest, steepest = np.linalg.eigvalsh(_moments(problem)[2])[[0, -1]].tolist()
+        known = plain and problem.surface.quadratic and not problem.objective.l2 and steepest < flattest * ratio / 2
+        yield Unstandardized(steepest / flattest if known else None)
+    elif len(offset) > 2 and plain:
         first, second = sorted(np.argsort(-np.abs(offset[1:]))[:2].tolist())
         if abs(correlation := float(_moments(problem)[2][first, second])) >= 0.9:
             yield Correlated((problem.design.names[first], problem.design.names[second]), correlation)

@@ -76,14 +76,17 @@ def _quality(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[
 
 
 def _name(problem: TableProblem, j: int) -> str | None:
-    return problem.design.names[j - 1] if j else None
+    """As the equation has it. A straight line's slope is the same about any point, so it keeps the column's name."""
+    names = problem.notation.names if problem.design.powers.max() > 1 else problem.design.names
+    return names[j - 1] if j else None
 
 
 def _wobble(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
     """The slope that moves most for its standard error, if it has moved both ways."""
     window = closing_windows(run.updates, run.plan.batches)[0]
-    values = problem.design.own_units(run.history.at(window))
-    spread = values.std(axis=0) / (problem.errors if problem.optimum else 1)
+    weights = run.history.at(window)
+    values = problem.notation.coefficients(weights)
+    spread = problem.design.own_units(weights).std(axis=0) / (problem.errors if problem.optimum else 1)
     j = 1 + int(np.nan_to_num(spread)[1:].argmax())
     moves = np.diff(values[:, j])
     if (moves > 0).any() and (moves < 0).any():
@@ -105,8 +108,8 @@ def _rebound(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
 def _astray(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
     """The slope that lies furthest outside its leeway, or failing that the intercept."""
     assert problem.optimum
-    got, exact = problem.design.own_units(np.array([run.weights, problem.optimum.weights]))
-    astray = np.nan_to_num(np.abs(got - exact) / problem.leeway)
+    got, exact = problem.notation.coefficients(np.array([run.weights, problem.optimum.weights]))
+    astray = np.nan_to_num(np.abs(problem.design.own_units(run.weights - problem.optimum.weights)) / problem.leeway)
     j = 1 + int(astray[1:].argmax()) if astray[1:].max() > 1 else 0
     if astray[j] > 1:
         yield Astray(_name(problem, j), float(got[j]), float(exact[j]))

@@ -274,6 +274,21 @@ class Valley(Fact):
 
 
 @dataclass(frozen=True)
+class Unstandardized(Fact):
+    """For a squared cost, `ratio` is the steepest curvature over the flattest once the inputs are standardized."""
+
+    ratio: float | None
+
+    @property
+    def sentence(self) -> str:
+        if self.ratio is None:
+            return "The inputs are not standardized."
+        if self.ratio < 1.05:
+            return "Standardizing makes it a round bowl."
+        return f"Standardizing brings that down to at most {number(rounded(1.05 * self.ratio), 2)} times."
+
+
+@dataclass(frozen=True)
 class Correlated(Fact):
     """The two inputs whose weights have furthest to go."""
 

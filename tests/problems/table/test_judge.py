@@ -137,6 +137,7 @@ def test_a_valley_is_slow_for_every_method():
         assert run.verdict == "slow"
         assert "creeping along a valley" in run.message
         assert f"where the exact fit has {np.polyfit(YEARS.x, YEARS.y, 1)[0]:.3g}." in run.message
+        assert "Standardizing makes it a round bowl." in run.message
         assert "move together" not in run.message
 
 

@@ -45,7 +45,10 @@ class Formula:
 
     def gradient_at(self, points: ArrayLike) -> Floats:
         """(..., variables) in, (..., variables) out."""
-        return np.stack([evaluate(slope, points) for slope in self.gradient], axis=-1)
+        slopes = np.empty(np.shape(points))
+        for axis, tape in enumerate(self.gradient):
+            slopes[..., axis] = evaluate(tape, points)
+        return slopes
 
     def domain_fault(self, point: ArrayLike) -> str | None:
         """Why the point is outside the domain, such as "ln(x) needs x above 0". None if it is inside."""

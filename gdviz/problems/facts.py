@@ -24,15 +24,6 @@ class Fact(ABC):
 
 
 @dataclass(frozen=True)
-class Remark(Fact):
-    text: str
-
-    @property
-    def sentence(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
 class TooHigh(Fact):
     """The run failed at `rate`. `limit`, where it is known, is the lowest rate that fails in the same way."""
 

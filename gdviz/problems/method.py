@@ -126,7 +126,7 @@ class Method(Generic[AnswerType]):
         return min(found, self.limit or found)
 
     @lazy
-    def _scans(self) -> dict[tuple[float, float], list[Verdict]]:
+    def _scans(self) -> dict[tuple[float, float], list[Judgement]]:
         return {}
 
     def _first_rate_that(self, fails: Callable[[Verdict], bool]) -> float | None:
@@ -136,8 +136,9 @@ class Method(Generic[AnswerType]):
             """The first failing rate, and the one two places before it."""
             rates = np.geomspace(low, high, LANES).tolist()
             if (low, high) not in self._scans:
-                self._scans[low, high] = [run.verdict for run in self.sweep(rates)]
-            at = next((i for i, verdict in enumerate(self._scans[low, high]) if fails(verdict)), None)
+                self._scans[low, high] = [run.judgement for run in self.sweep(rates)]
+            judged = self._scans[low, high]
+            at = self.problem.onset(self.plan, judged, [fails(judgement.verdict) for judgement in judged])
             return None if at is None else (rates[max(at - 2, 0)], rates[at])
 
         if not (self.has_rate and self.sweepable):

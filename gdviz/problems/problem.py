@@ -95,6 +95,10 @@ class Problem(ABC, Generic[AnswerType]):
     ) -> Iterator[Judgement]:
         """The verdict on the run at each rate."""
 
+    def onset(self, plan: Plan, judged: Sequence[Judgement], failed: Sequence[bool]) -> int | None:
+        """Which of these runs, at rising rates, marks the limit."""
+        return failed.index(True) if any(failed) else None
+
     @abstractmethod
     def facts(self, run: Run[AnswerType], seconds: float) -> Iterator[Fact]:
         """What happened and why, in the order to say it. Each fact may take about `seconds` of further runs."""

@@ -170,7 +170,7 @@ class Destination(NamedTuple):
 
 
 def follow_downhill(formula: Formula, point: ArrayLike) -> Destination:
-    return _followed(formula, tuple(np.ravel(point).tolist()))
+    return _followed(formula, tuple(np.asarray(point).tolist()))
 
 
 @lru_cache(maxsize=512)  # The default start, the view, every run of a race and every remedy ask about the same point.

@@ -1,0 +1,71 @@
+"""What to try next after a run on a function, likeliest first."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby, product
+from typing import Any
+
+import numpy as np
+
+from gdviz import limits
+from gdviz.engine.descent import LANES
+from gdviz.notices import Remedy
+from gdviz.problems.function.site import Site
+from gdviz.problems.method import QUICK_SECONDS, Method, Run
+from gdviz.problems.table.remedies import use_rate
+from gdviz.problems.verdict import Verdict
+from gdviz.text import number, rounded
+
+_DECAY: dict[str, object] = {"schedule": "exponential", "decay_to": 1e-5}
+
+
+def suggestions(site: Site, run: Run[Any]) -> Iterator[Remedy]:
+    verdict, method = run.verdict, run.method
+    if verdict is Verdict.CONVERGED or not method.has_rate:
+        return
+    own = method.auto_rate if verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
+    start = run.history.weights[0]
+    if not (verdict.failed or verdict is Verdict.SLOW):
+        if verdict is not Verdict.LOCAL_MINIMUM and own < run.rate and site.bottom_below(start) is not None:
+            yield use_rate(own)
+        yield from _other_starts(site)
+        return
+    # A constant rate bounces over a kink for ever. Decay covers a twelfth of the ground, so it needs a higher rate.
+    decays = [Remedy(f"Decay from rate {number(rate)}", {**_DECAY, "rate": rate}) for rate in (rounded(30 * own),)]
+    decays.insert(run.rate < 20 * own, Remedy("Let the rate decay", dict(_DECAY)))
+    if site.kink_below(start) is not None:
+        yield from decays
+    if verdict.failed and (rate := _rate_that_converges(method)):
+        yield use_rate(rate)
+    if verdict.failed or not 0.8 < own / run.rate < 1.25:
+        yield use_rate(own)
+    if verdict is Verdict.SLOW and run.epochs_to_go:
+        yield from _longer(run.plan.epochs + run.epochs_to_go, run.rate)
+    choices: list[float | str] = ["auto"] if verdict.failed else [run.rate, "auto"]
+    for times, choice in product((2, 10, 100, 1000), choices):
+        yield from _longer(max(run.plan.epochs, 10) * times, choice)
+    yield from decays
+
+
+def _longer(steps: int, rate: float | str) -> Iterator[Remedy]:
+    if steps <= limits.FORMULA_STEPS:
+        yield Remedy(f"Run {steps:,} steps{' at rate auto' * (rate == 'auto')}", {"steps": steps, "rate": rate})
+
+
+def _rate_that_converges(method: Method[Any]) -> float | None:
+    """Where `auto` is too slow for this many steps, the middle of the widest band of rates that are not."""
+    auto = method.auto_rate
+    if method.run(auto).verdict is not Verdict.SLOW or method.effort(LANES) > 5 * QUICK_SECONDS:
+        return None
+    rates = sorted({rounded(rate) for rate in np.geomspace(auto / 3, method.limit or 300 * auto, 32)})
+    groups = groupby(method.sweep(rates), key=lambda run: run.verdict)
+    band = max((list(runs) for verdict, runs in groups if verdict is Verdict.CONVERGED), key=len, default=None)
+    return band[len(band) // 2].rate if band else None
+
+
+def _other_starts(site: Site) -> Iterator[Remedy]:
+    window = tuple(chain(*site.window))  # the default view would follow the start, and might hold other pits
+    for bottom in filter(site.is_lowest, site.landscape.minima[:1]):
+        for share, retune in product((0.08, -0.08, 0.02, 0.002), (False, True)):
+            start = tuple(rounded(value, 3) for value in bottom + share * site.width)
+            label = f"Start at {site.place(np.array(start))}{', at rate auto' * retune}"
+            yield Remedy(label, {"start": start, "window": window} | ({"rate": "auto"} if retune else {}))

@@ -8,18 +8,15 @@ from scipy.optimize import linprog
 
 import gdviz
 from gdviz import limits
-from gdviz.experiment.presets import PRESETS
 from gdviz.problems import facts as common
 from gdviz.problems.table import facts
 from gdviz.text import rounded
+from tests.audit.common import COMMON_CHECKS, follow_presets, follow_remedies, halves_the_gap, same
 from tests.audit.table_corpus import problem
 from tests.audit.table_replay import Replay
 
 _MOST_ROW_VISITS = 3e7  # a forecast that is longer than this is not followed
-
-
-def _same(said, measured, margin=0.0):
-    return math.isclose(said, measured, rel_tol=1e-4, abs_tol=margin)
+_OBVIOUS = [{"rate": "auto"}, {"rate": "best"}, {"rate": "auto", "standardize": True}]
 
 
 def _hessian(replay, x):
@@ -27,25 +24,10 @@ def _hessian(replay, x):
     return curvature * x.T @ x / len(x) + np.diag(replay.penalised) * replay.settings.l2 / replay.scale
 
 
-def _too_high(fact, replay):
-    if replay.changed(rate="auto").verdict.failed or not replay.run.verdict.failed:
-        return False
-    if fact.limit is None:
-        return True
-    above = replay.changed(rate=fact.limit * (1 + 1e-9 * bool(replay.run.method.exact_limit)))
-    diverges = fact.diverges_at is None or replay.changed(rate=fact.diverges_at * 1.001).verdict.failed
-    return fact.rate >= fact.limit * (1 - 1e-9) and above.verdict.failed and diverges
-
-
-def _overflow(fact, replay):
-    first = int(np.argmin((np.abs(replay.path) < 1e100).all(axis=1)))
-    return first == fact.update if fact.first else 0 < first <= fact.update
-
-
 def _within(fact, replay):
     """For each update, whether it is surely inside the tolerance, and whether it is surely outside."""
     gaps = replay.cost(replay.path) - replay.lowest
-    worded = _same(fact.tolerance, 1e-3 * replay.lowest) if "0.1%" in fact.place else fact.tolerance < 1e-4 * gaps[0]
+    worded = same(fact.tolerance, 1e-3 * replay.lowest) if "0.1%" in fact.place else fact.tolerance < 1e-4 * gaps[0]
     return worded & (gaps <= fact.tolerance * 1.0001), gaps > fact.tolerance * 0.9999
 
 
@@ -59,25 +41,12 @@ def _ends_close(fact, replay):
     return inside[-1] and (fact.outside_at is None or outside[fact.outside_at])
 
 
-def _after(replay, more):
-    return replay.changed(epochs=replay.run.plan.epochs + more).verdict
-
-
-def _forecast(fact, replay):
-    if _after(replay, fact.more) != fact.verdict or _after(replay, math.ceil(1.3 * fact.more)) == "slow":
-        return False
-    fewest = math.ceil(fact.more / 1.3) - 1
-    shorter = sorted({*np.linspace(fewest, fact.more - 1, 8).astype(int).tolist(), *range(fewest, fewest + 3)})
-    shorter += [int(rounded(length)) for length in np.linspace(fewest, fact.more - 1, 30)]
-    return any(_after(replay, more) == "slow" for more in shorter if more < fact.more)
-
-
 def _quality(fact, replay):
     end = replay.path[-1]
     return (
-        _same(fact.value, replay.score(end, replay.x, replay.y), 1e-5)
-        and (fact.exact is None or _same(fact.exact, replay.score(replay.optimum, replay.x, replay.y), 1e-5))
-        and (fact.held_out is None or _same(fact.held_out, replay.score(end, replay.test_x, replay.test_y), 1e-5))
+        same(fact.value, replay.score(end, replay.x, replay.y), 1e-5)
+        and (fact.exact is None or same(fact.exact, replay.score(replay.optimum, replay.x, replay.y), 1e-5))
+        and (fact.held_out is None or same(fact.held_out, replay.score(end, replay.test_x, replay.test_y), 1e-5))
     )
 
 
@@ -91,17 +60,17 @@ def _overfit(fact, replay):
     then, now = replay.path[fact.update], replay.path[-1]
     at_epochs = map(replay.held_out_cost, replay.path[replay.run.plan.batches :: replay.run.plan.batches])
     return (
-        _same(fact.then, replay.held_out_cost(then))
-        and _same(fact.now, replay.held_out_cost(now))
+        same(fact.then, replay.held_out_cost(then))
+        and same(fact.now, replay.held_out_cost(now))
         and fact.now > fact.then
         and replay.cost(now) < replay.cost(then)
-        and (not fact.lowest or _same(fact.then, min(at_epochs)))
+        and (not fact.lowest or same(fact.then, min(at_epochs)))
     )
 
 
 def _wobble(fact, replay):
     values = [replay.coefficient(replay.path[update], fact.name) for update in fact.updates]
-    return _same(fact.low, values[0]) and _same(fact.high, values[1]) and min(fact.updates) > 0.7 * replay.run.updates
+    return same(fact.low, values[0]) and same(fact.high, values[1]) and min(fact.updates) > 0.7 * replay.run.updates
 
 
 def _rebound(fact, replay):
@@ -141,13 +110,13 @@ def _valley(fact, replay):
 
 def _correlated(fact, replay):
     columns = replay.raw[~replay.held][:, [replay.names.index(name) for name in fact.names]]
-    return _same(fact.correlation, np.corrcoef(columns.T)[0, 1]) and abs(fact.correlation) >= 0.9
+    return same(fact.correlation, np.corrcoef(columns.T)[0, 1]) and abs(fact.correlation) >= 0.9
 
 
 def _far_row(fact, replay):
     row, j = np.flatnonzero(~replay.held)[(replay.x**2).sum(axis=1).argmax()], replay.names.index(fact.name)
     out = abs(replay.raw[row, j] - replay.mean[j]) / replay.deviation[j]
-    return fact.row == fact.line == row + 1 and _same(fact.deviations, out)
+    return fact.row == fact.line == row + 1 and same(fact.deviations, out)
 
 
 def _unscaled(fact, replay):
@@ -155,48 +124,40 @@ def _unscaled(fact, replay):
     scaled = np.c_[replay.x[:, 0], (raw - replay.mean) / replay.deviation]
     now, then = (np.linalg.eigvalsh(_hessian(replay, x))[-1] for x in (replay.x, scaled))
     size = np.sqrt(np.mean(raw[:, replay.names.index(fact.name)] ** 2))
-    return _same(fact.size, size) and math.isclose(fact.ratio, now / then, rel_tol=0.01)
+    return same(fact.size, size) and math.isclose(fact.ratio, now / then, rel_tol=0.01)
 
 
 def _unstandardized(fact, replay):
     scaled = np.c_[replay.x[:, 0], (replay.raw[~replay.held] - replay.mean) / replay.deviation]
-    known = fact.ratio is None or _same(fact.ratio, np.linalg.cond(_hessian(replay, scaled)))
+    known = fact.ratio is None or same(fact.ratio, np.linalg.cond(_hessian(replay, scaled)))
     return known and not replay.settings.standardize
 
 
-def _halves_the_gap(replay, **changes):
-    return replay.changed(**changes).judgement.gap < 0.5 * replay.run.judgement.gap
-
-
 CHECKS = {
-    common.TooHigh: _too_high,
-    common.Overflow: _overflow,
+    **COMMON_CHECKS,
     common.Arrival: _arrival,
-    common.Forecast: _forecast,
-    common.StillSlow: lambda fact, replay: _after(replay, fact.more) == "slow",
-    common.DecayTooSoon: lambda fact, replay: _halves_the_gap(replay, schedule="constant"),
     facts.Quality: _quality,
     facts.Distance: lambda fact, replay: (
-        _same(fact.gap, replay.cost(replay.path[-1]) - replay.lowest, 1e-8 * replay.lowest)
-        and (not fact.lowest or _same(fact.lowest, replay.lowest))
+        same(fact.gap, replay.cost(replay.path[-1]) - replay.lowest, 1e-8 * replay.lowest)
+        and (not fact.lowest or same(fact.lowest, replay.lowest))
     ),
     facts.EndsClose: _ends_close,
     facts.AtRest: lambda fact, replay: np.linalg.norm(replay.gradient(replay.path[-1])) < fact.gradient * replay.scale,
     facts.Separable: _separable,
     facts.Overfit: _overfit,
     facts.Change: lambda fact, replay: (
-        _same(fact.before, replay.cost(replay.path[fact.first]))
-        and _same(fact.after, replay.cost(replay.path[fact.last]))
+        same(fact.before, replay.cost(replay.path[fact.first]))
+        and same(fact.after, replay.cost(replay.path[fact.last]))
     ),
     facts.Wobble: _wobble,
     facts.CostWobble: lambda fact, replay: all(
-        map(_same, (fact.low, fact.high), (replay.cost(replay.path[update]) for update in fact.updates))
+        map(same, (fact.low, fact.high), (replay.cost(replay.path[update]) for update in fact.updates))
     ),
     facts.Overshoot: lambda fact, replay: all(a @ b < 0 for a, b in pairwise(np.diff(replay.path[:5], axis=0))),
     facts.Rebound: _rebound,
     facts.Astray: lambda fact, replay: (
-        _same(fact.value, replay.coefficient(replay.path[-1], fact.name))
-        and _same(fact.exact, replay.coefficient(replay.optimum, fact.name), 1e-9 * abs(fact.value))
+        same(fact.value, replay.coefficient(replay.path[-1], fact.name))
+        and same(fact.exact, replay.coefficient(replay.optimum, fact.name), 1e-9 * abs(fact.value))
     ),
     facts.Unstable: _unstable,
     facts.Parting: _parting,
@@ -205,7 +166,7 @@ CHECKS = {
         and -(-fact.rows // fact.batch_size) * replay.run.plan.epochs == len(replay.path) - 1
     ),
     facts.ShortBatch: lambda fact, replay: (
-        len(replay.y) % replay.run.plan.batch_size == fact.rows and _halves_the_gap(replay, batch_size=fact.even)
+        len(replay.y) % replay.run.plan.batch_size == fact.rows and halves_the_gap(replay, batch_size=fact.even)
     ),
     facts.Kinks: _kinks,
     facts.Valley: _valley,
@@ -229,40 +190,8 @@ def _verdict_holds(replay):
     return end - replay.lowest <= 1.0001 * (most or max(2 * start, run.problem.usable_gap))
 
 
-def _follow_remedies(replay, tally, where):
-    result, index = replay.result, replay.index
-    run, offered = replay.run, result.runs[index].remedies
-    outcomes = [result.experiment.changed(**remedy.changes).run(index) for remedy in offered]
-    for remedy, after in zip(offered, outcomes, strict=True):
-        halved = after.verdict is run.verdict and after.judgement.gap < 0.5 * run.judgement.gap
-        better = after.verdict.rank > run.verdict.rank or halved
-        if remedy.label.endswith("(not tried)"):
-            tally.remarks[f"remedies marked “not tried” {'helped' if better else 'did not help'}"] += 1
-        else:
-            tally.record("remedy helps", better, f"{where}: {remedy}")
-    if run.verdict.failed:
-        obvious = [{"rate": "auto"}, {"rate": "best"}, {"rate": "auto", "standardize": True}]
-        cured = bool(outcomes) and outcomes[0].verdict.usable
-        true = cured or not any(replay.changed(**changes).verdict.usable for changes in obvious)
-        tally.record("first remedy cures if any does", true, f"{where}: {offered}")
-        tally.remarks[f"failed runs were {'' if cured else 'not '}usable after the first remedy"] += 1
-
-
-def _follow_presets(result, tally, where):
-    promises = {
-        "Good": lambda run: run.verdict.usable or (result.optimum is None and not run.verdict.failed),
-        "Too slow": lambda run: run.verdict == "slow",
-        "Zigzag": lambda run: run.plan.stochastic or not run.verdict.failed,
-        "Explodes": lambda run: run.verdict.failed,
-    }
-    for name, preset in PRESETS.items():
-        try:
-            changes = preset(result.experiment).changes
-        except gdviz.InputError:
-            tally.remarks[f"times “{name}” was disabled with a reason"] += 1
-        else:
-            runs = result.experiment.changed(**changes).runs
-            tally.record("preset does what it says", all(map(promises[name], runs)), f"{where}: {name}")
+def _is_good(run):
+    return run.verdict.usable or (run.problem.optimum is None and not run.verdict.failed)
 
 
 def _too_long(fact, run):
@@ -279,7 +208,7 @@ def audit(seed, tally):
         tally.remarks["problems were refused"] += 1
         return
     if seed % 8 == 0:
-        _follow_presets(result, tally, f"seed {seed}")
+        follow_presets(result, _is_good, tally, f"seed {seed}")
     for run in result.runs if times == 1 else ():
         tally.record("auto is below the limit", run.rate < (run.rate_limit or np.inf), f"seed {seed}, {run}")
     if times != 1:
@@ -290,7 +219,7 @@ def audit(seed, tally):
         tally.remarks["forecasts were too long to follow"] += sum(_too_long(fact, run) for fact in run.facts)
         tally.facts(said, CHECKS, replay, where)
         tally.record("verdict holds", _verdict_holds(replay), where)
-        _follow_remedies(replay, tally, where)
+        follow_remedies(replay, _OBVIOUS, tally, where)
         tally.remarks[f"runs were {'chaotic' if replay.chaotic else 'replayed in full'}"] += 1
         if run.verdict == "converged" and run.problem.optimum:
             tally.remarks[f"converged runs had {'no' if run.converged_at is None else 'an'} exact arrival"] += 1

@@ -127,16 +127,20 @@ def find_minima(formula: Formula, grid: Grid) -> tuple[Floats, Flags, Floats]:
 
 
 @np.errstate(all="ignore")
-def shows_every_dip(formula: Formula, grid: Grid) -> bool:
+def shows_every_dip(formula: Formula, grid: Grid, lowest: Floats) -> bool:
     """Whether the grid is fine enough to count the minima by.
 
-    Along two lines in each direction, a grid 31 times as fine must find no more dips.
+    On lines through its lowest point, far more samples must find no more dips. They crowd in round that point.
     """
+    offsets = np.geomspace(1e-6, 1, 1500)
     for axis, ticks in enumerate(grid.axes):
-        lines = np.tile(grid.low + grid.width * np.array([[[0.37]], [[0.58]]]), (1, 31 * (len(ticks) - 1) + 1, 1))
-        lines[..., axis] = np.linspace(ticks[0], ticks[-1], lines.shape[1])
-        slopes = formula.gradient_at(lines)[..., axis]
-        fine, coarse = (((along[:, 1:] >= 0) & (along[:, :-1] < 0)).sum() for along in (slopes, slopes[:, ::31]))
+        crowded = lowest[axis] + grid.width[axis] * np.concatenate([-offsets, offsets])
+        finer = np.unique(np.clip(np.concatenate([ticks, crowded]), ticks[0], ticks[-1]))
+        line = np.tile(lowest, (len(finer), 1))
+        line[:, axis] = finer
+        slopes = formula.gradient_at(line)[:, axis]
+        is_down = slopes < -1e-12 * np.median(np.nan_to_num(np.abs(slopes)))
+        fine, coarse = ((down[:-1] & ~down[1:]).sum() for down in (is_down, is_down[np.isin(finer, ticks)]))
         if fine > coarse:
             return False
     return True

@@ -49,12 +49,12 @@ def survey(formula: Formula, view: View) -> Landscape:
     grid = Grid.over(formula, view)
     minima, is_floor, search_ends = find_minima(formula, grid)
     kinks, poles = find_kinks(formula, grid)
-    is_complete = len(minima) < 0.75 * MOST_SEARCHES and shows_every_dip(formula, grid)
-    convex = is_complete and len(minima) <= 1 and is_convex(formula, grid)
     bottomless = poles[is_bottomless(formula, poles, grid.width)]
     samples = np.vstack([search_ends, kinks, lowest_on_edges(formula, grid), grid.points.reshape(-1, len(view))])
     heights = formula.value_at(samples)
     lowest = np.where(np.isfinite(heights), heights, np.inf).argmin()
+    is_complete = len(minima) < 0.75 * MOST_SEARCHES and shows_every_dip(formula, grid, samples[lowest])
+    convex = is_complete and len(minima) <= 1 and is_convex(formula, grid)
     # A grid point can land exactly on a pole. Only in a whole region are the points beside it undefined too.
     undefined = grid.points[np.isnan(grid.values)]
     beside = undefined[:, None] + 0.1 * grid.cell * compass(len(view), 2)

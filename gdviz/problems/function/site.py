@@ -201,8 +201,9 @@ class Site:
             return False
         if self.height(point) < min([self.height(bottom), *self.landscape.minima_values[:1]]) - self.tolerance(bottom):
             return True
-        is_outward = self.formula.gradient_at(point) @ (point - bottom) < 0
-        return bool(is_outward and (len(self.landscape.bottomless) or self._falls_for_ever(point)))
+        if self.formula.kinks and not falls_all_the_way(self.formula, point, bottom):  # it may have jumped a pole
+            return True
+        return bool(self.formula.gradient_at(point) @ (point - bottom) < 0 and self._falls_for_ever(point))
 
     def _leads_to_saddle(self, point: Array, start: Array) -> bool:
         if (saddle := _saddle_near(self, tuple(start.tolist()))) is None:

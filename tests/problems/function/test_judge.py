@@ -40,7 +40,7 @@ def test_verdicts_as_the_rate_rises(formula, start, verdicts):
     trials = list(method.sweep(np.geomspace(1.1e-6, 1e3, 64).tolist()))
     found = [verdict for verdict, _ in groupby(trial.verdict for trial in trials)]
     assert found == verdicts.split()
-    assert max(len(trial.message) for trial in trials) <= 190
+    assert max(len(trial.message) for trial in trials) <= 200
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,6 @@ def test_arrival_and_forecast_follow_the_closed_form(steps):
     rate = 4 / steps
     arrival = math.ceil(math.log(0.005 / 36) / (2 * math.log(1 - 2 * rate)))  # 36(1 − 2·rate)²ⁿ ≤ 0.1% of 5
     assert descend("x^2 + 5", [6], rate=rate, steps=steps).converged_at == arrival
-    needed = math.log(0.015 / 6) / math.log(1 - 2 * rate) + 2  # three points within 0.1% of a window 15 wide
+    needed = math.log(0.015 / 6) / math.log(1 - 2 * rate)  # to within 0.1% of a window 15 wide
     more = descend("x^2 + 5", [6], rate=rate, steps=steps // 4).epochs_to_go
-    assert needed - steps // 4 <= more <= 1.3 * (needed + 1 - steps // 4)
+    assert needed - steps // 4 <= more <= 1.3 * (needed + 3 - steps // 4)

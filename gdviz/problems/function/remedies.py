@@ -29,12 +29,12 @@ def suggestions(site: Site, run: Run[Any]) -> Iterator[Remedy]:
             yield use_rate(own)
         yield from _other_starts(site)
         return
-    # A constant rate bounces over a kink for ever. Decay covers a twelfth of the ground, so it needs a higher rate.
-    decays = [Remedy(f"Decay from rate {number(rate)}", {**_DECAY, "rate": rate}) for rate in (rounded(30 * own),)]
-    decays.insert(run.rate < 20 * own, Remedy("Let the rate decay", dict(_DECAY)))
+    decay = Remedy("Let the rate decay", dict(_DECAY))
     if site.kink_below(start) is not None:
-        yield from decays
-    if verdict.failed and (rate := _rate_that_converges(method)):
+        # A constant rate bounces over a kink for ever. Decay covers a twelfth of the ground, so a low rate stops short.
+        higher = Remedy(f"Decay from rate {number(rounded(30 * own))}", {**_DECAY, "rate": rounded(30 * own)})
+        yield from (decay, higher) if run.rate > 20 * own else (higher, decay)
+    if verdict.failed and (rate := _rate_that_arrives(method)):
         yield use_rate(rate)
     if verdict.failed or not 0.8 < own / run.rate < 1.25:
         yield use_rate(own)
@@ -43,7 +43,7 @@ def suggestions(site: Site, run: Run[Any]) -> Iterator[Remedy]:
     choices: list[float | str] = ["auto"] if verdict.failed else [run.rate, "auto"]
     for times, choice in product((2, 10, 100, 1000), choices):
         yield from _longer(max(run.plan.epochs, 10) * times, choice)
-    yield from decays
+    yield decay
 
 
 def _longer(steps: int, rate: float | str) -> Iterator[Remedy]:
@@ -51,15 +51,15 @@ def _longer(steps: int, rate: float | str) -> Iterator[Remedy]:
         yield Remedy(f"Run {steps:,} steps{' at rate auto' * (rate == 'auto')}", {"steps": steps, "rate": rate})
 
 
-def _rate_that_converges(method: Method[Any]) -> float | None:
-    """Where `auto` is too slow for this many steps, the middle of the widest band of rates that are not."""
+def _rate_that_arrives(method: Method[Any]) -> float | None:
+    """Where `auto` is too slow for this many steps, the middle of the widest band of rates that do best."""
     auto = method.auto_rate
     if method.run(auto).verdict is not Verdict.SLOW or method.effort(LANES) > 5 * QUICK_SECONDS:
         return None
     rates = sorted({rounded(rate) for rate in np.geomspace(auto / 3, method.limit or 300 * auto, 32)})
-    groups = groupby(method.sweep(rates), key=lambda run: run.verdict)
-    band = max((list(runs) for verdict, runs in groups if verdict is Verdict.CONVERGED), key=len, default=None)
-    return band[len(band) // 2].rate if band else None
+    bands = [list(runs) for _, runs in groupby(method.sweep(rates), key=lambda run: run.verdict)]
+    band = max(bands, key=lambda runs: (runs[0].verdict.rank, len(runs)))
+    return band[len(band) // 2].rate if band[0].verdict.rank > Verdict.SLOW.rank else None
 
 
 def _other_starts(site: Site) -> Iterator[Remedy]:

@@ -79,11 +79,6 @@ class Plan:
         return self.shuffle and self.stochastic
 
     @property
-    def is_plain(self) -> bool:
-        """Whether every step is just the same rate times the gradient."""
-        return self.optimizer is OPTIMIZERS["plain"] and self.schedule == "constant"
-
-    @property
     def may_stop(self) -> bool:
         return bool(self.step_tolerance or self.cost_tolerance)
 

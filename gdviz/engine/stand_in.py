@@ -16,14 +16,15 @@ from gdviz.engine.models import Linear
 from gdviz.engine.plan import Objective, Plan
 
 on_duty = threading.Event()  # set by whoever undertakes to compile the loop in the background
-_MOST_UPDATES, _MOST_ROW_VISITS = 10_000, 200_000  # about a tenth of a second
+_MOST_UPDATES, _MOST_ROW_VISITS = 20_000, 1_000_000  # about a sixth of a second
+_EXACT_SCHEDULES = ("constant", "step", "exponential", "inverse-time")  # NumPy has a cosine of its own
 
 
 def takes(objective: Objective, plan: Plan) -> bool:
     narrow = isinstance(objective.model, Linear) and objective.model.inputs < 8
-    simple = objective.cost.squared and not objective.l2 and plan.is_plain
+    simple = objective.cost.squared and not objective.l2 and plan.optimizer.name == "plain"
     small = plan.updates <= _MOST_UPDATES and plan.rows * plan.epochs <= _MOST_ROW_VISITS
-    return on_duty.is_set() and narrow and simple and small
+    return on_duty.is_set() and narrow and simple and small and plan.schedule in _EXACT_SCHEDULES
 
 
 @np.errstate(all="ignore")

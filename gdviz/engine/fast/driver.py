@@ -38,7 +38,8 @@ def is_tailored(objective: Objective, lanes: int) -> bool:
 
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
-    return plan.batch_size == 1 and plan.is_plain and isinstance(objective.model, Linear) and not objective.l2
+    plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
+    return plainest and isinstance(objective.model, Linear) and not objective.l2
 
 
 def loop_for(objective: Objective, lanes: int) -> Any:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Page
+from playwright.sync_api import Frame, Page
 
 PATIENCE = 90_000  # milliseconds; the first visit may have to compile the loop
 _SERIAL = "document.querySelector('.gd-player')?.dataset.ready"
@@ -44,6 +44,15 @@ def upload(page: Page, name: str, content: bytes) -> None:
     page.locator(".st-key-upload input[type=file]").set_input_files(
         {"name": name, "mimeType": "text/csv", "buffer": content}
     )
+
+
+def press(page: Page | Frame, name: str) -> None:
+    """Click one of the player's buttons, unfolding the rest of its controls first if need be."""
+    wanted = page.get_by_role("button", name=name, exact=True)
+    if not wanted.count():
+        for folded in page.locator(".gd-unfold[aria-expanded=false]").element_handles():
+            folded.click()
+    wanted.click()
 
 
 def link(page: Page) -> dict[str, list[str]]:

@@ -14,13 +14,25 @@ from gdviz.notices import Notice
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.tables.features import Feature
-from gdviz.text import number, number_within
+from gdviz.text import count, listed, number, number_within
 
 
 def cost_formula(race: Comparison) -> str:
     objective = race.problem.objective
     delta = f", δ = {number(objective.delta)}" if objective.cost.uses_delta else ""
     return objective.cost.formula + (f" + ({number(objective.l2)}/2)‖w‖²" if objective.l2 else "") + delta
+
+
+def aim(race: Comparison) -> tuple[str, str]:
+    """What is being fitted: a sentence, and the equation that ends it, if there is an exact fit."""
+    runs, dataset = len(race.methods), race.dataset
+    kinds = {2: "Two", 3: "Three", 4: "Four", 5: "Five", 6: "Six"}.get(runs, runs)
+    seeks = "Gradient descent seeks" if runs == 1 else f"{kinds} kinds of gradient descent seek"
+    if race.optimum:
+        return f"{seeks} the {'best fit found' if race.problem.blurred else 'exact fit'}:", race.optimum.equation
+    inputs = listed(dataset.x) if len(dataset.x) <= 3 else count(len(dataset.x), "input")
+    model = "a model" if race.problem.linear else "a small neural network"
+    return f"{seeks} {model} that predicts {dataset.y} from {inputs}.", ""
 
 
 def meaning(race: Comparison) -> str:

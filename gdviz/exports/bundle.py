@@ -37,7 +37,9 @@ def script() -> str:
 
 def style() -> str:
     colours = [f"--{name}-{part}:{theme[part]};" for name, theme in THEMES.items() for part in ("paper", "ink")]
-    return f":root{{{''.join(colours)}}}\n" + "".join(map(_read, ("player.css", "page-results.css", "report.css")))
+    return f":root{{{''.join(colours)}}}\n" + "".join(
+        map(_read, ("player.css", "dial.css", "page-results.css", "report.css"))
+    )
 
 
 def squeezed(data: bytes) -> str:

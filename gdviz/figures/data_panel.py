@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import probability
-from gdviz.figures.panel import Panel, Trace, across, axis, layout, padded, scatter, within_reach
+from gdviz.figures.panel import Panel, Trace, across, axis, layout, padded, scatter, with_inner_legend, within_reach
 from gdviz.figures.style import Style, plain
 from gdviz.problems.table.problem import TableProblem
 
@@ -51,7 +52,7 @@ class DataPicture(ABC):
         return None
 
     def trace(self, name: str, style: Style) -> Trace:
-        line = {"color": style.colour, "width": 3, "dash": style.dash}
+        line = {"color": style.colour, "width": 2.6, "dash": style.dash}
         return {
             "type": "scatter",
             "mode": "lines",
@@ -86,7 +87,16 @@ class DataPicture(ABC):
         shown, rows = len(self.target), self.problem.rows
         x, y = axis(plain(self.labels[0], 44), self.x_span), axis(plain(self.labels[1], 44), self.y_span)
         note = f"a sample of {shown:,} of {rows:,} rows" if shown < rows else ""
-        return Panel("data", self.title, self.backdrop(), layout(x, y, showlegend=True), note)
+        return Panel("data", self.title, self.backdrop(), with_inner_legend(layout(x, y), self.free_side), note)
+
+    @property
+    def free_side(self) -> Literal["left", "right"]:
+        """The top corner that has fewer rows in it."""
+        places = self.places(self.inputs, self.target)
+        if places is None:
+            return "left"
+        high = places[places[:, 1] > self.y_span[0] / 2 + self.y_span[1] / 2, 0]
+        return "left" if 2 * np.sum(high > self.x_span[0] / 2 + self.x_span[1] / 2) >= len(high) else "right"
 
     def input_label(self, j: int) -> str:
         name = self.dataset.names[j]
@@ -211,7 +221,7 @@ class PredictedAgainstActual(DataPicture):
         }
 
     def backdrop(self) -> list[Trace]:
-        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "No residual")
+        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "Perfect prediction")
         line = {"color": "@muted", "width": 1.5, "dash": "dash"}
         traces = [scatter(self.x_span, y, name, line=line, hoverinfo="skip")]
         if self.problem.optimum:

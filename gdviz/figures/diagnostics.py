@@ -12,6 +12,7 @@ from gdviz.figures.style import plain
 from gdviz.figures.table_figures import TableFigures
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.surface import sample_rows
+from gdviz.text import number
 
 _BINNED_ROWS = 20_000
 _DRAWABLE = 1e100
@@ -69,7 +70,8 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
     y = axis(plain(f"coefficient of {name}", 34) if term else "intercept", span)
     title = name if len(name) <= 20 else f"{name[:19]}…"
-    return Panel(f"coefficient{term}", title, traces, _layout(figures.clock_axis(), y), note)
+    ends = " ".join(f"{run.label} ends at {number(path[-1], 4)}." for run, path in zip(race.runs, paths, strict=True))
+    return Panel(f"coefficient{term}", title, traces, _layout(figures.clock_axis(), y), note, facts=ends)
 
 
 def _binned(chances: Array, target: Array) -> tuple[Array, Array]:
@@ -114,7 +116,9 @@ def _residual_panel(figures: TableFigures, lines: Sequence[Line], name: str) -> 
     if len(rows) < problem.rows:
         note = f"a sample of {len(rows):,} of {problem.rows:,} rows"
     y = axis(labels[1], zeroline=True, zerolinecolor="@muted")
-    return Panel(name, title, traces[::-1], _layout(axis(labels[0]), y), note)
+    spans = ((trace["name"], trace["y"][np.isfinite(trace["y"])]) for trace in traces)
+    facts = " ".join(f"{who}: from {number(y.min())} to {number(y.max())}." for who, y in spans if len(y))
+    return Panel(name, title, traces[::-1], _layout(axis(labels[0]), y), note, facts=facts)
 
 
 def _dots(figures: TableFigures, line: Line, x: Array, y: Array, shown: bool) -> Trace:

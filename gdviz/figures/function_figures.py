@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History
@@ -27,6 +28,7 @@ from gdviz.figures.panel import (
     within_reach,
 )
 from gdviz.figures.style import Style, plain
+from gdviz.figures.surface import Relief
 from gdviz.lazy import lazy
 from gdviz.problems.method import Run
 from gdviz.settings import View
@@ -49,14 +51,29 @@ def _apart(regions: Indices, colours: int) -> Indices:
     return np.asarray(chosen[regions])
 
 
-def _robust_span(values: Array, must_hold: Sequence[float]) -> tuple[float, float]:
-    """A span for most of the values: a pole or a steep wall must not flatten the rest."""
-    known = values[np.isfinite(values)]
+def _turning_heights(values: Array) -> Array:
+    """Of the humps and dips along a curve. The spike beside a pole is neither: a true turn is gentle."""
+    with np.errstate(all="ignore"):
+        rise = np.diff(values)
+        turns = 1 + np.flatnonzero((rise[1:-2] > 0) != (rise[2:-1] > 0))
+        gentle = (abs(rise[turns]) <= 1.1 * abs(rise[turns - 1])) & (abs(rise[turns + 1]) <= 1.1 * abs(rise[turns + 2]))
+    return values[turns[gentle] + 1]
+
+
+def _span_that_matters(values: Array, must_hold: Sequence[float]) -> tuple[float, float]:
+    """The whole curve, unless a pole or a wall would flatten it. Then only the heights near its humps and dips."""
+    known, turns = values[np.isfinite(values)], _turning_heights(values)
     if not len(known):
         return padded(must_hold)
-    low, high = np.quantile(known, [0.1, 0.75])
-    near = known[(known >= low - 2 * (high - low)) & (known <= high + 1.2 * (high - low))]
-    return padded(np.r_[near, must_hold], 0.08)
+    held = np.r_[must_hold, turns]
+    with np.errstate(over="ignore"):
+        beyond = np.maximum(held.min() - known, known - held.max())
+        if len(known) == len(values) and max(np.ptp(held), np.median(beyond)) >= 0.15 * np.ptp(known):
+            room = np.inf
+        else:  # some of the curve is always in view, and half of it where nothing stands out
+            share = min(np.mean(beyond <= 0) + (0.08 if len(turns) or np.ptp(held) else 0.5), 1)
+            room = max(1.5 * np.ptp(held), np.quantile(beyond, share))
+    return padded(np.r_[known[beyond <= room], held], 0.08)
 
 
 class FunctionFigures(Figures):
@@ -70,15 +87,26 @@ class FunctionFigures(Figures):
         self.flat = len(self.start) == 1
         self.at_start = float(self.formula.value_at(self.start))
         if self.flat:
-            low, high = _robust_span(problem.landscape.values, [self.at_start, *problem.landscape.minima_values])
+            curve = self._broken_at_poles(problem.landscape.values)
+            low, high = _span_that_matters(curve, [self.at_start, *problem.landscape.minima_values])
             self.frame = Frame((problem.window[0][0], low), (problem.window[0][1], high), False)
         else:
             (left, right), (bottom, top) = problem.window
-            self.frame = Frame((left, bottom), (right, top), bool(0.5 <= problem.width[0] / problem.width[1] <= 2))
+            # Equal scales show ground beyond the window, which the basin map does not cover.
+            equal = 0.5 <= problem.width[0] / problem.width[1] <= 2 and not view.basins
+            self.frame = Frame((left, bottom), (right, top), bool(equal))
 
     @property
     def clock_unit(self) -> str:
         return "steps"
+
+    @property
+    def in_relief(self) -> bool:
+        return self.view.surface and not self.flat
+
+    @property
+    def views(self) -> dict[str, bool]:
+        return {name: on for name, on in super().views.items() if name != "surface" or not self.flat}
 
     @property
     def geometry(self) -> Hashable:
@@ -94,8 +122,7 @@ class FunctionFigures(Figures):
     def _landmarks(self) -> list[Trace]:
         """The start, each local minimum, the lowest of them, and where there is no slope."""
         problem, landscape = self.problem, self.problem.landscape
-        heights = landscape.minima_values
-        lowest = heights <= landscape.lowest_value + 1e-9 * problem.relief
+        heights, lowest = landscape.minima_values, self._lowest
         hovers = np.array(
             [f"{plain(problem.place(p))}<br>f = {number(f, 5)}" for p, f in zip(landscape.minima, heights, strict=True)]
         )
@@ -137,15 +164,14 @@ class FunctionFigures(Figures):
             heights = self.formula.value_at(places).reshape(len(y), len(x))
             traces = [contours.contour_trace(x, y, heights, "f", levels_from=landscape.values, bowl=self._has_bottom)]
             frame = self.frame.axes((names[0], names[1]))
-        note = ""
+        title, note = "The function" if self.flat else "Paths on the contours", ""
         if self.view.basins:
             if not self.flat:  # filled contours would cover the map
-                traces[0]["contours"]["coloring"] = "none"
+                traces[0]["contours"]["coloring"], traces[0]["line"]["color"] = "none", "@ring"
             run = next(run for run in self.race.runs if run.method.name == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
-            note = "the starts in one patch reach one minimum"
-        title = "The function" if self.flat else "Paths on the contours"
-        return Panel("paths", title, traces, frame, note, self._landmarks(), "place")
+            title, note = f"Basins of {run.label} at rate {number(run.rate)}", "starts in one patch reach one minimum"
+        return Panel("paths", title, traces, frame, note, self._landmarks(), "place", facts=landscape.summary)
 
     def _basins(self, run: Run[Any]) -> Trace:
         axes, ends = basins(self.problem, run.plan, run.rate)
@@ -157,40 +183,48 @@ class FunctionFigures(Figures):
             "colorscale": scale,
             "zmin": 0,
             "zmax": count,
-            "opacity": 0.25,
+            "opacity": 0.3,
             "showscale": False,
             "hoverinfo": "skip",
         }
         return {"type": "heatmap", "x": axes[0], "y": y, "z": z, **looks}
 
+    @lazy
+    def _lowest(self) -> NDArray[np.bool_]:
+        """Which of the minima are as low as anything in view."""
+        landscape = self.problem.landscape
+        return np.asarray(landscape.minima_values <= landscape.lowest_value + 1e-9 * self.problem.relief)
+
     @property
     def _has_bottom(self) -> bool:
         """Whether the lowest point in view is a minimum, and not just where the window cuts a slope."""
+        return bool(self._lowest.any())
+
+    @lazy
+    def _relief(self) -> Relief:
         landscape = self.problem.landscape
-        return bool((landscape.minima_values <= landscape.lowest_value + 1e-9 * self.problem.relief).any())
+        (x, y), start = landscape.axes, np.r_[self.start, self.at_start]
+        return Relief(x, y, landscape.values, start, self._has_bottom)
 
     @lazy
     def value_span(self) -> tuple[float, float]:
         lowest = min(self.problem.landscape.lowest_value, self.at_start)
         if self.flat:  # beside a pole, the lowest value found lies far below the picture
             lowest = max(lowest, self.frame.low[1])
-        height = max(self.at_start - lowest, 0.2 * self.problem.relief)
+        least = 0.3 * float(self.frame.half[1]) if self.flat else 0.02 * self.problem.relief
+        height = max(self.at_start - lowest, least)
         return (1e-9 * height, 5 * height) if self.view.gap else (lowest - 0.06 * height, lowest + 1.5 * height)
 
     @lazy
     def _slopes(self) -> tuple[Array, tuple[float, float]]:
         slopes = self.formula.gradient_at(self.problem.landscape.axes[0][:, None])[:, 0]
-        return slopes, _robust_span(slopes, [0.0, float(self.formula.gradient_at(self.start)[0])])
+        return slopes, _span_that_matters(slopes, [0.0, float(self.formula.gradient_at(self.start)[0])])
 
     def _third_panel(self) -> Panel:
         landscape, names = self.problem.landscape, self.formula.variables
         if not self.flat:
-            above = (
-                [contours.surface_star(landscape.minima[0], landscape.minima_values[0])]
-                if len(landscape.minima)
-                else []
-            )
-            return contours.surface_panel(landscape.axes[0], landscape.axes[1], landscape.values, (*names, "f"), above)
+            lowest = np.column_stack([landscape.minima, landscape.minima_values])[self._lowest]
+            return self._relief.panel((*names, "f"), lowest)
         slopes, span = self._slopes
         y = within_reach(self._broken_at_poles(slopes), span)
         level = axis(plain(f"f′({names[0]})"), span, zeroline=True, zerolinecolor="@ring", zerolinewidth=2)
@@ -204,12 +238,10 @@ class FunctionFigures(Figures):
             x = self.along_clock(np.array([0, 1.15 * self.clock_span[1]]))
             traces.append(floor_line(x, lowest, "Lowest in view"))
         y = axis("height above the lowest" if self.view.gap else "f", self.value_span, log=self.view.gap)
-        loss = Panel("loss", "Height after each step", traces, layout(self.clock_axis(), y, showlegend=True))
-        return [
-            *self.path_panels(self.ground_panel()),
-            loss,
-            self.remember(("third", self.at_start), self._third_panel),
-        ]
+        loss = self.loss_panel("Height after each step", traces, y)
+        ground, third = self.ground_panel(), self.remember(("third", *self.start), self._third_panel)
+        large, small = (third, ground) if self.in_relief else (ground, third)
+        return [*self.path_panels(large), loss, small]
 
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         points, values = history.weights, self.formula.value_at(history.weights)
@@ -226,14 +258,11 @@ class FunctionFigures(Figures):
             )
         else:
             heights = within_reach(values, self.value_span)
-        curve = Mark(
-            "loss", "curve", self.curve_trace(run, style, "f"), np.column_stack([self.along_clock(clock), heights])
-        )
+        curve = self.loss_mark(run, style, "f", clock, heights)
         if not run.method.has_rate:  # it jumps from one record to the next, along no path
             trace["line"] |= {"dash": "1px,5px"}
         if not self.flat:
-            span = contours.height_span(self.problem.landscape.values)
-            on_surface = contours.surface_mark(run.label, style, self.frame, span, points, values)
+            on_surface = self._relief.mark(run.label, style, points, values)
             return [contours.path_mark("paths", self.frame, points, trace, hover), curve, on_surface]
 
         trace["line"]["width"], trace["marker"]["size"] = 1.4, 9

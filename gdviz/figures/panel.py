@@ -1,5 +1,6 @@
 """A panel is a Plotly figure that stands still. A track is what one run draws on the panels as it moves."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.figures.style import themed
+from gdviz.text import listed
 
 Trace = dict[str, Any]
 
@@ -25,6 +27,16 @@ class Panel:
     above: list[Trace] = field(default_factory=list)  # markers that stay on top of the runs
     click: Literal["", "place", "point"] = ""  # report the place clicked, or the clicked point's x, y and customdata
     width: float = 1.0  # its share of a row of three
+    facts: str = ""  # what it shows, in plain sentences
+
+    @property
+    def description(self) -> str:
+        """The text that stands in for the picture."""
+        axes = self.layout.get("scene", self.layout)
+        titles = [axes[name].get("title", {}).get("text") for name in ("zaxis", "yaxis", "xaxis") if name in axes]
+        first, *others = [html.unescape(title) for title in titles if title] or [""]
+        drawn = f": {first} against {listed(others)}" if others else ""
+        return f"{self.title}{drawn}{f' ({self.note})' if self.note else ''}. {self.facts}".strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +62,7 @@ class Track:
 def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: Any) -> dict[str, Any]:
     """A fixed span keeps a run that flies off from rescaling the picture."""
     made: dict[str, Any] = {
-        "title": {"text": title, "standoff": 6, "font": {"size": 14}},
+        "title": {"text": title, "standoff": 6, "font": {"size": 13}},
         "gridcolor": "@grid",
         "linecolor": "@ring",
     }
@@ -62,7 +74,9 @@ def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: A
         if log and (low < -3 or high > 9):
             made |= {"exponentformat": "power", "minexponent": 2}
         if log and high - low > 0.7:
-            made |= {"dtick": "D2" if high - low < 2.6 else 1 + int(high - low) // 7, "minorloglabels": "complete"}
+            made["dtick"] = 1 + int(high - low) // 6
+            if high - low < 2.6:  # with a format of their own, 2 and 5 are labelled as large as 1 and 10
+                made |= {"dtick": "D2", "tickformat": ",~g"}
     return made | more
 
 
@@ -90,9 +104,15 @@ def layout(x: dict[str, Any], y: dict[str, Any], **more: Any) -> dict[str, Any]:
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "@paper", "font": {"color": "@ink"}, "align": "left"},
         "showlegend": False,
-        "legend": legend | {"font": {"color": "@ink", "size": 12}},
+        "legend": legend | {"font": {"color": "@ink", "size": 13}},
         **more,
     }
+
+
+def with_inner_legend(frame: dict[str, Any], side: Literal["left", "right"]) -> dict[str, Any]:
+    """A row of legend in a top corner of the plot, where it takes no height from it."""
+    place = {"x": 0.012 if side == "left" else 0.988, "xanchor": side, "y": 0.985, "yanchor": "top"}
+    return frame | {"showlegend": True, "legend": frame["legend"] | place | {"bgcolor": "@veil"}}
 
 
 def scatter(x: ArrayLike, y: ArrayLike, name: str = "", **more: Any) -> Trace:
@@ -103,7 +123,7 @@ def scatter(x: ArrayLike, y: ArrayLike, name: str = "", **more: Any) -> Trace:
 
 
 def star(x: ArrayLike, y: ArrayLike, name: str, hover: str | Sequence[str]) -> Trace:
-    marker = {"symbol": "star", "size": 15, "color": "@star", "line": {"color": "#1d2330", "width": 1.2}}
+    marker = {"symbol": "star", "size": 17, "color": "@star", "line": {"color": "#1d2330", "width": 1.2}}
     return scatter(x, y, name, marker=marker, hovertext=hover, hoverinfo="text")
 
 
@@ -114,9 +134,7 @@ def start_marker(x: float, y: float, hover: str) -> Trace:
 
 def floor_line(x: ArrayLike, height: float, name: str) -> Trace:
     """The level that a loss curve is heading for."""
-    label = {"mode": "lines+text", "text": [f" {name.lower()}", ""], "textposition": "top right", "showlegend": False}
-    line = {"color": "@ink", "width": 1.5, "dash": "dash"}
-    return scatter(x, [height] * 2, name, line=line, hoverinfo="name+y", textfont={"size": 12}) | label
+    return scatter(x, [height] * 2, name, line={"color": "@ink", "width": 1.5, "dash": "dash"}, hoverinfo="name+y")
 
 
 def padded(values: ArrayLike, share: float = 0.06) -> tuple[float, float]:

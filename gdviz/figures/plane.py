@@ -36,11 +36,11 @@ def weight_names(problem: TableProblem) -> list[str]:
 
 
 def _label(problem: TableProblem, j: int) -> str:
+    scaled = " (standardized)" if problem.design.standardized else ""
     if j == 0:
-        where = "the mean prediction" if problem.design.powers.max() > 1 else "at the mean inputs"
-        return f"intercept ({where})" if problem.design.standardized else "intercept"
-    name = problem.design.names[j - 1]
-    return f"weight of {'standardized ' if problem.design.standardized else ''}{name}"
+        return f"intercept{scaled}"
+    names = problem.design.names
+    return f"slope{scaled}" if len(names) == 1 else f"weight of {names[j - 1]}{scaled}"
 
 
 def _guides(race: Comparison) -> list[Array]:

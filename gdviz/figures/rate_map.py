@@ -125,7 +125,11 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": edge, "y1": top, "layer": "below"}
     frame["shapes"] = [band | {"fillcolor": _FAILED_CELL, "opacity": 0.45, "line": {"width": 0}}]
     note = "click to use a rate; × diverges, / oscillates; dashes are limits"
-    return Panel("gaps", "How each rate ends", traces, frame, note, above, "point", 1.5)
+    return Panel("gaps", "How each rate ends", traces, frame, note, above, "point", 1.5, _in_words(runs))
+
+
+def _in_words(runs: Sequence[Run[Any]]) -> str:
+    return " ".join(f"{run.label} at rate {number(run.rate)}: {run.headline}." for run in runs if run.method.has_rate)
 
 
 def heat_panel(
@@ -183,4 +187,6 @@ def heat_panel(
     title = "Rate by batch size" + f", for {OPTIMIZERS[optimizer].label}" * (len(figures.race.settings.optimizer) > 1)
     frame = _frame(rates, y, False)
     frame["xaxis"]["range"] = np.log10(edges[[0, -1]]).tolist()
-    return Panel("heat", title, [heat], frame, "click a cell to give it to mini-batch", above, "point", 1.5)
+    return Panel(
+        "heat", title, [heat], frame, "click a cell to give it to mini-batch", above, "point", 1.5, _in_words(runs)
+    )

@@ -14,6 +14,7 @@ from gdviz.figures.panel import Panel, Trace, padded, scatter, star, within_reac
 from gdviz.figures.step_rows import rows_panel
 from gdviz.figures.style import Style
 from gdviz.figures.table_figures import TableFigures
+from gdviz.text import number
 
 Height = Callable[[Array], Array]
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -255,7 +256,11 @@ def step_panels(figures: TableFigures | FunctionFigures, step: Step, style: Styl
     panels = []
     if (np.abs([step.before, step.move, step.momentum]) < _FARTHEST).all() and np.isfinite(step.costs[0]):
         if isinstance(figures, FunctionFigures) and figures.flat:
-            return _on_a_curve(figures, step, style)
-        ground = _Ground(figures, step, style)
-        panels = [ground.overview(), ground.close_up()]
-    return [*panels, rows_panel(figures, step, style)] if isinstance(figures, TableFigures) else panels
+            panels = _on_a_curve(figures, step, style)
+        else:
+            ground = _Ground(figures, step, style)
+            panels = [ground.overview(), ground.close_up()]
+    if isinstance(figures, TableFigures):
+        panels.append(rows_panel(figures, step, style))
+    facts = f"The step takes the cost from {number(step.costs[0], 5)} to {number(step.costs[1], 5)}."
+    return [replace(panel, facts=facts) for panel in panels]

@@ -11,22 +11,26 @@ from gdviz.settings import METHODS
 # (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
 _COLOURS = {
     "paper": ("#ffffff", "#161614"),
+    "veil": ("rgba(255,255,255,0.82)", "rgba(22,22,20,0.72)"),
     "ink": ("#1d2330", "#f0f2f6"),
     "muted": ("#5c6678", "#a3adbd"),
     "grid": ("#e6e9ef", "#2c2e32"),
     "dots": ("#8a94a6", "#7b8698"),
-    "floor": ("#ffffff", "#161614"),
-    "rim": ("#b9c4d6", "#454c58"),
+    "accent": ("#00639b", "#56b4e9"),
+    "ground0": ("#fffbd1", "#10142e"),
+    "ground1": ("#d6f0b2", "#152552"),
+    "ground2": ("#8fd8bd", "#14426c"),
+    "ground3": ("#4db6cc", "#11627a"),
+    "ground4": ("#2b84c2", "#1a8580"),
+    "contour": ("rgba(255,255,255,0.55)", "rgba(255,255,255,0.16)"),
     "ring": ("#a3afc2", "#5a6270"),
-    "low": ("#eef4fb", "#39414d"),
-    "high": ("#7f9cc4", "#8496b3"),
     "star": ("#ffd23f", "#ffd23f"),
-    "run0": ("#0072b2", "#56b4e9"),
-    "run1": ("#d97a00", "#f5a623"),
-    "run2": ("#b8338a", "#f283c6"),
-    "run3": ("#00875f", "#2fd0a0"),
-    "run4": ("#5b4bc4", "#ada0ff"),
-    "run5": ("#7a5c00", "#e8dc52"),
+    "run0": ("#0b479e", "#7cc7ff"),
+    "run1": ("#e06a00", "#ffab2e"),
+    "run2": ("#b81d7a", "#ff8ad0"),
+    "run3": ("#00714f", "#4fe3b0"),
+    "run4": ("#7d4fe0", "#c3b0ff"),
+    "run5": ("#2b2b2b", "#f4f4e8"),
     "run6": ("#c4321f", "#ff7b66"),
     "run7": ("#a85400", "#ffcf87"),
     "converged": ("#1a8a4f", "#3ecf83"),
@@ -40,6 +44,10 @@ _COLOURS = {
     "diverging": ("#d2302c", "#ff5f57"),
 }
 THEMES = {theme: {name: pair[i] for name, pair in _COLOURS.items()} for i, theme in enumerate(("light", "dark"))}
+# From low ground to high. Its lightness runs one way, so it reads the same to every eye and in grey.
+GROUND = [[step / 4, f"@ground{step}"] for step in range(5)]
+# The optimizers that are most often compared get the three colours that differ most.
+_OPTIMIZER_ORDER = ("plain", "momentum", "adam")
 _DASHES = ("solid", "9px,3px", "3px,2px", "dashdot", "longdash", "longdashdot")
 _MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")
 _FOILS = {"sequential": 6, "guess": 7}
@@ -54,7 +62,7 @@ class Style:
 
 def style_of(method: Method[Any], methods: tuple[Method[Any], ...]) -> Style:
     """A method keeps its look everywhere. Where optimizers are what is compared, the colour is the optimizer's."""
-    optimizer = list(OPTIMIZERS).index(method.plan.optimizer.name) % 6
+    optimizer = list(dict.fromkeys([*_OPTIMIZER_ORDER, *OPTIMIZERS])).index(method.plan.optimizer.name) % 6
     place = list(METHODS).index(method.name) if method.name in METHODS else optimizer
     if method.name in _FOILS:
         return Style(f"@run{_FOILS[method.name]}", _DASHES[_FOILS[method.name] - 5], _MARKERS[_FOILS[method.name] - 5])

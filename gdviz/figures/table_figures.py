@@ -14,13 +14,15 @@ from gdviz.experiment.summary import cost_formula
 from gdviz.figures import contours
 from gdviz.figures.data_panel import data_picture
 from gdviz.figures.figures import Figures, Kept
-from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, scatter, star, start_marker
+from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker
 from gdviz.figures.plane import choose_frame, choose_plane
 from gdviz.figures.style import Style, plain
+from gdviz.figures.surface import Relief
 from gdviz.lazy import lazy
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.equation import terms_of
+from gdviz.problems.table.facts import Overfit
 from gdviz.settings import View
 from gdviz.text import number, rounded
 
@@ -45,6 +47,10 @@ class TableFigures(Figures):
     @property
     def _ground_key(self) -> Hashable:
         return self.frame, self.plane.origin.tobytes(), self.plane.axes.tobytes()
+
+    @property
+    def views(self) -> dict[str, bool]:
+        return ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
 
     def start_at(self, x: float, y: float) -> tuple[float, ...]:
         """Only the plane's two directions change, and the numbers stay short enough to read in a link."""
@@ -80,9 +86,23 @@ class TableFigures(Figures):
             name = "Best found" if problem.blurred else "Optimum"
             hover = f"{self._described(name, problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
             above.append(star([x], [y], name, hover))
-        note = "; ".join(filter(None, [self.plane.note, self._sample_note]))
-        traces = [self.remember(self._ground_key, trace)]
-        return Panel("paths", "Paths on the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
+        traces, note = [self.remember(self._ground_key, trace)], self._ground_note
+        return Panel("paths", "Paths down the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
+
+    @lazy
+    def _relief(self) -> Relief:
+        start = self.plane.place(self.start)
+        ground = self.remember(("relief", self._ground_key), self.ground)
+        return Relief(*ground, np.r_[start, self.problem.cost(self.plane.weights(start[None]))])
+
+    def _surface_panel(self) -> Panel:
+        optimum = self.problem.optimum
+        lowest = [[*self.plane.place(optimum.weights), self.problem.lowest]] if optimum else []
+        return self._relief.panel((*self.plane.labels, "cost"), np.array(lowest), self._ground_note)
+
+    @property
+    def _ground_note(self) -> str:
+        return "; ".join(filter(None, [self.plane.note, self._sample_note]))
 
     @property
     def _sample_note(self) -> str:
@@ -115,12 +135,15 @@ class TableFigures(Figures):
             traces.append(
                 scatter([np.nan], [np.nan], "held-out rows", line={"color": "@muted", "width": 5}, opacity=0.4)
             )
+            if any(run.fact(Overfit) for run in self.runs):
+                turn = {"symbol": "triangle-up", "size": 10, "color": "@muted"}
+                traces.append(scatter([np.nan], [np.nan], "overfits from here", marker=turn))
         y = axis("cost above the optimum" if self.shows_gap else "cost", self.cost_span, log=True)
         note = "; ".join(filter(None, [cost_formula(self.race), self._sample_note]))
-        return Panel("loss", "Loss curves", traces, layout(self.clock_axis(), y, showlegend=True), note)
+        return self.loss_panel("Cost", traces, y, note)
 
     def backdrops(self) -> list[Panel]:
-        paths = self.path_panels(self.contour_panel())
+        paths = self.path_panels(self._surface_panel() if self.in_relief else self.contour_panel())
         panels = [*paths, self._loss_panel(), self.remember("data", self.picture.panel)]
         if self.view.spread:
             extra = self._spread()
@@ -158,28 +181,40 @@ class TableFigures(Figures):
         terms += [f"<br>with {plain(notation.dates, 90)}"] * bool(notation.dates)
         return f"{hover}<br>{plain(notation.left, 40)} = %{{customdata[2]:.{first}~g}}{''.join(terms)}"
 
+    def _held_out_marks(self, run: Run[Any], style: Style, history: History, clock: Array) -> list[Mark]:
+        """The held-out cost, and a marker that appears where it turned, if the run overfits."""
+        if not (test := self.problem.test_surface):
+            return []
+        held = self._heights(test.cost(history.weights) * self.problem.surface.scale / test.scale, 0.0)
+        curve = self.loss_mark(run, style, "held-out cost", clock, held)
+        curve.trace.update(line=curve.trace["line"] | {"width": 5, "dash": "solid"}, opacity=0.3, showlegend=False)
+        turn, frames = np.full((2, 1, 2), np.nan), np.zeros(2, np.int64)
+        for fact in run.facts if run in self.runs else run.brief_facts:  # those that its card tells
+            if isinstance(fact, Overfit):
+                turn[1] = self.along_clock(self.clock(run, np.array([fact.update])))[0], fact.then
+                frames[1] = np.searchsorted(history.updates, fact.update)
+        marker = {"symbol": "triangle-up", "size": 12, "color": style.colour, "line": {"color": "@paper", "width": 1}}
+        hover = f"<b>{run.label}</b><br>held-out cost %{{y:.5g}}, before it rose<extra></extra>"
+        looks = {"type": "scatter", "mode": "markers", "marker": marker, "hovertemplate": hover, "showlegend": False}
+        return [curve, Mark("loss", "shape", looks, turn, frames)]
+
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         problem, weights = self.problem, history.weights
-        costs, x = run.problem.cost(weights), self.along_clock(clock)
+        costs = run.problem.cost(weights)
         own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
         trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
         hover = np.column_stack([history.updates, costs, own])
         heights = self._heights(problem.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)
-        curve = self.curve_trace(run, style, "gap" if self.shows_gap else "cost")
-        marks = [
-            contours.path_mark("paths", self.frame, self.plane.place(weights), trace, hover),
-            Mark("loss", "curve", curve, np.column_stack([x, heights])),
-        ]
-        if (test := problem.test_surface) and not self.shows_gap:
-            held = self._heights(test.cost(weights) * problem.surface.scale / test.scale, 0.0)
-            curve = self.curve_trace(run, style, "held-out cost") | {"showlegend": False}
-            curve |= {"line": curve["line"] | {"width": 5, "dash": "solid"}, "opacity": 0.3}
-            marks.append(Mark("loss", "curve", curve, np.column_stack([x, held])))
-        if (
-            self.view.residuals
-            and run is self.runs[0]
-            and (sticks := self.picture.residuals(weights[shapes])) is not None
-        ):
+        places = self.plane.place(weights)
+        if self.in_relief:
+            path = self._relief.mark(run.label, style, places, problem.cost(self.plane.weights(places)))
+        else:
+            path = contours.path_mark("paths", self.frame, places, trace, hover)
+        marks = [path, self.loss_mark(run, style, "gap" if self.shows_gap else "cost", clock, heights)]
+        if not self.shows_gap:
+            marks += self._held_out_marks(run, style, history, clock)
+        first = run.method is self.runs[0].method
+        if self.view.residuals and first and (sticks := self.picture.residuals(weights[shapes])) is not None:
             looks = {"type": "scatter", "mode": "lines", "line": {"color": style.colour, "width": 1.2}, "opacity": 0.7}
             marks.append(Mark("data", "shape", looks | {"hoverinfo": "skip", "showlegend": False}, sticks, shapes))
         frames = shapes if self.picture.heavy or len(shapes) == 1 else np.arange(len(weights))
@@ -188,19 +223,7 @@ class TableFigures(Figures):
         )
         return marks
 
-    def surface(self) -> tuple[Panel, list[Track]]:
-        """The same ground in three dimensions, with the paths lying on it."""
-        problem, (x, y, heights) = self.problem, self.ground()
-        above = (
-            [contours.surface_star(self.plane.place(problem.optimum.weights), problem.lowest)]
-            if problem.optimum
-            else []
-        )
-        panel = contours.surface_panel(x, y, heights, (*self.plane.labels, "cost"), above)
-        tracks = []
-        for run, style in zip(self.runs, self.styles, strict=True):
-            places = self.plane.place(run.history.weights)
-            z = problem.cost(self.plane.weights(places))
-            mark = contours.surface_mark(run.label, style, self.frame, contours.height_span(heights), places, z)
-            tracks.append(Track(self.clock(run, run.history.updates), run.history.updates, [mark]))
-        return replace(panel, width=3, note=self.plane.note), tracks
+    def told(self, run: Run[Any], mark: Mark) -> str:
+        if mark.panel == "data" and self.problem.linear:
+            return f"{Line(self.problem, run.weights).equation}."
+        return super().told(run, mark)

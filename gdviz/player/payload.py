@@ -1,7 +1,7 @@
 """Everything that the player draws. It is all computed here; the browser only looks things up."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,7 +36,7 @@ class Controls:
     presets: Sequence[str] = ()
     remedies: Sequence[Sequence[Remedy]] = ()  # for each run
     moves_start: bool = False  # by a click on the paths
-    zoomed: bool | None = None  # None where there is no optimum to zoom to
+    views: Collection[str] = ()  # the view's switches that it may offer
     paused: Sequence[int] | None = None  # where Python believes each run stands, if it wants to be told of a change
     panels: Sequence[str] = ()  # only these, in one row
     waits: bool = False  # it opens at the start of the runs, not at their end
@@ -49,6 +49,7 @@ def _panel(panel: Panel) -> Payload:
     figure = {"traces": panel.traces, "above": panel.above, "layout": panel.layout}
     keys = {"key": figure, "framing": panel.layout}
     named = {"id": panel.id, "title": panel.title, "note": panel.note, "click": panel.click, "width": panel.width}
+    named["description"] = panel.description
     return figure | named | {name: hashlib.sha1(pack(part, rough=True)).hexdigest() for name, part in keys.items()}
 
 
@@ -121,7 +122,7 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
         "hideDial": not controls.dial,
         "sweep": controls.sweep,
         "kept": len(figures.kept) if controls.editable else 0,
-        "zoomed": controls.zoomed,
+        "views": {name: on for name, on in figures.views.items() if name in controls.views},
         "reportPause": controls.paused,
         "subject": controls.subject,
         "serial": controls.serial,
@@ -134,7 +135,7 @@ def _swept(figures: Figures, index: int, run: Run[Any], shapes: int) -> Payload:
         "verdict": run.verdict.value,
         "headline": headline_from(run.verdict, run.brief_facts),
         "message": message_from(run.brief_facts),
-        "track": _track(figures.track(index, run.history, _SWEEP_FRAMES, shapes), whole=False),
+        "track": _track(figures.track(index, run, _SWEEP_FRAMES, shapes), whole=False),
     }
 
 

@@ -85,7 +85,7 @@ class CompareSettings(Settings):
     cost: str | None = setting(
         None, Choice(tuple(COSTS)), "Cost", "How residuals are scored. By default half-mse, or log for two classes."
     )
-    huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Misses larger than this are no longer squared.")
+    huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Residuals larger than this are no longer squared.")
     degree: int = setting(1, Whole(1, 20), "Degree", "Add the powers of each input up to this one, to fit a curve.")
     hidden: int = setting(0, Whole(0, 32), "Hidden units", "Use a small neural network. 0 keeps the model linear.")
     activation: str = setting("tanh", Choice(("tanh", "relu")), "Activation", "The bend in each hidden unit.")
@@ -133,11 +133,17 @@ class View(Schema):
     """How a result is drawn. Nothing here changes a number."""
 
     axis: str = setting(
-        "rows", Choice(("rows", "updates", "seconds")), "Race by", "What the loss curves and the playback count."
+        "epochs",
+        Choice(("epochs", "rows", "updates", "seconds")),
+        "Race by",
+        "What the cost curves and the playback count.",
     )
-    log_axis: bool = setting(True, Flag(), "Log axis", "Stretch the start of the run, where most of the action is.")
+    log_axis: bool | None = setting(
+        None, Flag(), "Log axis", "Stretch the start of the run. By default it is on, except for epochs."
+    )
     gap: bool = setting(False, Flag(), "Distance above the optimum", "Show how much cost is still left to lose.")
-    split: bool = setting(False, Flag(), "One plot a run", "Draw each path on its own copy of the contours.")
+    split: bool = setting(False, Flag(), "Side by side", "Draw each path on its own copy of the contours.")
+    surface: bool = setting(False, Flag(), "3D", "Draw the large plot as a surface in place of contours.")
     zoom: bool = setting(False, Flag(), "Zoom to the optimum", "Look closely at how each run ends.")
     residuals: bool = setting(False, Flag(), "Residuals", "Draw each row's residual from the first run's line.")
     spread: bool = setting(False, Flag(), "Spread over 20 seeds", "Show how much of the result is luck of the shuffle.")

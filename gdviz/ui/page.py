@@ -34,9 +34,9 @@ def main() -> None:
         if tab.loss:
             say(tab.loss, "error")
             st.button("Dismiss", key="dismiss-loss", on_click=setattr, args=(tab, "loss", ""))
-    with st.sidebar:
-        st.html('<div class="gd-brand">gdviz <small>see gradient descent</small></div>')
-        if session.shown_controls is None:
+    if session.shown_controls is None:
+        with st.sidebar:
+            st.html('<div class="gd-brand">gdviz <small>see gradient descent</small></div>')
             wiring = bound("page", session.page, _navigate)
             options = {"required": True, "label_visibility": "collapsed", "width": "stretch"}
             st.segmented_control("Page", PAGES, format_func=PAGES.__getitem__, **wiring, **options)  # type: ignore[call-overload]

@@ -50,7 +50,13 @@ def problems():
 
 
 @pytest.fixture
-def page(browser, problems):
+def device():
+    """How `page` differs from a laptop's. A test can give its own as a parameter."""
+    return {}
+
+
+@pytest.fixture
+def page(browser, problems, device):
     def on_console(message):
         if message.type == "error":
             problems.append(f"console error: {message.text} ({message.location['url']})")
@@ -59,7 +65,7 @@ def page(browser, problems):
         if ELSEWHERE.match(connection.url):
             problems.append(f"request to another machine: {connection.url}")
 
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+    with browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | device) as context:
         context.route(ELSEWHERE, lambda route: route.abort())
         context.on("request", on_connection)
         context.on("console", on_console)

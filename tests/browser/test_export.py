@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import gdviz
+from devtools.driving import press
 from gdviz.tables.samples import sample_path
 
 RESTING = ".gd-player[data-resting]"
@@ -74,10 +75,10 @@ def test_the_page_plays_offline_and_its_dial_is_live(page, open_offline, rate):
 
     readout = page.locator(".gd-transport output")
     end = readout.text_content()
-    page.get_by_role("button", name="Back to the start").click()
-    expect(readout).to_contain_text("· 0 rows")
+    press(page, "Back to the start")
+    expect(readout).to_contain_text("epoch 0.00")
     page.get_by_role("button", name="Play", exact=True).click()
-    expect(readout).not_to_contain_text("· 0 rows")
+    expect(readout).not_to_contain_text("epoch 0.00")
     page.keyboard.press("End")
     expect(readout).to_have_text(end)
 
@@ -91,7 +92,7 @@ def test_the_page_plays_offline_and_its_dial_is_live(page, open_offline, rate):
     page.mouse.up()
     assert verdicts(page) == ["slow"] * 3
 
-    # What is drawn at a swept of the dial is a true run at that rate.
+    # What is drawn at a rate of the dial is a true run at that rate.
     page.get_by_role("button", name="Good").click()
     page.wait_for_selector(RESTING)
     again = gdviz.compare(frame, x=X, y=Y, rate=page.locator(".gd-typed").input_value())
@@ -99,7 +100,7 @@ def test_the_page_plays_offline_and_its_dial_is_live(page, open_offline, rate):
         "plot => [0, 1, 2].map(run => plot.data.findLast(t => t.meta === run)).map(t => [t.x.at(-1), t.y.at(-1)])"
     )
     np.testing.assert_allclose(ends, [run.weights for run in again.runs], rtol=1e-5)
-    page.get_by_role("button", name="As saved", exact=True).click()
+    press(page, "As saved")
     assert verdicts(page) == own
 
 
@@ -125,8 +126,8 @@ def test_two_players_in_a_notebook_keep_apart_and_need_no_scrolling(page, open_o
         frame.get_by_text("Settings", exact=True).click()
         frame.locator("html").evaluate("() => new Promise(done => setTimeout(done, 200))")
         assert 0 <= frame.evaluate("innerHeight - document.body.offsetHeight") <= 2
-    first.get_by_role("button", name="Back to the start").click()
-    expect(first.locator(".gd-transport output")).to_contain_text("· 0 rows")
+    press(first, "Back to the start")
+    expect(first.locator(".gd-transport output")).to_contain_text("epoch 0.00")
     expect(second.locator(".gd-transport output")).to_have_text("step 40")
 
 
@@ -141,12 +142,12 @@ def test_the_tab_saves_the_page_a_table_and_the_paused_panel(page, server):
     expected = gdviz.compare(sample_path("penguins"), x="bill_length_mm", y="body_mass_g", rate=0.05)
     assert results.cost[:3].tolist() == pytest.approx([run.cost for run in expected.runs], rel=1e-14)
 
-    button = page.get_by_role("button", name="Save Loss curves as SVG")
+    button = page.get_by_role("button", name="Save Cost as SVG")
     finished = saved(page, button)
-    page.get_by_role("button", name="Back to the start").click()
+    press(page, "Back to the start")
     page.wait_for_selector(RESTING)
     assert len(saved(page, button)) < len(finished)
-    assert {"Loss curves", "Batch", "Mini-batch", "SGD"} <= set(ElementTree.fromstring(finished).itertext())
+    assert {"Cost", "Batch", "Mini-batch", "SGD"} <= set(ElementTree.fromstring(finished).itertext())
 
 
 def test_a_link_copied_over_plain_http_restores_the_page_with_only_the_chosen_controls(page, server):
@@ -165,7 +166,7 @@ def test_a_link_copied_over_plain_http_restores_the_page_with_only_the_chosen_co
     page.goto(copied(page, "link"))
     page.wait_for_selector(RESTING)
     assert page.locator(".gd-cards .gd-message").all_text_contents() == cards
-    expect(page.get_by_test_id("stSidebar").locator("input")).to_have_value("17")
+    expect(page.locator(".st-key-exercise input")).to_have_value("17")
     expect(page.locator(".gd-dial")).to_be_hidden()
 
 

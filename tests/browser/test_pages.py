@@ -134,7 +134,7 @@ def test_a_typed_function_is_drawn_and_a_bad_one_is_pointed_at(page, server):
 
 def test_a_link_can_hide_controls(page, server):
     visit(page, server, "show=epochs")
-    assert page.locator("[data-testid=stSidebar] input").count() == 1
+    assert page.locator(".stElementContainer:has(input):not(.st-key-player, .stTabs *)").count() == 2  # box and slider
     expect(page.locator(".gd-dial")).to_be_hidden()
     with new_payload(page):
         enter(page, EPOCHS, 5)
@@ -144,6 +144,6 @@ def test_a_link_can_hide_controls(page, server):
 def test_the_player_follows_the_dark_theme(page, server):
     visit(page, server)
     line = "p => p.data.find(trace => trace.name === 'Batch').line.color"
-    assert page.eval_on_selector("[data-panel=loss] .gd-plot", line) == "#0072b2"
+    assert page.eval_on_selector("[data-panel=loss] .gd-plot", line) == "#0b479e"
     page.emulate_media(color_scheme="dark")
-    page.wait_for_function(f"({line})(document.querySelector('[data-panel=loss] .gd-plot')) === '#56b4e9'")
+    page.wait_for_function(f"({line})(document.querySelector('[data-panel=loss] .gd-plot')) === '#7cc7ff'")

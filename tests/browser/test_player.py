@@ -6,7 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 import gdviz
-from devtools.driving import dial_point, link, new_payload, settle, traces, upload, verdicts, visit, wait_for_sweep
+from devtools.driving import (
+    dial_point,
+    link,
+    new_payload,
+    press,
+    settle,
+    traces,
+    upload,
+    verdicts,
+    visit,
+    wait_for_sweep,
+)
 from gdviz.problems.verdict import Verdict
 from gdviz.tables.samples import sample_path
 
@@ -36,7 +47,8 @@ def test_everything_fits_a_small_projector(page, server, query):
     bar = page.locator(".gd-transport").bounding_box()
     assert bar["y"] + bar["height"] <= 768
     assert page.locator(".gd-player .gd-panel").count() == 3
-    assert page.locator(".gd-player .gd-body").first.bounding_box()["height"] >= 300
+    hero = page.locator(".gd-player .gd-body").first.bounding_box()
+    assert hero["width"] > hero["height"] >= 400
 
 
 def test_playback_moves_every_panel_without_the_server(page, server):
@@ -53,7 +65,7 @@ def test_playback_moves_every_panel_without_the_server(page, server):
     page.keyboard.press("Space")
     settle(page)
     assert page.locator(".gd-moving").count() == 0
-    assert 0 < head(page, "SGD", "loss")[0] < 3000
+    assert 0 < head(page, "SGD", "loss")[0] < 50
     assert len(sent) == before
 
 
@@ -65,7 +77,7 @@ def test_the_arrow_keys_step_through_the_true_iterates(page, server):
         page.keyboard.press(key)
     settle(page)
     assert head(page, "SGD") == tuple(run.history.weights[3])
-    expect(page.locator(".gd-transport output")).to_have_text("epoch 0.05 · 3 rows")
+    expect(page.locator(".gd-transport output")).to_have_text("epoch 0.05")
 
 
 def test_the_star_lies_on_the_lowest_point_of_the_contours(page, server):
@@ -162,11 +174,11 @@ def test_dragging_the_dial_needs_no_server_and_releasing_it_gives_the_same_run(p
     assert len(pictures) == 4
     assert len(sent) == before
 
-    rate, messages = page.locator(".gd-typed").input_value(), page.locator(".gd-message").all_inner_texts()
+    rate, messages = page.locator(".gd-typed").input_value(), page.locator(".gd-message").all_text_contents()
     with new_payload(page):
         page.mouse.up()
     assert float(link(page)["rate"][0]) == float(rate)
-    assert (verdicts(page), page.locator(".gd-message").all_inner_texts()) == (seen[-1], messages)
+    assert (verdicts(page), page.locator(".gd-message").all_text_contents()) == (seen[-1], messages)
 
 
 @pytest.mark.parametrize(
@@ -183,13 +195,16 @@ def test_dragging_the_dial_needs_no_server_and_releasing_it_gives_the_same_run(p
 def test_each_remedy_improves_its_verdict(page, server, query):
     visit(page, server, query)
     before = verdicts(page)
-    offered = [card.locator("button").count() for card in page.locator(".gd-card").all()]
+    offered = [card.locator(".gd-remedies button").count() for card in page.locator(".gd-card").all()]
     assert all(count or verdict == "converged" for count, verdict in zip(offered, before, strict=True))
     assert sum(offered)
     for run, count in enumerate(offered):
         for which in range(count):
+            card = page.locator(".gd-card").nth(run)
+            if card.locator("[aria-expanded=false]").count():
+                card.locator(".gd-summary").click()
             with new_payload(page):
-                page.locator(".gd-card").nth(run).locator("button").nth(which).click()
+                card.locator(".gd-remedies button").nth(which).click()
             assert Verdict(verdicts(page)[run]).rank > Verdict(before[run]).rank
             with new_payload(page):
                 page.go_back()
@@ -198,11 +213,13 @@ def test_each_remedy_improves_its_verdict(page, server, query):
 
 def test_the_presets_do_what_they_say(page, server):
     visit(page, server)
+    page.keyboard.press("Home")
     with new_payload(page):
         page.get_by_role("button", name="Too slow").click()
+    expect(page.locator(".gd-transport output")).to_have_text("epoch 50.0")
     assert verdicts(page) == ["slow"] * 3
     with new_payload(page):
-        page.get_by_role("button", name="Zigzag").click()
+        press(page, "Zigzag")
     path = next(trace for trace in traces(page, "paths") if trace["name"] == "Batch" and trace["showlegend"])
     steps = np.diff(path["y"][:12])
     assert (steps[1:] * steps[:-1] < 0).all()
@@ -217,7 +234,7 @@ def test_a_kept_run_stays_as_a_faint_trace(page, server):
     visit(page, server, "rate=0.1&method=batch")
     kept = next(trace for trace in traces(page, "loss") if trace["name"] == "Batch")
     with new_payload(page):
-        page.get_by_role("button", name="Keep").click()
+        press(page, "Keep")
     with new_payload(page):
         page.locator(".gd-typed").fill("0.01")
         page.keyboard.press("Enter")

@@ -7,16 +7,19 @@ import pytest
 
 import gdviz
 from gdviz.experiment import dial
+from gdviz.experiment.explore import Exploration
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FUNCTIONS, SAMPLES
 from gdviz.player.packing import pack
 from gdviz.player.payload import Controls, make_payload, sweep_payload
-from gdviz.settings import View
+from gdviz.problems.table.facts import Overfit
+from gdviz.settings import ExploreSettings, View
 from gdviz.tables.samples import sample_path
 
 STUDY = pd.read_csv(sample_path("study"))
 VIEWS = [View(), View(gap=True, split=True, zoom=True, residuals=True, axis="seconds", log_axis=False, basins=True)]
+VIEWS.append(View(surface=True, split=True, axis="rows"))
 
 
 def staged(view=None, table=STUDY, **settings):
@@ -59,7 +62,9 @@ def test_curves_and_lines_are_those_of_the_true_iterates():
     intercept, slope = race.problem.design.own_units(race.runs[1].history.weights[9])
     (curve,), (line,) = marks(figures, 1, "loss"), marks(figures, 1, "data")
     cost = np.mean((intercept + slope * STUDY.hours - STUDY.grade) ** 2) / 2
-    assert curve.points[9] == pytest.approx([60 + 8, cost])  # eight updates make an epoch, with a short last batch
+    assert curve.points[9] == pytest.approx(
+        [(60 + 8) / 60, cost]
+    )  # eight updates make an epoch, with a short last batch
     assert line.points[9, :, 1] == pytest.approx(intercept + slope * line.points[9, :, 0])
 
 
@@ -137,3 +142,42 @@ def test_the_dial_follows_the_scale_of_the_problem():
     low, high = dial.span(race)
     assert all(low < run.rate < high for run in race.runs)
     assert high > 1e5
+
+
+@pytest.mark.parametrize(
+    ("formula", "settings", "low", "high"),
+    [
+        ("2πr^2 + 2000/r", {"start": 2, "window": [-3, 14]}, 553.6, 1025.1),  # the bottom, and the start
+        ("x e^-x", {"start": 2, "window": [-3, 3]}, 2 / np.e**2, 1 / np.e),  # the start, and the hump
+    ],
+)
+def test_a_wall_does_not_flatten_the_part_of_a_curve_that_matters(formula, settings, low, high):
+    figures = FunctionFigures(Exploration(ExploreSettings(formula=formula, **settings)), View())
+    bottom, top = figures.panels[0].layout["yaxis"]["range"]
+    assert bottom < low < high < top < bottom + 5 * (high - low)
+    assert np.ptp(figures.value_span) < 5 * (high - low)
+
+
+def test_a_parabola_keeps_its_frame_wherever_the_start_is():
+    races = (Exploration(ExploreSettings(start=start, window=[-7, 7])) for start in (0, 0.5, 6))
+    assert len({FunctionFigures(race, View()).frame for race in races}) == 1
+
+
+def test_the_surface_marks_every_lowest_point_and_the_basin_map_names_its_run():
+    settings = ExploreSettings(formula="(x^2 - 1)^2 + y^2", window=[-2, 2, -2, 2], optimizer="adam", rate=0.1, steps=20)
+    surface, _, basins = FunctionFigures(Exploration(settings), View(surface=True, basins=True)).panels
+    assert sorted(star["x"] for star in surface.layout["scene"]["annotations"]) == pytest.approx([-1, 1], abs=1e-4)
+    assert basins.title == "Basins of Adam at rate 0.1"
+
+
+def test_the_held_out_curve_is_marked_where_overfitting_begins():
+    race, figures = staged(table=STUDY[:20], degree=12, holdout=0.4, method="batch", optimizer="adam", epochs=3000)
+    fact, (_, held, turn) = race.runs[0].fact(Overfit), marks(figures, 0, "loss")
+    assert turn.points[-1, 0] == pytest.approx([fact.update, fact.then])
+    assert fact.then <= held.points[:, 1].min()
+
+
+@pytest.mark.parametrize(("view", "title", "scale"), [({}, "epochs", "linear"), ({"axis": "rows"}, "rows seen", "log")])
+def test_the_cost_is_drawn_against_epochs_unless_a_link_says_otherwise(view, title, scale):
+    x = staged(View(**view))[1].panels[1].layout["xaxis"]
+    assert (x["title"]["text"], x["type"]) == (title, scale)

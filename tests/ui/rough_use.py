@@ -123,7 +123,11 @@ class Visitor:
     def __init__(self, seed, monkeypatch):
         self.random, self.screen, self.done = random.Random(seed), Screen(), []
         self.app = AppTest.from_file(PAGE, default_timeout=120)
-        self.open = {f"{page}-{drawer}": True for page in TABS for drawer in ("more", "view")}
+        self.open = {
+            f"{page}-{drawer}": True
+            for page in TABS
+            for drawer in ("columns", "model", "optimizers", "stopping", "view")
+        }
         show, download_button = component.show, st.download_button
 
         def watched_show(key, payload, on_event=None):
@@ -273,7 +277,7 @@ class Visitor:
             {"preset": pick(list(PRESETS))},
             {"place": [pick([0, -3.5, 80]), pick([0, 2.5, 1e9])]},
             {"remedy": [pick([0, 1, 2]), 0]},
-            {"zoom": pick([True, False])},
+            {"view": pick(["zoom", "split", "surface"]), "on": pick([True, False])},
             {"keep": pick([True, True, False])},
         ]
         if self.player:

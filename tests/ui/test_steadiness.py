@@ -45,8 +45,9 @@ def test_rough_use_after_a_link(link, visitor):
 def test_every_view_with_a_kept_run_and_every_export(visitor):
     visitor.use_player({"keep": True})
     visitor.use_player({"rate": 0.02})
-    visitor.use_player({"zoom": True})
-    for name in ("log_axis", "gap", "split", "residuals", "spread"):
+    for view in ("zoom", "surface", "split"):
+        visitor.use_player({"view": view, "on": True})
+    for name in ("log_axis", "gap", "residuals", "spread"):
         visitor.set(f"compare-{name}", name != "log_axis")
     for axis in ("seconds", "updates"):
         visitor.set("compare-axis", axis)
@@ -90,7 +91,7 @@ def test_a_replaced_table_is_freed_without_a_collection(visitor):
     try:
         visitor.use_player({"keep": True})
         visitor.fetch_sweep()
-        for tab in ("This step", "Rate map", "3D", "Data", "Results"):
+        for tab in ("This step", "Rate map", "Data", "Results"):
             visitor.change_tab(tab)
         visitor.set("compare-epochs", 3 * 10**9)
         visitor.upload("two rows")

@@ -1,37 +1,53 @@
-// One card a run: its verdict as a sign, a word and a colour, why, and what to do about it.
+// One card a run. It is a line with the verdict, until the run fails or the card is opened: then it says why, and what to do.
 import { button, element, setText, shortNumber } from "./dom.js";
 
 const SIGNS = {
   converged: "✓",
   noisy: "≈",
   slow: "…",
+  overfitting: "↗",
   oscillating: "⇄",
-  overfitting: "∪",
   diverging: "✕",
   "no-minimum": "↘",
   "local-minimum": "∪",
   saddle: "∿",
 };
+const FAILED = ["oscillating", "diverging"];
 const BULLETS = { circle: "●", square: "■", diamond: "◆", "triangle-up": "▲", "triangle-down": "▼", pentagon: "⬟" };
+
+// A run's name, after its marker in its colour.
+export function runName(run) {
+  return element("b", { class: "gd-run", style: `--run:var(--${run.colour});--bullet:"${BULLETS[run.marker]}"` }, run.label);
+}
 
 export class Cards {
   constructor(player) {
     this.player = player;
     this.node = element("div", { class: "gd-cards", role: "status" });
+    this.opened = new Map(); // what the user chose, by the run's label; closing a failed run's card lasts for one result
+  }
+
+  // The height that open cards add, in pixels.
+  get unfolded() {
+    return Math.max(...this.cards.map(({ node, summary }) => node.offsetHeight - summary.offsetHeight));
   }
 
   update() {
+    for (const [label, open] of this.opened) if (!open) this.opened.delete(label);
     this.cards = this.player.payload.runs.map((run, index) => {
-      const remedy = (label, which) => button(label, "", () => this.player.send({ remedy: [index, which] }));
-      const parts = {
-        verdict: element("span", { class: "gd-verdict" }),
-        rate: element("span", { class: "gd-rate" }),
-        message: element("span", { class: "gd-message" }),
-        remedies: element("span", { class: "gd-remedies" }, ...run.remedies.map(remedy)),
+      const remedy = (label, which) => button(label, null, () => this.player.send({ remedy: [index, which] }));
+      const verdict = element("span", { class: "gd-verdict" });
+      const rate = element("span", { class: "gd-rate" });
+      const message = element("span", { class: "gd-message" });
+      const remedies = element("span", { class: "gd-remedies" }, ...run.remedies.map(remedy));
+      const toggle = () => {
+        this.opened.set(run.label, summary.ariaExpanded !== "true");
+        this.show();
       };
-      const name = element("b", { style: `color:var(--${run.colour})` }, `${BULLETS[run.marker]} ${run.label}`);
-      const head = element("header", {}, name, parts.verdict, parts.rate);
-      return { ...parts, node: element("div", { class: "gd-card" }, head, element("p", {}, parts.message, parts.remedies)) };
+      const line = element("span", { class: "gd-line" }, runName(run), verdict);
+      const summary = element("button", { type: "button", class: "gd-summary", onclick: toggle }, line, rate);
+      const node = element("div", { class: "gd-card" }, summary, element("p", {}, message, remedies));
+      return { node, summary, verdict, rate, message, remedies };
     });
     this.node.dataset.count = this.cards.length;
     this.node.replaceChildren(...this.cards.map((card) => card.node));
@@ -42,11 +58,12 @@ export class Cards {
     const { payload, sweep, swept } = this.player;
     this.cards.forEach((card, index) => {
       const run = payload.runs[index];
-      const { verdict, message } = swept === null ? run : sweep.runs[index][swept];
+      const { verdict, message, headline } = swept === null ? run : sweep.runs[index][swept];
       const rate = run.rate !== null && (swept === null ? run.rate : sweep.rates[swept]);
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
-      setText(card.verdict, `${SIGNS[verdict]} ${verdict.replace("-", " ")}`);
+      card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? FAILED.includes(verdict));
+      setText(card.verdict, `${SIGNS[verdict]} ${headline}`);
       setText(card.rate, rate ? `rate ${shortNumber(rate)}` : "");
       setText(card.message, message);
       card.remedies.hidden = swept !== null;

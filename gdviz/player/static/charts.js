@@ -3,6 +3,8 @@ import { element } from "./dom.js";
 import { Panel } from "./panel.js";
 import { tracesAt } from "./traces.js";
 
+const FIGURE_TYPE = 13; // pixels, in gdviz/figures/panel.py
+
 export class Charts {
   constructor(parent, send) {
     this.send = send;
@@ -12,7 +14,7 @@ export class Charts {
     this.node = element("div", { class: "gd-charts" }, this.row);
     parent.append(this.node);
     this.sizes = new ResizeObserver(() => this.refit());
-    this.sizes.observe(this.row);
+    this.sizes.observe(this.node);
   }
 
   get tracks() {
@@ -29,7 +31,7 @@ export class Charts {
     const presenting = document.documentElement.classList.contains("gd-presenting");
     const colours = { ...this.payload.themes[red > 128 ? "dark" : "light"] };
     colours.paper = getComputedStyle(this.node).getPropertyValue("--st-background-color").trim() || colours.paper;
-    this.look = { colours, scale: presenting ? Math.max(1.35, window.innerWidth / 1050) : 1 };
+    this.look = { colours, scale: presenting ? Number.parseFloat(getComputedStyle(this.node).fontSize) / FIGURE_TYPE : 1 };
     for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
   }
 
@@ -43,7 +45,8 @@ export class Charts {
       this.row.append(...[...this.panels.values()].map((panel) => panel.node));
     }
     for (const spec of payload.panels) this.panels.get(spec.id).update(spec);
-    this.row.dataset.rows = Math.ceil(payload.panels.reduce((sum, spec) => sum + spec.width, 0) / 3.001);
+    const split = ids.includes("paths0");
+    this.row.dataset.layout = ids.length > 3 ? "split" : ids.length === 3 && !split ? "hero" : "row";
     if (payload.height) this.row.style.setProperty("--height", `${payload.height}px`);
   }
 
@@ -78,9 +81,10 @@ export class Charts {
 
   tracesFor(panel, view, clock = this.clock) {
     // The last run goes at the back: it is usually the noisiest, and would hide the rest.
-    const traces = this.tracks.map((track, run) => {
+    const traces = this.tracks.map((track, run, all) => {
       const visible = this.hidden.has(run) ? "legendonly" : true;
-      return tracesAt(track, clock, panel, view).map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
+      const drawn = tracesAt(track, clock, panel, view, (run + 0.5) / all.length - 0.5);
+      return drawn.map((trace) => ({ ...trace, meta: run, legendrank: run, visible }));
     });
     return panel === "data" ? traces.flat() : traces.reverse().flat();
   }

@@ -1,7 +1,9 @@
 // The learning-rate dial. While it is dragged it only picks among runs that Python has already made.
-import { button, element, lastUpTo, shortNumber } from "./dom.js";
+import { runName } from "./cards.js";
+import { button, element, folded, lastUpTo, setText, shortNumber } from "./dom.js";
 
 const NOTCHES = 2000;
+const FIRST_PRESETS = ["Good", "Too slow", "Explodes"]; // the rest are folded away
 
 export class Dial {
   constructor(player) {
@@ -25,16 +27,18 @@ export class Dial {
       type: "text",
       class: "gd-typed",
       "aria-label": "Type a learning rate",
-      title: "A number, auto or best; or one for each run, separated by commas",
+      title: "A number, auto, best or bold; or one for each run, separated by commas",
       onchange: () => this.type(),
     });
-    this.presets = element("div", { class: "gd-presets" });
+    this.presets = element("span", { class: "gd-group" });
+    this.morePresets = element("span", { class: "gd-group" });
     this.names = element("div", { class: "gd-names" });
     this.bands = element("div", { class: "gd-bands" });
     this.ticks = element("div", { class: "gd-ticks" });
     const label = element("label", { title: "How big a step each update takes" }, "Learning rate", this.typed);
+    const presets = element("div", { class: "gd-presets" }, this.presets, ...folded("⋯", "More presets", this.morePresets));
     const track = element("div", { class: "gd-track" }, this.bands, this.ticks, this.slider);
-    this.node = element("div", { class: "gd-dial" }, element("div", {}, label, this.presets), this.names, track);
+    this.node = element("div", { class: "gd-dial" }, label, element("div", { class: "gd-scale" }, this.names, track), presets);
   }
 
   share(rate) {
@@ -55,47 +59,67 @@ export class Dial {
     const { payload, sweep } = this.player;
     const [low, high] = payload.dial.span;
     const ticks = [];
-    const every = Math.ceil(Math.log10(high / low) / 9);
+    const every = Math.ceil(Math.log10(high / low) / Math.min(9, window.innerWidth / 110));
     for (let power = Math.ceil(Math.log10(low)); power <= Math.log10(high); power++) {
       if (power % every === 0) ticks.push(this.at(10 ** power, "span", {}, shortNumber(10 ** power)));
     }
     this.ticks.replaceChildren(...ticks);
     const rated = payload.runs.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
-    this.node.style.setProperty("--bands", rated.length);
     this.node.dataset.bands = rated.length;
-    this.names.replaceChildren(...rated.map(({ run }) => element("span", { style: `color:var(--${run.colour})` }, run.label)));
+    this.names.replaceChildren(...rated.map(({ run }) => runName(run)));
     this.bands.replaceChildren(...rated.map(({ run, index }) => this.band(run, index, sweep)));
     this.node.dataset.live = Boolean(sweep);
     this.slider.title = sweep || payload.sweep ? "" : "This job is large, so the runs follow when you let go";
-
-    const choose = (text, title, event) => button(text, title, () => this.player.send(event));
-    const buttons = payload.editable
-      ? [
-          ...payload.dial.presets.map((name) => choose(name, `Show what “${name}” looks like`, { preset: name })),
-          choose("Auto", "A safe rate for each run, worked out from the problem", { rate: "auto" }),
-          choose("Best", "Tune each run's rate, for a fair race", { rate: "best" }),
-        ]
-      : Object.entries(sweep?.presets ?? {}).map(([name, rate]) => button(name, "", () => this.pick(rate)));
-    if (!payload.editable && sweep) buttons.push(button("As saved", "", () => this.player.preview(null)));
-    const key = buttons.map((made) => made.textContent).join();
-    if (key !== this.presets.dataset.key) this.presets.replaceChildren(...buttons); // else keep the keyboard's focus
-    this.presets.dataset.key = key;
     this.slider.disabled = this.typed.disabled = !payload.editable && !sweep;
+    this.offerPresets();
     this.show();
+  }
+
+  offerPresets() {
+    const { payload, sweep, transport } = this.player;
+    const sent = (text, title, event) => ({ text, title, act: () => this.player.send(event) });
+    const presets = payload.editable
+      ? [
+          ...payload.dial.presets.map((name) => sent(name, `Show what “${name}” looks like`, { preset: name })),
+          sent("Auto", "A safe rate for each run, worked out from the problem", { rate: "auto" }),
+          sent("Best", "Tune each run's rate, for a fair race", { rate: "best" }),
+        ]
+      : Object.entries({ ...sweep?.presets, ...sweep?.unavailable }).map(([text, rate]) => ({ text, act: () => this.pick(rate) }));
+    if (!payload.editable && sweep) presets.push({ text: "As saved", act: () => this.player.preview(null) });
+    for (const [group, first] of [[this.presets, true], [this.morePresets, false]]) {
+      const own = presets.filter(({ text }) => FIRST_PRESETS.includes(text) === first);
+      while (group.children.length > own.length) group.lastChild.remove();
+      own.forEach(({ text, title = "", act }, i) => {
+        const reason = sweep?.unavailable[text];
+        const onclick = () => {
+          if (!transport.playing) transport.seek(Infinity); // at the start there would be nothing to see
+          act();
+        };
+        const made = group.children[i] ?? group.appendChild(button("", null, null)); // an old one keeps the focus
+        setText(Object.assign(made, { title: reason ?? title, disabled: Boolean(reason), onclick }), text);
+      });
+    }
   }
 
   band(run, index, sweep) {
     const band = element("div", { class: "gd-band" });
     const runs = sweep?.runs[index] ?? [];
+    const own = this.share(run.rate);
+    const across = (from, to) => `left:${100 * from}%;width:${100 * (to - from)}%`;
     let from = 0;
     runs.forEach(({ verdict }, i) => {
       if (runs[i + 1]?.verdict === verdict) return;
       const to = runs[i + 1] ? this.share(Math.sqrt(sweep.rates[i] * sweep.rates[i + 1])) : 1;
-      const style = `left:${100 * from}%;width:${100 * (to - from)}%;--verdict:var(--${verdict})`;
-      band.append(element("i", { "data-verdict": verdict, style }, to - from > 0.075 && verdict.replace("-", " ")));
+      const colour = `--verdict:var(--${verdict})`;
+      // The word goes on whichever side of the needle has more room.
+      const room = own <= from || own >= to ? [from, to] : own - from > to - own ? [from, own] : [own, to];
+      const word = element("span", {}, verdict.replace("-", " "));
+      band.append(element("i", { "data-verdict": verdict, style: `${across(from, to)};${colour}` }));
+      band.append(element("div", { class: "gd-word", style: `${across(...room)};${colour}` }, word));
       from = to;
     });
-    const limit = sweep?.limits[index];
+    const [limit, usable] = [sweep?.limits[index], sweep?.usableLimits[index]];
+    if (usable) band.append(this.at(usable.rate, "b", { class: "gd-limit gd-usable", title: usable.text }));
     if (limit) band.append(this.at(limit.rate, "b", { class: "gd-limit", title: limit.text }));
     band.append(this.at(run.rate, "b", { class: "gd-own" }));
     return band;
@@ -109,7 +133,7 @@ export class Dial {
     this.node.dataset.shared = shared;
     if (!this.held) this.slider.value = NOTCHES * this.share(Math.max(...rates));
     this.slider.setAttribute("aria-valuetext", rates.map(shortNumber).join(", "));
-    if (this.held && !sweep) return;
+    if ((this.held && !sweep) || (this.typed.matches(":focus") && payload.editable)) return; // it is being set
     this.typed.value = swept === null ? payload.dial.typed : String(rates[0]);
   }
 

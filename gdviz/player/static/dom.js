@@ -13,6 +13,16 @@ export function button(text, title, onclick, attributes = {}) {
   return element("button", { type: "button", title, onclick, ...attributes }, text);
 }
 
+// A button that unfolds the controls after it.
+export function folded(text, title, controls) {
+  const toggle = button(text, title, () => toggle.setAttribute("aria-expanded", toggle.ariaExpanded !== "true"), {
+    class: "gd-unfold",
+    "aria-expanded": "false",
+    "aria-label": title,
+  });
+  return [toggle, controls];
+}
+
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }

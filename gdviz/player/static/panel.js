@@ -1,6 +1,7 @@
 // One panel: a Plotly figure, and above it a canvas that takes over the runs while they move.
-import { paint, screenMap } from "./canvas.js";
+import { paint } from "./canvas.js";
 import { button, element, setText } from "./dom.js";
+import { startMover, watchPointer } from "./pointing.js";
 import { dressed } from "./traces.js";
 
 const PLOT_CONFIG = {
@@ -17,20 +18,23 @@ export class Panel {
     this.host = host;
     this.title = element("b");
     this.note = element("span", { class: "gd-note" });
-    this.tools = element("span", { class: "gd-tools" });
+    this.tools = element("span", { class: "gd-group gd-tools" });
     this.plot = element("div", { class: "gd-plot" });
-    this.canvas = element("canvas");
+    this.canvas = element("canvas", { role: "img" });
     this.body = element("div", { class: "gd-body" }, this.plot, this.canvas);
     const save = (format) => button(format.toUpperCase(), "Save this panel for a slide", () => this.save(format));
-    const saving = element("span", { class: "gd-save" }, save("png"), save("svg"));
-    const caption = element("figcaption", {}, this.title, this.note, saving, this.tools);
+    this.mover = startMover(this);
+    const saving = element("span", { class: "gd-group gd-save" }, save("png"), save("svg"));
+    const caption = element("figcaption", {}, this.title, this.note, this.mover, saving, this.tools);
     this.node = element("figure", { class: "gd-panel" }, caption, this.body);
-    this.watchClicks();
+    watchPointer(this);
   }
 
   update(spec) {
     this.spec = spec;
-    Object.assign(this.node.dataset, { panel: spec.id, legend: spec.layout.showlegend });
+    Object.assign(this.node.dataset, { panel: spec.id, legend: spec.layout.margin.t > 20 });
+    this.canvas.setAttribute("aria-label", spec.description);
+    this.mover.hidden = spec.click !== "place";
     this.node.style.setProperty("--share", spec.width);
     setText(this.title, spec.title);
     const hint = spec.layout.scene ? "drag to turn" : spec.click === "place" ? "click to move the start" : "";
@@ -70,13 +74,14 @@ export class Panel {
     };
   }
 
-  figure(look, width, height, clock) {
+  figure(look, width, height, clock, narrow) {
     const { traces, above, layout, id, framing } = this.spec;
     const view = this.view(width, height, look.scale);
     const runs = this.host.tracesFor(id, view, clock).map((trace, i) => ({ ...trace, uid: `run${i}` }));
     const margin = Object.fromEntries(Object.entries(layout.margin).map(([side, px]) => [side, px * look.scale]));
     const font = { ...layout.font, family: getComputedStyle(this.node).fontFamily };
-    const data = [...traces.filter((trace) => !this.host.hidden.has(trace.meta)), ...runs, ...above];
+    const marks = narrow ? above.map((trace) => ({ ...trace, showlegend: false })) : above;
+    const data = [...traces.filter((trace) => !this.host.hidden.has(trace.meta)), ...runs, ...marks];
     const made = dressed({ data, layout: { ...layout, font, margin, uirevision: layout.scene && framing } }, look);
     if (view) [made.layout.xaxis.range, made.layout.yaxis.range] = view.ranges.map((range) => [...range]);
     return made;
@@ -84,7 +89,7 @@ export class Panel {
 
   config() {
     const reset = { name: "Reset the zoom", icon: Plotly.Icons.home, click: () => this.host.zoomed(this, null) };
-    this.buttons ??= this.spec.layout.scene ? ["resetCameraDefault3d"] : ["zoom2d", "pan2d", reset];
+    this.buttons ??= this.spec.layout.scene ? ["tableRotation", "resetCameraLastSave3d"] : ["zoom2d", "pan2d", reset];
     return { ...PLOT_CONFIG, modeBarButtons: [this.buttons] };
   }
 
@@ -92,10 +97,13 @@ export class Panel {
   async rest(clock) {
     const { clientWidth: width, clientHeight: height } = this.body;
     if (!width) return;
-    const { data, layout } = this.figure(this.host.look, width, height, clock);
+    const { look, payload } = this.host;
+    const narrow = payload.runs && width < 540 * look.scale; // then a player's legend has room for the runs alone
+    const { data, layout } = this.figure(look, width, height, clock, narrow);
     const first = !this.plot.on;
     this.drawn = this.wanted();
     this.node.classList.remove("gd-moving");
+    if (this.spec.id === "paths" && height < 260 * look.scale) layout.showlegend = false; // it would cover the paths
     await Plotly.react(this.plot, data, { ...layout, width, height }, this.config());
     if (first) this.listen();
   }
@@ -113,6 +121,7 @@ export class Panel {
   }
 
   listen() {
+    for (const drawing of this.plot.querySelectorAll(".main-svg")) drawing.ariaHidden = true; // the canvas describes it
     this.plot.on("plotly_legendclick", ({ data, curveNumber }) => this.host.toggle(data[curveNumber].meta));
     this.plot.on("plotly_relayout", (change) => {
       if (!Object.keys(change).some((key) => /^[xy]axis/.test(key))) return;
@@ -124,26 +133,6 @@ export class Panel {
       if (this.spec.click !== "point" || !points.length) return;
       const { x, y, customdata } = points[0];
       this.host.send({ point: { panel: this.spec.id, x, y, customdata } });
-    });
-  }
-
-  // A press and release in one place is a click. It waits a moment, since a double click resets the zoom instead.
-  watchClicks() {
-    this.body.addEventListener("pointerdown", (down) => {
-      const again = this.pendingClick;
-      clearTimeout(this.pendingClick);
-      this.pendingClick = null;
-      if (again || down.button || this.spec.click !== "place" || !down.target.matches(".nsewdrag")) return;
-      const release = (up) => {
-        if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4) return;
-        const { left, top } = this.plot.getBoundingClientRect();
-        const place = screenMap(this.plot).data(down.clientX - left, down.clientY - top);
-        this.pendingClick = setTimeout(() => {
-          this.pendingClick = null;
-          this.host.send({ place });
-        }, 220);
-      };
-      window.addEventListener("pointerup", release, { once: true, capture: true });
     });
   }
 

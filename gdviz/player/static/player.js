@@ -3,31 +3,34 @@ import { Cards } from "./cards.js";
 import { Charts } from "./charts.js";
 import { Dial } from "./dial.js";
 import { button, lastUpTo } from "./dom.js";
+import { listenForKeys } from "./keys.js";
 import { Transport } from "./transport.js";
 import { unpack } from "./unpack.js";
 
 const SETTLE_MS = 180; // how long things must be still before Plotly takes the runs back from the canvas
 const SWEEP_WAIT_MS = 250;
+const VIEWS = {
+  zoom: ["Zoom to ★", "Look closely at how each run ends"],
+  surface: ["3D", "The same ground as a surface"],
+  split: ["Side by side", "One plot for each run"],
+};
 
 export class Player extends Charts {
   constructor(parent, send) {
     super(parent, send);
     this.sweep = null;
-    this.swept = null; // the swept of the sweep on screen, or null for the payload's own runs
+    this.swept = null; // the index of the sweep's rate on screen, or null for the payload's own runs
     this.dial = new Dial(this);
     this.cards = new Cards(this);
     this.transport = new Transport(this);
     this.node.classList.add("gd-player");
-    this.node.prepend(this.dial.node, this.cards.node);
-    this.node.append(this.transport.node);
+    this.node.prepend(this.dial.node);
+    this.node.append(this.cards.node, this.transport.node);
+    this.sizes.observe(this.cards.node);
     this.listeners = new AbortController();
     const { signal } = this.listeners;
-    document.addEventListener("keydown", (event) => this.onKey(event), { signal });
-    const noteClick = ({ target }) => {
-      this.clicked = target.closest("button, summary, a");
-    };
+    listenForKeys(this, signal);
     window.addEventListener("resize", () => this.refit(), { signal });
-    document.addEventListener("pointerdown", noteClick, { signal });
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.present(false), { signal });
   }
 
@@ -77,15 +80,17 @@ export class Player extends Charts {
 
   // Give the panels whatever height the screen has left, so that the transport bar is in view without scrolling.
   fitScreen() {
-    if (!this.scroller || this.dial.held) return;
-    const rows = Number(this.row.dataset.rows);
-    const { clientHeight: now } = this.panels.values().next().value.body;
-    const bottom = this.row.getBoundingClientRect().bottom + this.transport.node.offsetHeight + this.scroller.scrollTop;
     const presenting = document.documentElement.classList.contains("gd-presenting");
-    const spare = (window.innerHeight - bottom - (presenting ? 24 : 60)) / rows;
-    const height = Math.round(Math.max(210, Math.min(now + spare, this.row.clientWidth * 0.48)));
-    // A line more or less in a verdict is no reason to redraw everything.
-    if (height > now + 22 || height < now - (presenting ? 14 : 44)) this.row.style.setProperty("--height", `${height}px`);
+    const scroller = this.scroller ?? document.documentElement;
+    if (this.dial.held) return;
+    if (window.frameElement && !this.scroller && !presenting) return this.row.style.removeProperty("--height");
+    const now = this.row.clientHeight;
+    const below = Number.parseFloat(getComputedStyle(this.node).getPropertyValue("--below"));
+    const spare = window.innerHeight - this.node.getBoundingClientRect().bottom - scroller.scrollTop;
+    // An open card takes the room kept below before it takes any from the panels, which would be drawn again.
+    const wanted = now + spare - Math.max(below - this.cards.unfolded, 0);
+    const height = Math.round(Math.max(240, Math.min(wanted, this.row.clientWidth * 0.62)));
+    if (Math.abs(height - now) > 10) this.row.style.setProperty("--height", `${height}px`);
   }
 
   // The sweep is in the payload, or at a URL to fetch once the first picture is up.
@@ -103,18 +108,21 @@ export class Player extends Charts {
   }
 
   showTools() {
-    const { editable, kept, zoomed } = this.payload;
-    const key = [editable, kept, zoomed, ...this.panels.keys()].join();
+    const { editable, kept, views } = this.payload;
+    const key = JSON.stringify([editable, kept, views, ...this.panels.keys()]);
     if (key === this.toolsKey) return;
     this.toolsKey = key;
-    const tools = [
+    const keeping = [
       editable && button("Keep", "Leave this run on screen, faintly, to compare with the next", () => this.send({ keep: true })),
       kept > 0 && button(`Clear ${kept}`, "Remove the kept runs", () => this.send({ keep: false })),
-      button("Present", "Full screen, with large type (F)", () => this.present(), { class: "gd-present" }),
     ];
-    this.transport.extras.replaceChildren(...tools.filter(Boolean));
-    const zoom = button(zoomed ? "Zoom out" : "Zoom to ★", "Zoom to the optimum", () => this.send({ zoom: !zoomed }));
-    this.panels.values().next().value.tools.replaceChildren(...(typeof zoomed === "boolean" ? [zoom] : []));
+    this.transport.keeping.replaceChildren(...keeping.filter(Boolean));
+    const toggles = Object.entries(views).map(([view, on]) =>
+      button(...VIEWS[view], () => this.send({ view, on: !on }), { "aria-pressed": String(on), "data-view": view }),
+    );
+    const focused = document.activeElement.dataset.view;
+    this.panels.values().next().value.tools.replaceChildren(...toggles);
+    toggles.find((toggle) => toggle.dataset.view === focused)?.focus();
   }
 
   preview(swept) {
@@ -161,32 +169,6 @@ export class Player extends Charts {
     if (on) document.documentElement.requestFullscreen?.().catch(() => {}); // refused inside some frames
     else if (document.fullscreenElement) document.exitFullscreen();
     this.refit();
-  }
-
-  onKey(event) {
-    const { target, key } = event;
-    const typing = target.matches("textarea, select, [contenteditable], input:not([type=range], [type=checkbox])");
-    const ours = this.node.contains(target);
-    const busy = !ours && target.matches("input, canvas, [role=tab], [role=slider], [role=radio], [role=option]");
-    if (typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const { transport } = this;
-    const actions = {
-      f: () => this.present(),
-      Escape: () => this.present(false),
-      ...(!busy && {
-        ArrowLeft: () => transport.step(-1),
-        ArrowRight: () => transport.step(1),
-        Home: () => transport.seek(0),
-        End: () => transport.seek(Infinity),
-      }),
-    };
-    // Space presses a button that the keyboard reached; after a click with the mouse it still plays.
-    const pressing = target.matches("button, summary, a, [type=checkbox]") && target !== this.clicked;
-    if (!pressing) actions[" "] = () => transport.toggle();
-    const action = actions[key.length === 1 ? key.toLowerCase() : key];
-    if (!action) return;
-    if (key !== "Escape") event.preventDefault();
-    action();
   }
 
   destroy() {

@@ -18,6 +18,12 @@ function piece(mark, from, to, looks) {
   return { ...mark.trace, ...slice(mark, from, to), ...hover, showlegend: false, ...looks };
 }
 
+function arrow({ trace }, tail, tip) {
+  const color = (trace.line ?? trace.marker).color;
+  const marker = { color, symbol: "arrow", angleref: "previous", size: [0, 20], opacity: 1 };
+  return { type: "scatter", mode: "markers", marker, hoverinfo: "skip", showlegend: false, x: [tail[0], tip[0]], y: [tail[1], tip[1]] };
+}
+
 // Where a trail that has left the picture last crossed its edge: an arrow there, and how many points came before it.
 function exit(mark, frame, view) {
   const place = (i) => view.toUnit([mark.points[2 * i], mark.points[2 * i + 1]]);
@@ -31,9 +37,16 @@ function exit(mark, frame, view) {
   const shares = to.map((unit, i) => (Math.abs(unit) > 1 ? (Math.sign(unit) - from[i]) / (unit - from[i]) : 1));
   const along = (share) => view.fromUnit(from.map((unit, i) => unit + share * (to[i] - unit)));
   const [tail, tip] = [along(Math.min(...shares) * 0.5 - 1e-3), along(Math.min(...shares) * 0.999)];
-  const marker = { ...mark.trace.marker, symbol: "arrow", angleref: "previous", size: [0, 20], opacity: 1 };
-  const looks = { type: "scatter", mode: "markers", marker, hoverinfo: "skip", showlegend: false };
-  return { end: last + 2, arrow: { ...looks, x: [tail[0], tip[0]], y: [tail[1], tip[1]] } };
+  return { end: last + 2, arrow: arrow(mark, tail, tip) };
+}
+
+// A fitted line that lies wholly above or below the picture leaves an arrow on that edge, `along` from its middle.
+function departure(mark, shape, view, along) {
+  if (!view || !mark.trace.name) return [];
+  const heights = shape.y.map((y) => view.toUnit([0, y])[1]).filter(Number.isFinite);
+  const side = Math.sign(heights[0]);
+  if (!heights.length || heights.some((unit) => (shape.mode === "lines" ? side * unit : Math.abs(unit)) <= 1)) return [];
+  return [arrow(mark, view.fromUnit([along, 0]), view.fromUnit([along, 0.999 * side]))];
 }
 
 function trail(mark, frame, view) {
@@ -54,13 +67,14 @@ function trail(mark, frame, view) {
   ].filter((trace) => trace === head || trace.showlegend || trace.x.length > 1);
 }
 
-export function tracesAt(track, clock, panel, view) {
+export function tracesAt(track, clock, panel, view, along) {
   const frame = lastUpTo(track.clock, clock);
   return track.marks.flatMap((mark) => {
     if (mark.panel !== panel) return [];
     if (mark.kind !== "shape") return trail(mark, frame, view);
     const at = mark.frames ? lastUpTo(mark.frames, frame) : frame;
-    return [{ ...mark.trace, ...slice(mark, at * mark.size, (at + 1) * mark.size) }];
+    const shape = { ...mark.trace, ...slice(mark, at * mark.size, (at + 1) * mark.size) };
+    return [shape, ...departure(mark, shape, view, along)];
   });
 }
 

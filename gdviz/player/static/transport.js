@@ -1,5 +1,5 @@
 // Play, pause, step and scrub. Time runs on a log scale: slowly at first, where most of the journey is.
-import { button, element, lastUpTo, setText, shortNumber } from "./dom.js";
+import { button, element, folded, lastUpTo, setText, shortNumber } from "./dom.js";
 
 const SECONDS = 12; // for a whole run, at speed 1
 const TICKS = 10000;
@@ -20,19 +20,30 @@ export class Transport {
     this.readout = element("output", { "aria-live": "off" });
     const speeds = [0.25, 0.5, 1, 2, 4].map((value) => element("option", { value, selected: value === 1 }, `${value}×`));
     this.speed = element("select", { "aria-label": "Speed", title: "Speed" }, ...speeds);
-    this.extras = element("span", { class: "gd-extras" });
+    this.keeping = element("span", { class: "gd-group" });
+    this.position = element(
+      "span",
+      { class: "gd-position" },
+      control("◀", "Step back (←)", () => this.step(-1)),
+      this.readout,
+      control("▶", "Step forward (→)", () => this.step(1)),
+    );
+    const more = element(
+      "span",
+      { class: "gd-group" },
+      control("|◀", "Back to the start (Home)", () => this.seek(0)),
+      control("▶|", "To the end (End)", () => this.seek(Infinity)),
+      this.speed,
+      this.keeping,
+    );
     this.node = element(
       "div",
       { class: "gd-transport" },
-      control("|◀", "Back to the start (Home)", () => this.seek(0)),
-      control("◀", "Step back (←)", () => this.step(-1)),
       this.playButton,
-      control("▶", "Step forward (→)", () => this.step(1)),
-      control("▶|", "To the end (End)", () => this.seek(Infinity)),
       this.scrubber,
-      this.readout,
-      this.speed,
-      this.extras,
+      this.position,
+      ...folded("⋯", "More playback controls", more),
+      button("Present", "Full screen, with large type (F)", () => player.present(), { class: "gd-present" }),
     );
   }
 
@@ -85,8 +96,12 @@ export class Transport {
     const { unit, epoch } = this.player.payload.clock;
     const clock = Math.min(this.clock, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
     const whole = Math.floor(clock).toLocaleString("en");
+    const epochs = (passed) => `epoch ${passed.toFixed(passed < 1 ? 2 : 1)}`;
     const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };
-    setText(this.readout, text[unit] ?? `epoch ${(Math.floor(clock) / epoch).toFixed(clock < epoch ? 2 : 1)} · ${whole} rows`);
+    if (unit === "rows") text.rows = `${epochs(Math.floor(clock) / epoch)} · ${whole} rows`;
+    setText(this.readout, text[unit] ?? epochs(clock));
+    if (this.position.dataset.unit !== unit) this.position.dataset.unit = unit;
+    if (this.clock < Infinity) this.position.classList.toggle("gd-stepping", true);
     setText(this.playButton, this.playing ? "Pause" : "Play");
     this.scrubber.value = this.share * TICKS;
   }

@@ -1,11 +1,13 @@
 """The Compare page: methods side by side on a table."""
 
+import html
 from functools import partial
 
 import streamlit as st
 
 from gdviz.engine.costs import COSTS
 from gdviz.errors import InputError
+from gdviz.experiment.summary import aim
 from gdviz.figures.plane import MAIN, weight_names
 from gdviz.lessons.presets import SAMPLES
 from gdviz.tables.table import Table
@@ -19,8 +21,7 @@ from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
-from gdviz.ui.tabs.surface import surface_tab
-from gdviz.ui.widgets.controls import Sidebar, control, drawer
+from gdviz.ui.widgets.controls import RUN_LENGTHS, Sidebar, control, drawer, sliding_control
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.work import work
 
@@ -28,7 +29,6 @@ TABS: Tabs = {
     "Results": results_tab,
     "This step": step_tab,
     "Rate map": rate_map_tab,
-    "3D": surface_tab,
     "Data": data_tab,
     "Export": export_tab,
 }
@@ -41,7 +41,13 @@ def table_control(state: TableState, table: Table | None, name: str) -> None:
         if table:
             data_controls.column_control(state, table, name)
     elif name == "batch_size":
-        control(state, name, default=race.batch_size if race and race.settings.batch_size is None else None)
+        rows = race.problem.rows if race else 1
+        sizes = [*(2**power for power in range(min(rows.bit_length(), 13))), rows]
+        sliding_control(state, name, sizes, race.batch_size if race and race.settings.batch_size is None else None)
+    elif name == "epochs":
+        sliding_control(state, name, RUN_LENGTHS)
+    elif name == "log_axis":
+        control(state, name, default=state.view.axis != "epochs")
     elif name == "optimizer":
         control(state, name, on_change=lambda chosen: _compare_optimizers(state, chosen))
     elif name == "method":
@@ -71,14 +77,8 @@ def _choose_plane(state: TableState, chosen: list[str]) -> None:
     state.change(plane=[MAIN] if chosen[-1:] == [MAIN] else [name for name in chosen if name != MAIN][-2:])
 
 
-def _more(state: TableState, table: Table | None, sidebar: Sidebar) -> None:
+def _model_controls(state: TableState, table: Table | None) -> None:
     settings = state.settings
-    st.caption("Descent")
-    for name in ("method", "optimizer"):
-        table_control(state, table, name)
-    descent_controls.optimizer_controls(state)
-    sidebar.later(partial(descent_controls.rate_controls, state))
-    st.caption("Model")
     conditional = {
         "huber_delta": bool(settings.cost and COSTS[settings.cost].uses_delta),
         "activation": settings.hidden > 0,
@@ -94,9 +94,6 @@ def _more(state: TableState, table: Table | None, sidebar: Sidebar) -> None:
         and (len(classes := table.categories(settings.y)) > 1)
     ):
         control(state, "positive", classes)
-    st.caption("Start and stop")
-    control(state, "shuffle")
-    descent_controls.stopping_controls(state)
 
 
 def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
@@ -115,13 +112,34 @@ def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
         known = state.settings.specs() | state.view.specs()
         place(*(name for name in session.shown_controls if name != "rate" and name in known))
         return
-    place("x", "y", "epochs", "batch_size", "standardize")
-    if (more := drawer("More", "compare-more")).open:
-        with more:
-            _more(state, table, sidebar)
+    own = state.source is not None and state.source.data is not None
+    if (columns := drawer("Columns", f"compare-{'own-' * own}columns", expanded=own)).open:
+        with columns:
+            place("x", "y")
+    place("epochs", "batch_size", "standardize")
+    if (model := drawer("Model", "compare-model")).open:
+        with model:
+            _model_controls(state, table)
+    if (optimizers := drawer("Optimizer", "compare-optimizers")).open:
+        with optimizers:
+            place("method", "optimizer")
+            descent_controls.optimizer_controls(state)
+            sidebar.later(partial(descent_controls.rate_controls, state))
+    if (stopping := drawer("Start and stop", "compare-stopping")).open:
+        with stopping:
+            place("shuffle")
+            descent_controls.stopping_controls(state)
     if (view := drawer("View", "compare-view")).open:
         with view:
-            place("axis", "log_axis", "gap", "split", "residuals", "spread", "plane")
+            place("axis", "log_axis", "gap", "residuals", "spread", "plane")
+
+
+def _heading(session: Session) -> None:
+    assert session.compare.shown
+    sentence, equation = map(html.escape, aim(session.compare.shown.race))
+    st.html(f'<h1 class="gd-aim">{sentence} <b>{equation}</b></h1>')
+    if session.shown_controls is None:
+        st.button("New here? Start lesson 1", key="first-lesson", type="tertiary", on_click=session.start_lessons)
 
 
 def compare_page(session: Session) -> None:
@@ -136,8 +154,9 @@ def compare_page(session: Session) -> None:
                 say(str(error), "warning")
             else:
                 show_error(state, error)
-    sidebar = Sidebar(partial(_sidebar, session, table))
-    drawn = table is not None and show_player(state, session.shown_controls, open_tab(state.key, TABS), sidebar.begin)
+    live, tab = session.shown_controls, open_tab(state.key, TABS)
+    sidebar = Sidebar(partial(_sidebar, session, table), exercise=live is not None)
+    drawn = table is not None and show_player(state, live, tab, sidebar.begin, partial(_heading, session))
     sidebar.finish()
     if drawn:
         show_tabs(state, TABS)

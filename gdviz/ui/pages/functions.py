@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from gdviz.experiment.explore import Exploration
 from gdviz.lessons.presets import FUNCTIONS
 from gdviz.ui.pages import descent_controls
 from gdviz.ui.pages.player_view import show_player
@@ -15,7 +14,7 @@ from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
-from gdviz.ui.widgets.controls import Sidebar, bound, control, drawer
+from gdviz.ui.widgets.controls import RUN_LENGTHS, Sidebar, bound, control, drawer, sliding_control
 from gdviz.ui.widgets.texts import say
 
 TABS: Tabs = {
@@ -53,23 +52,30 @@ def _sidebar(session: Session, sidebar: Sidebar) -> None:
                 control(state, name)
         return
     _preset_control(state)
-    for name in ("formula", "steps", "optimizer", "basins"):
+    control(state, "formula")
+    sliding_control(state, "steps", RUN_LENGTHS)
+    for name in ("optimizer", "basins"):
         control(state, name)
-    if (more := drawer("More", "functions-more")).open:
-        with more:
+    if (optimizers := drawer("Tuning and rivals", "functions-optimizers")).open:
+        with optimizers:
+            descent_controls.optimizer_controls(state)
             for name in ("sequential", "guess"):
                 control(state, name)
-            descent_controls.optimizer_controls(state)
             sidebar.later(partial(descent_controls.rate_controls, state))
+    if (stopping := drawer("Start and stop", "functions-stopping")).open:
+        with stopping:
             descent_controls.stopping_controls(state)
     if (view := drawer("View", "functions-view")).open:
         with view:
-            for name in ("window", "log_axis", "gap", "split"):
-                control(state, name)
+            control(state, "window")
+            control(state, "log_axis", default=True)
+            control(state, "gap")
 
 
-def show_formula(race: Exploration) -> None:
+def _heading(state: FunctionState) -> None:
     """The function and its derivatives, typeset, and what the ground in view is like."""
+    assert state.shown
+    race = state.shown.race
     formula = race.formula
     names = formula.variables_latex
     slopes = [f"f'({names[0]})"] if len(names) == 1 else [rf"\partial f/\partial {name}" for name in names]
@@ -80,12 +86,9 @@ def show_formula(race: Exploration) -> None:
 
 
 def functions_page(session: Session) -> None:
-    state, sidebar = session.functions, Sidebar(partial(_sidebar, session))
-    heading = st.container(key="heading", horizontal=True, vertical_alignment="center")
-    drawn = show_player(state, session.shown_controls, open_tab(state.key, TABS), sidebar.begin)
+    state, live = session.functions, session.shown_controls
+    sidebar = Sidebar(partial(_sidebar, session), exercise=live is not None)
+    drawn = show_player(state, live, open_tab(state.key, TABS), sidebar.begin, partial(_heading, state))
     sidebar.finish()
     if drawn:
-        assert state.shown
-        with heading:
-            show_formula(state.shown.race)
         show_tabs(state, TABS)

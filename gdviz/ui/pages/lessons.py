@@ -79,10 +79,11 @@ def _heading(place: Place) -> None:
         for name in place.slide.live:
             if name not in _IN_THE_PLAYER:
                 _live_control(state, name)
-    st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
-    st.button("Hide" if state.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
-    ended = state.revealed and not place.neighbour(1)
-    st.button("End" if ended else "Next", key="lesson-next", on_click=place.forward, type="primary", disabled=ended)
+    with st.container(key="lesson-buttons", horizontal=True, width="content", wrap=False):
+        st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
+        st.button("Hide" if state.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
+        ended = state.revealed and not place.neighbour(1)
+        st.button("End" if ended else "Next", key="lesson-next", on_click=place.forward, type="primary", disabled=ended)
 
 
 def _words(place: Place) -> None:

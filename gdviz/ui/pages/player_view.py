@@ -55,8 +55,10 @@ def _on_event(state: AnyState, event: component.Event) -> None:
         case {"remedy": [int() as run, int() as which]}:
             for remedy in [r for offered in shown.remedies[run : run + 1] for r in offered][which : which + 1]:
                 state.change(**remedy.changes)
-        case {"zoom": zoom}:
-            state.change(zoom=zoom)
+        case {"view": "zoom", "on": on}:
+            state.change(zoom=on)
+        case {"view": "split" | "surface" as name, "on": on}:
+            state.change(**{"split": False, "surface": False, name: on})
         case {"keep": wanted}:
             state.keep(bool(wanted))
         case {"paused": list() as updates}:
@@ -68,12 +70,14 @@ def show_player(
     live: Collection[str] | None = None,
     tab: str | None = None,
     if_slow: Callable[[], None] | None = None,
+    heading: Callable[[], None] | None = None,
 ) -> bool:
     """Compute and draw. False if the settings allow no result.
 
-    `live` limits what can be changed from the player.
+    `live` limits what can be changed from the player. `heading` draws what is said about the result, above it.
     """
     before = state.shown
+    top = st.container(key="heading", horizontal=True, vertical_alignment="center") if heading else nullcontext()
     with st.container(key="above"):
         try:
             while not state.accept(*work(state.compute, if_slow)):  # type: ignore[arg-type]
@@ -88,6 +92,9 @@ def show_player(
         payload = work(lambda: shown.payload(state.controls(shown, live, tab == "This step")), if_slow)
         notices = [*state.notices, *shown.race.notices]
         show_notices(state, [notice for notice in notices if notice.warning], "warning")
+    if heading:
+        with top:
+            heading()
 
     component.show("player", payload, lambda event: _on_event(state, event))
     component.first_picture.set()

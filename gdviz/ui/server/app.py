@@ -35,7 +35,7 @@ DEFAULTS: dict[str, str | int | bool] = {
     "client.showErrorLinks": False,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,
-    "theme.light.primaryColor": "#0072B2",
+    "theme.light.primaryColor": "#00639B",
     "theme.dark.primaryColor": "#56B4E9",
 }
 

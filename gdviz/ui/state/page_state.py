@@ -193,11 +193,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             presets=[name for name in PRESETS if free or name != "Zigzag"],  # which changes more than the rate
             remedies=shown.remedies if free else (),
             moves_start=live is None or "start" in live,
-            zoomed=self.view.zoom if self.can_zoom(shown.race) else None,
+            views=list(View.specs()) if live is None else ["zoom", *live],
             paused=self.paused if follow_pause else None,
             subject=self._subject,
             serial=f"{shown.serial} {follow_pause}",
         )
-
-    def can_zoom(self, race: RaceType) -> bool:
-        return False

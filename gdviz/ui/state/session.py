@@ -60,5 +60,8 @@ class Session:
         show = {} if self.shown_controls is None else {"show": [",".join(self.shown_controls) or "none"]}
         return page | self._linked.query() | show
 
+    def start_lessons(self) -> None:
+        self.page, self.lessons = "lessons", Place()
+
     def shows(self, control: str) -> bool:
         return self.shown_controls is None or control in self.shown_controls

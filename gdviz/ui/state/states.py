@@ -98,9 +98,6 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
                 self.source.fitted = True
             return accepted
 
-    def can_zoom(self, race: Comparison) -> bool:
-        return race.optimum is not None
-
     def change(self, **changes: object) -> None:
         """A sample's opening rate was chosen for its opening model; any other model gets the safe default."""
         opening = SAMPLES[self.source.name].settings if self.source and self.source.sample != OWN else None

@@ -18,7 +18,8 @@ const added = (tag, attributes) => new Promise((onload, onerror) =>
 const loaded = () => window.gdviz ??= Promise.all([
   import(address("{PLAYER_URL}/component.js")),
   added("script", {{ src: address("{PLOTLY_URL}") }}),
-  added("link", {{ rel: "stylesheet", href: address("{PLAYER_URL}/player.css") }}),
+  ...["player", "dial"].map((name) =>
+    added("link", {{ rel: "stylesheet", href: address(`{PLAYER_URL}/${{name}}.css`) }})),
 ]).then(([module]) => module);
 """
 _VIEW = """

@@ -1,6 +1,7 @@
 """A widget for any setting, made from its entry in the schema."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,16 +10,27 @@ from streamlit.delta_generator import DeltaGenerator
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.settings import METHODS
 from gdviz.settings.kinds import Choice, Flag, Real, Several, Suggested, Whole
+from gdviz.text import listed
 from gdviz.ui.state.states import AnyState
 
 _WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
 _AUTOMATIC = "automatic"
+RUN_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show `value` and report changes, so that it holds no state of its own."""
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def _apply(state: AnyState, name: str, change: Callable[[Any], None], value: Any) -> None:
+    """A setting that resets others says so, for a moment and without moving anything."""
+    before = state.settings.chosen()
+    change(value)
+    if lost := [other for other in before if other != name and other not in state.settings.chosen()]:
+        labels = (f"the {state.spec(other).label[0].lower()}{state.spec(other).label[1:]}" for other in lost)
+        st.toast(f"Changing **{state.spec(name).label}** also reset {listed(labels)}.", duration=6)
 
 
 def control(
@@ -31,7 +43,7 @@ def control(
     """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic."""
     spec, value = state.spec(name), state.value(name)
     kind, key = spec.kind, f"{state.key}-{name}"
-    change = on_change or (lambda new: state.change(**{name: new}))
+    change = partial(_apply, state, name, on_change or (lambda new: state.change(**{name: new})))
     about: dict[str, Any] = {"label": spec.label, "help": spec.help}
     item = kind.item if isinstance(kind, Several) else kind
     words = _WORDS if options is None else {}
@@ -72,10 +84,26 @@ def control(
         st.text_input(**about, **bound(key, text, lambda new: change(new.strip() or None)), placeholder=placeholder)
 
 
-class Sidebar:
-    """The controls wait for the picture, which then reaches the browser sooner, unless the picture is slow to come."""
+def sliding_control(state: AnyState, name: str, stops: Sequence[int], default: int | None = None) -> None:
+    """A slider over the usual values of a whole number, under a box that takes any other."""
+    value = state.value(name) or default
+    with st.container(key=f"sliding-{name}", gap=None):
+        control(state, name, default=default)
+        if value and len(options := sorted({*stops, value})) > 1:
+            wiring = bound(f"{state.key}-slide-{name}", value, lambda new: state.change(**{name: new}))
+            st.select_slider(f"Slide {state.spec(name).label.lower()}", options, label_visibility="collapsed", **wiring)
 
-    def __init__(self, controls: Callable[["Sidebar"], None]) -> None:
+
+class Sidebar:
+    """The controls wait for the picture, which then reaches the browser sooner, unless the picture is slow to come.
+
+    The few controls of an `exercise` stand above the player instead, where a phone shows them too.
+    """
+
+    def __init__(self, controls: Callable[["Sidebar"], None], exercise: bool) -> None:
+        self._place = (
+            st.container(key="exercise", horizontal=True, vertical_alignment="bottom") if exercise else st.sidebar
+        )
         self._controls: Callable[[Sidebar], None] | None = controls
         self._waiting: list[tuple[DeltaGenerator, Callable[[], None]]] = []
 
@@ -86,7 +114,7 @@ class Sidebar:
     def begin(self) -> None:
         controls, self._controls = self._controls, None
         if controls:
-            with st.sidebar:
+            with self._place:
                 controls(self)
 
     def finish(self) -> None:
@@ -96,6 +124,6 @@ class Sidebar:
                 draw()
 
 
-def drawer(label: str, key: str) -> Any:
+def drawer(label: str, key: str, expanded: bool = False) -> Any:
     """An expander whose contents are built only while it is open."""
-    return st.expander(label, key=key, on_change="rerun")
+    return st.expander(label, expanded, key=key, on_change="rerun")

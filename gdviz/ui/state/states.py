@@ -26,6 +26,7 @@ from gdviz.ui.state.source import OWN, PASTED, File, Source
 READING = tuple(item.name for item in fields(ReadOptions))
 OVERRIDES = (*READING, "missing")
 _OF_THE_TABLE = (*OVERRIDES, "positive", "holdout", "start", "rate", "cost", "batch_size")
+_OPENING_BATCH = 8
 # A change to any other setting gives the weights another meaning.
 OF_THE_DESCENT = {
     *Settings.specs(),
@@ -195,6 +196,8 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         settings = offered.settings
         if self.source and not {*settings.x, settings.y} <= set(table.columns):
             settings = settings.changed(x=None, y=None)
+        if self.source:  # at `auto`, and in large batches, the three methods would draw one line
+            settings = settings.changed(rate="bold", batch_size=_OPENING_BATCH if len(table.lines) > 40 else None)
         with self.turn:
             if self.offered is not offered or not (source := offered.source):
                 return

@@ -7,6 +7,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from gdviz.engine.fast.inlining import ForInlining
+
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Number = Any  # one float inside the compiled loop, or a whole NumPy array outside it
@@ -14,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it would drop the checks for NaN, and a lane would stop matching a single run bit for bit.
 OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-IN_LINE: Any = {"forceinline": True, **OPTIONS}
+IN_LINE: Any = {"forceinline": True, "pipeline_class": ForInlining, **OPTIONS}
 
 
 def rule(function: Function) -> Function:

@@ -21,7 +21,7 @@ from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
 
 LANES = 64
-LARGE_ROWS = 10_000  # a table with more gets a loop compiled for its model's size
+LARGE_ROWS = 10_000
 _MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
 _WORK_BETWEEN_REPORTS = 20_000_000
 _factory = threading.Lock()
@@ -31,26 +31,22 @@ def lanes_for(model: Model, rates: int) -> int:
     return LANES if rates > 4 and model.parameters <= _MOST_PARAMETERS_IN_LANES else 1
 
 
-def is_tailored(objective: Objective, lanes: int) -> bool:
-    """Whether the job gains enough from a loop of its own to wait under a second for it, once. Lanes do not."""
-    return lanes == 1 and len(objective.table) > LARGE_ROWS
-
-
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
     plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
     return plainest and isinstance(objective.model, Linear) and not objective.l2
 
 
-def loop_for(objective: Objective, lanes: int) -> Any:
+def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
+    """Only a single run on a large table gains enough from a loop of its own to wait half a second for it, once."""
     model = objective.model
     with _factory:
         if isinstance(model, Typed):
-            return kernel(gradients.typed_gradient, lanes)
-        if not is_tailored(objective, lanes):
+            return kernel(gradients.typed_gradient, lanes, direct=False)
+        if lanes > 1 or len(objective.table) <= LARGE_ROWS:
             return kernel(gradients.table_gradient, lanes)
         own = gradients.linear_gradient if isinstance(model, Linear) else gradients.network_gradient
-        return kernel(own, lanes, (model.inputs, model.hidden, model.parameters))
+        return kernel(own, lanes, (model.inputs, model.hidden, model.parameters), direct)
 
 
 def is_compiled() -> bool:
@@ -90,7 +86,7 @@ class Pass:
 
     def __init__(self, objective: Objective, plan: Plan, rates: Sequence[float], keep_gradient: bool = False) -> None:
         model, lanes = objective.model, len(rates)
-        self.plan = plan
+        self.plan, direct = plan, is_direct(objective, plan) and not keep_gradient
         self.weights = np.repeat(np.array(plan.start, float)[:, None], lanes, axis=1)
         self.memories = np.zeros((MOST_MEMORIES, model.parameters, lanes))
         self.gradient = np.zeros((model.parameters, lanes))  # at the last mark, with `keep_gradient`
@@ -103,10 +99,10 @@ class Pass:
             model.penalised,
             (model.inputs, model.hidden, model.parameters),
             gradients.extras(model, lanes),
-            _rules(objective, plan, is_direct(objective, plan) and not keep_gradient),
+            _rules(objective, plan, direct),
         )
         self._stride = max(1, _WORK_BETWEEN_REPORTS // (plan.rows * model.parameters * lanes))
-        self._loop = loop_for(objective, lanes)
+        self._loop = loop_for(objective, lanes, direct)
         if not self._loop.signatures:
             progress.report("Compiling the descent loop. This happens once")
             self.advance(1, 1, np.ones(1, np.int64), np.empty((1, model.parameters, lanes)))

@@ -23,7 +23,7 @@ def _row(objective: Objective) -> Array:
     model, size = objective.model, objective.model.parameters
     if isinstance(model, Typed):
         return np.array(_playing(model.value) + np.mean([_playing(tape) for tape in model.gradient], axis=0) + [6, 60])
-    sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 7 + 9 * size]
+    sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 2 + 6 * size]
     return np.array(sums) + np.array([8, 15]) * objective.cost.log_odds
 
 

@@ -1,7 +1,7 @@
 """Rules are optimised only once they are inside the loop.
 
 Numba would first optimise each alone, for arrays of any size, and mark its loops as not to be unrolled again. That
-takes a third of the compiling, and leaves a loop of fixed size unable to keep its weights in registers.
+takes longer, and leaves a loop of fixed size unable to keep its weights in registers.
 """
 
 from typing import Any

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gdviz.engine.compiling import Array, Indices, Number, rule
 from gdviz.engine.fast.caching import compiled
 from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_step
-from gdviz.engine.fast.gradients import Loss, Work, linear_gradient, table_gradient
+from gdviz.engine.fast.gradients import Loss, Work, linear_gradient
 from gdviz.engine.fast.intrinsics import fetch_early, scratch, skippable
 from gdviz.engine.history import BLOWN_UP
 from gdviz.engine.optimizers import Tuning
@@ -87,10 +87,12 @@ def _deal(order: Orders, key: Number, row: int) -> None:
 
 
 @cache
-def kernel(add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = None) -> Any:
-    """The loop for models of any size or, a few times faster where the model is small, for one `fixed` size."""
+def kernel(
+    add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = None, direct: bool | None = None
+) -> Any:
+    """The loop for any model. Fixing its sizes, and `Rules.direct`, lets the compiler keep the weights in registers."""
     is_fixed, fixed_sizes = fixed is not None, fixed or (0, 0, 0)
-    may_be_direct = add_gradient in (linear_gradient, table_gradient)
+    may_be_direct, must_be_direct = direct is not False, direct is True
 
     def descend(
         table: Array,
@@ -138,7 +140,7 @@ def kernel(add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = 
                 else:
                     row = table[i]
 
-                if may_be_direct and rules.direct:
+                if must_be_direct or (may_be_direct and rules.direct):
                     linear_gradient(w, w, row, work, rules.loss, extras)
                 else:
                     add_gradient(g, w, row, work, rules.loss, extras)
@@ -165,4 +167,4 @@ def kernel(add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = 
         _copy(state[1], memories, len(memories), lanes)
         return mark
 
-    return compiled(descend, add_gradient.__name__, lanes, *(fixed or ()))
+    return compiled(descend, add_gradient.__name__, lanes, *fixed_sizes, direct)

@@ -21,7 +21,7 @@ from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
 
 LANES = 64
-LARGE_ROWS = 10_000
+LARGE_ROWS = 50_000
 _MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
 _WORK_BETWEEN_REPORTS = 20_000_000
 _factory = threading.Lock()
@@ -38,7 +38,7 @@ def is_direct(objective: Objective, plan: Plan) -> bool:
 
 
 def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
-    """Only a single run on a large table gains enough from a loop of its own to wait half a second for it, once."""
+    """Only a single run on a large table gains enough from a loop of its own to wait a second or two for it, once."""
     model = objective.model
     with _factory:
         if isinstance(model, Typed):

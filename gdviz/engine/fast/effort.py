@@ -24,13 +24,13 @@ def _row(objective: Objective) -> Array:
     if isinstance(model, Typed):
         return np.array(_playing(model.value) + np.mean([_playing(tape) for tape in model.gradient], axis=0) + [6, 60])
     sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 2 + 6 * size]
-    return np.array(sums) + np.array([8, 15]) * objective.cost.log_odds
+    return np.asarray(sums + np.array([8, 15]) * objective.cost.log_odds)
 
 
 def _update(objective: Objective, plan: Plan) -> Array:
     size = objective.model.parameters
     step = [3 + 0.25 * size, 8 * size] if plan.optimizer.stability else [30 + 1.2 * size, 30 + 45 * size]
-    return np.array(step, float) * (not is_direct(objective, plan)) + 12 * (plan.schedule != "constant")
+    return np.zeros(2) if is_direct(objective, plan) else np.array(step) + 12 * (plan.schedule != "constant")
 
 
 def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.optimizers import shrink
 from gdviz.engine.plan import Plan
 
 
@@ -21,10 +22,12 @@ class Update:
     after: Array
 
 
-def gradient_descent(gradient: Callable[[Array, Indices], Array], plan: Plan, rate: float) -> Iterator[Update]:
+def gradient_descent(
+    gradient: Callable[[Array, Indices], Array], plan: Plan, rate: float, l1: Callable[[Indices], Array] | None = None
+) -> Iterator[Update]:
     """Make the plan's updates, one by one. `gradient(weights, rows)` says which way is uphill, judging by those rows.
 
-    The caller may stop whenever it has seen enough.
+    `l1(rows)` is an L1 penalty's λ for each weight. The caller may stop whenever it has seen enough.
     """
     w = np.array(plan.start, dtype=float)
     memories = [np.zeros_like(w) for _ in plan.optimizer.memories]
@@ -41,5 +44,7 @@ def gradient_descent(gradient: Callable[[Array, Indices], Array], plan: Plan, ra
             g = gradient(w, rows)
             direction, *memories = plan.optimizer.update(g, t, plan.tuning, *memories)
             before, w = w, w - rate_now * direction
+            if l1 and (pace := plan.optimizer.pace):
+                w = shrink(w, rate_now * l1(rows) * pace.rule(t, plan.tuning, *memories))
 
             yield Update(t, rows, before, g, rate_now, w)

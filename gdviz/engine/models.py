@@ -24,7 +24,7 @@ class Linear:
 
     @property
     def penalised(self) -> Array:
-        """1 for each weight that an L2 penalty shrinks, and 0 for an intercept."""
+        """1 for each weight that a penalty shrinks, and 0 for an intercept."""
         return np.append(0.0, np.ones(self.inputs))
 
     def predict(self, w: Array, x: Array) -> Array:

@@ -79,6 +79,29 @@ def adam(g: Number, t: float, k: Tuning, v: Number, s: Number) -> Outcome:
     return v / (1 - k.beta**t) / (np.sqrt(s / (1 - k.beta2**t)) + k.epsilon), v, s
 
 
+@rule
+def shrink(w: Number, by: Number) -> Number:
+    """The proximal step of an L1 penalty: towards 0, and never past it."""
+    return w - np.minimum(np.maximum(w, -by), by)
+
+
+class Pace(NamedTuple):
+    """How far a rule now moves a weight at rate 1 for each unit of a steady slope, given t, k and its new memories.
+
+    An L1 penalty shrinks the weight at the same pace. At any other, the two would balance away from the optimum.
+    """
+
+    rule: Callable[..., Number]
+    line: str  # what follows α·λ, as a reader sees it
+
+
+_EVEN = Pace(rule(lambda t, k: 1.0), "")
+_ROLLING = Pace(rule(lambda t, k, v: (1 - k.beta**t) / (1 - k.beta)), "·(1−{β}^{t}) / (1−{β})")
+_AHEAD = Pace(rule(lambda t, k, v: (1 - k.beta ** (t + 1)) / (1 - k.beta)), "·(1−{β}^({t}+1)) / (1−{β})")
+_ADAPTED = Pace(rule(lambda t, k, s: 1 / (np.sqrt(s) + k.epsilon)), " / (√{s} + {ε})")
+_CORRECTED = Pace(rule(lambda t, k, v, s: 1 / (np.sqrt(s / (1 - k.beta2**t)) + k.epsilon)), " / (√{ŝ} + {ε})")
+
+
 @dataclass(frozen=True, eq=False)
 class Optimizer:
     """An update rule and what is known about it. Listing one in OPTIMIZERS adds it to every interface."""
@@ -93,6 +116,7 @@ class Optimizer:
     # How far it travels in so many updates at rate 1, down a slope of 1. The automatic rate is derived from this.
     reach: Callable[[int, Tuning], float] = lambda updates, k: updates
     epsilon: float = 1e-8
+    pace: Pace | None = None  # a rule without one cannot be used with an L1 penalty
 
     def __post_init__(self) -> None:
         """Refuse an entry that does not fit its rule: the compiled loop would not notice."""
@@ -139,7 +163,7 @@ def _rolling(updates: int, k: Tuning) -> float:
 OPTIMIZERS = {
     optimizer.name: optimizer
     for optimizer in [
-        Optimizer(plain, "Plain", {"w": "{w} − {α}·{g}"}, stability=lambda k: 2.0),
+        Optimizer(plain, "Plain", {"w": "{w} − {α}·{g}"}, stability=lambda k: 2.0, pace=_EVEN),
         Optimizer(
             momentum,
             "Momentum",
@@ -147,6 +171,7 @@ OPTIMIZERS = {
             settings=("beta",),
             stability=lambda k: 2 * (1 + k.beta),
             reach=_rolling,
+            pace=_ROLLING,
         ),
         Optimizer(
             nesterov,
@@ -155,6 +180,7 @@ OPTIMIZERS = {
             settings=("beta",),
             stability=lambda k: 2 * (1 + k.beta) / (1 + 2 * k.beta),
             reach=_rolling,
+            pace=_AHEAD,
         ),
         Optimizer(
             adagrad,
@@ -163,6 +189,7 @@ OPTIMIZERS = {
             settings=("epsilon",),
             reach=lambda updates, k: updates**0.5,
             epsilon=1e-10,
+            pace=_ADAPTED,
         ),
         Optimizer(
             rmsprop,
@@ -170,6 +197,7 @@ OPTIMIZERS = {
             {"s": "{ρ}·{s} + (1−{ρ})·{g}²", "w": "{w} − {α}·{g} / (√{s} + {ε})"},
             settings=("rho", "epsilon"),
             reach=lambda updates, k: updates + 2 * (min(updates, 1 / (1 - k.rho)) / (1 - k.rho)) ** 0.5,
+            pace=_ADAPTED,
         ),
         Optimizer(
             adam,
@@ -182,6 +210,7 @@ OPTIMIZERS = {
                 "w": "{w} − {α}·{v̂} / (√{ŝ} + {ε})",
             },
             settings=("beta", "beta2", "epsilon"),
+            pace=_CORRECTED,
         ),
     ]
 }

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Model
-from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning
+from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning, shrink
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.engine.shuffle import row_order
 
@@ -23,6 +23,7 @@ class Objective:
     cost: Cost = COSTS["half-mse"]
     l2: float = 0.0
     delta: float = 1.0
+    l1: float = 0.0  # it has no gradient at 0, so it takes a step of its own
 
     @np.errstate(all="ignore")
     def gradient(self, weights: Array, rows: Indices | None = None) -> Array:
@@ -34,6 +35,16 @@ class Objective:
         if self.cost.summed:  # it holds the penalty once, so each batch carries only its share of it
             return np.asarray(total + pull * len(batch) / len(self.table))
         return np.asarray(total / len(batch) + pull)
+
+    def l1_pull(self, rows: Indices | None = None) -> Array:
+        """The L1 penalty's λ for each weight, or these rows' share of it in a summed cost."""
+        share = len(rows) / len(self.table) if self.cost.summed and rows is not None else 1.0
+        return self.l1 * share * self.model.penalised
+
+    def least_gradient(self, weights: Array) -> Array:
+        """The whole cost's gradient, which vanishes at a minimum. At a corner of L1, the least of its slopes."""
+        gradient, pull = self.gradient(weights), self.l1_pull()
+        return np.where(weights == 0, shrink(gradient, pull), gradient + pull * np.sign(weights))
 
     def _slope(self, z: Array, y: Array) -> Array:
         return np.asarray(self.cost.slope(z, y, self.delta))

@@ -22,7 +22,7 @@ _EXACT_SCHEDULES = ("constant", "step", "exponential", "inverse-time")  # NumPy 
 
 def takes(objective: Objective, plan: Plan) -> bool:
     narrow = isinstance(objective.model, Linear) and objective.model.inputs < 8
-    simple = objective.cost.squared and not objective.l2 and plan.optimizer.name == "plain"
+    simple = objective.cost.squared and not (objective.l2 or objective.l1) and plan.optimizer.name == "plain"
     small = plan.updates <= _MOST_UPDATES and plan.rows * plan.epochs <= _MOST_ROW_VISITS
     return on_duty.is_set() and narrow and simple and small and plan.schedule in _EXACT_SCHEDULES
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz import limits, progress
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import COSTS, Cost
+from gdviz.engine.costs import COSTS, Cost, Solver
 from gdviz.engine.models import Linear, Network
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective
@@ -27,7 +27,7 @@ from gdviz.tables.table import ReadOptions, Table
 from gdviz.text import count
 
 _DATASET = ("x", "y", "missing", "positive")
-_FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout", "standardize")
+_FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2", "l1", "holdout", "standardize")
 
 
 def read_options(settings: CompareSettings) -> ReadOptions:
@@ -52,11 +52,13 @@ def _cost_for(dataset: Dataset, name: str | None) -> Cost:
 def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
     progress.report("Preparing the table")
     cost = _cost_for(dataset, settings.cost)
+    if settings.l1 and cost.solver is Solver.SCIPY:
+        raise InputError(f"The {cost.name} cost has no exact solver under an L1 penalty. Set l1 to 0.", "l1")
     scale_target = bool(settings.hidden) and not cost.classifies
     design = make_design(dataset, settings.degree, settings.standardize, scale_target, settings.holdout, settings.seed)
     inputs = len(design.names)
     model = Network(inputs, settings.hidden, settings.activation == "relu") if settings.hidden else Linear(inputs)
-    return TableProblem(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta))
+    return TableProblem(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta, settings.l1))
 
 
 def _start(problem: TableProblem, settings: CompareSettings) -> Array:
@@ -115,6 +117,13 @@ class Comparison(Race[CompareSettings, Line]):
                 for optimizer in settings.optimizer
             ),
         )
+        for method in self.methods:
+            if settings.l1 and not method.plan.optimizer.pace:
+                raise InputError(
+                    f"{method.plan.optimizer.label} has no proximal step, which an L1 penalty needs."
+                    " Choose another optimizer, or set l1 to 0.",
+                    "l1",
+                )
         self.notices = (*self.dataset.notices, *self.problem.notices, *self._remarks())
 
     def _dataset(self, y: str) -> Dataset:

@@ -65,7 +65,7 @@ class RateMap:
     def __init__(self, race: Race[Any, Any]) -> None:
         low, high = dial.span(race.changed(**_neutral(race)))
         method = race.methods[0]
-        if isinstance(race, Comparison) and not race.problem.surface.quadratic:
+        if isinstance(race, Comparison) and not race.problem.surface.least_squares:
             high *= 10  # a cost that cannot blow up fails much later
         stops = method.plan.step_tolerance or method.plan.cost_tolerance
         together = lanes_for(method.problem.objective.model, _RATES) > 1 and not stops

@@ -60,7 +60,20 @@ class Step:
     @np.errstate(all="ignore")
     def move(self) -> Array:
         """`after` less `before`, with the digits that subtracting them would lose."""
-        return self.after - self.before if self.guess is not None else -self.rates * self.outcome[0]
+        if self.guess is not None:
+            return self.after - self.before
+        return np.where(self.l1 > 0, self.after - self.before, self.descent)
+
+    @lazy
+    @np.errstate(all="ignore")
+    def descent(self) -> Array:
+        """The move that the optimizer's rule makes, before an L1 penalty shrinks the weights."""
+        return -self.rates * self.outcome[0]
+
+    @lazy
+    def l1(self) -> Array:
+        """The L1 penalty's λ for each weight in this step."""
+        return self.method.problem.objective.l1_pull(self.rows)
 
     @lazy
     @np.errstate(all="ignore")
@@ -69,7 +82,7 @@ class Step:
         still = np.zeros(len(self.before))
         if self.guess is not None or not self.memories.get("v", still).any():
             return still
-        return np.asarray(self.move + self.rates * self._rule(self.memories | {"v": still})[0])
+        return np.asarray(self.descent + self.rates * self._rule(self.memories | {"v": still})[0])
 
     @lazy
     def costs(self) -> tuple[float, float]:
@@ -86,7 +99,9 @@ class Step:
         """The cost as this step's rows alone see it."""
         objective = self.method.problem.objective
         share = len(self.rows) / len(objective.table) if objective.cost.summed else 1.0
-        return Surface(replace(objective, table=objective.table[self.rows], l2=share * objective.l2))
+        return Surface(
+            replace(objective, table=objective.table[self.rows], l2=share * objective.l2, l1=share * objective.l1)
+        )
 
 
 @np.errstate(all="ignore")

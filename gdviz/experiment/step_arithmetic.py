@@ -122,6 +122,14 @@ def lines_are_true(optimizer: Optimizer) -> bool:
     return True
 
 
+def _lines(optimizer: Optimizer, l1: bool) -> Mapping[str, str]:
+    """Under an L1 penalty the rule leads to u, and the weight then moves a distance d from there towards 0."""
+    lines = dict(optimizer.lines if lines_are_true(optimizer) else _ANY_RULE)
+    if l1 and optimizer.pace:
+        lines |= {"u": lines.pop("w"), "d": "{α}·{λ}" + optimizer.pace.line, "w": "sign({u})·max(|{u}| − {d}, 0)"}
+    return lines
+
+
 def _attempt(step: Step, j: int, extra: int) -> tuple[Worked, bool]:
     """Parameter j's lines with `extra` digits more than usual, and whether they check out."""
     plan, digits = step.method.plan, _DIGITS + 1 + extra
@@ -131,13 +139,16 @@ def _attempt(step: Step, j: int, extra: int) -> tuple[Worked, bool]:
     direction, *remembered = (float(values[j]) for values in step.outcome)
     results = dict(zip(step.memories, remembered, strict=True)) | {"w": after}
     inputs = {"g": step.gradient[j], "direction": direction} | {name: old[j] for name, old in step.memories.items()}
-    exact = _in_full({**_settings(plan.tuning), "t": step.number, "w": before, "α": step.rates[j], **inputs})
+    exact = _in_full(
+        {**_settings(plan.tuning), "t": step.number, "w": before, "α": step.rates[j], "λ": step.l1[j], **inputs}
+    )
     numbers = exact | {name: written(float(value), digits) for name, value in inputs.items()}
     numbers["α"] = written(float(step.rates[j]), _MOST_DIGITS if step.rates[j] == step.rate else digits)
+    numbers["λ"] = written(float(step.l1[j]), digits)
     numbers["w"] = _written(before, max(places + extra, _places(before, _DIGITS)))
 
     lines, checks = [], True
-    for target, side in (plan.optimizer.lines if lines_are_true(plan.optimizer) else _ANY_RULE).items():
+    for target, side in _lines(plan.optimizer, step.l1[j] > 0).items():
         working = _filled(side, numbers)
         true = results[target] if target in results else _by_hand(_filled(side, exact))
         exact[target] = written(true, _MOST_DIGITS)

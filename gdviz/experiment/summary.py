@@ -20,7 +20,10 @@ from gdviz.text import count, listed, number, number_within
 def cost_formula(race: Comparison) -> str:
     objective = race.problem.objective
     delta = f", δ = {number(objective.delta)}" if objective.cost.uses_delta else ""
-    return objective.cost.formula + (f" + ({number(objective.l2)}/2)‖w‖²" if objective.l2 else "") + delta
+    penalties = f" + ({number(objective.l2)}/2)‖w‖²" * bool(objective.l2) + f" + {number(objective.l1)}‖w‖₁" * bool(
+        objective.l1
+    )
+    return objective.cost.formula + penalties + delta
 
 
 def aim(race: Comparison) -> tuple[str, str]:
@@ -50,6 +53,8 @@ def meaning(race: Comparison) -> str:
     usable = [j for j in range(len(dataset.names)) if problem.unique[1 + j]]
     if not usable:
         return "No coefficient has one best value, so none can be read on its own."
+    if problem.objective.l1 and not (usable := [j for j in usable if race.optimum.weights[1 + j]]):
+        return "The L1 penalty leaves no coefficient to read: lower it to let an input in."
     with np.errstate(all="ignore"):
         certainty = np.nan_to_num(abs(problem.design.own_units(race.optimum.weights)) / problem.errors)
     j = max(usable, key=lambda j: certainty[1 + j])

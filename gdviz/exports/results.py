@@ -151,8 +151,9 @@ def _why_no_intervals(race: Comparison) -> str:
         return "With no exact fit there are no intervals."
     if race.optimum is None:
         return "With no exact fit there are no intervals: the coefficients grow for as long as a run goes on."
-    if race.problem.objective.l2:
-        return "95% intervals are not defined under an L2 penalty, which pulls the coefficients towards 0."
+    if race.settings.l2 or race.settings.l1:
+        kind = "L2" if race.settings.l2 else "L1"
+        return f"95% intervals are not defined under an {kind} penalty, which pulls the coefficients towards 0."
     if not cost.has_intervals:
         return f"95% intervals are not defined for the {cost.name} cost."
     return "95% intervals are not defined here: they need more rows than coefficients."

@@ -68,7 +68,9 @@ def _arrows(step: Step, style: Style, axes: Array, otherwise: float) -> list[_Ar
         arrows.append(_Arrow("second move", corner, move, "@run4", dash="dot"))
     elif momentum.any():
         arrows.append(_Arrow("momentum's part", zero, momentum, "@run3", dash="dash"))
-        arrows.append(_Arrow("gradient's part", momentum, move, "@run4"))
+        arrows.append(_Arrow("gradient's part", momentum, axes @ step.descent, "@run4"))
+    if step.l1.any():
+        arrows.append(_Arrow("L1's pull towards 0", axes @ step.descent, move, "@run5", dash="dot"))
     length = max(float(np.hypot(*arrow.head)) for arrow in arrows) or otherwise
     slopes = [("slopes used" if step.in_turn else "gradient (uphill)", step.gradient, "@ink", "solid")]
     if step.sampled:
@@ -133,7 +135,7 @@ class _Ground:
                 figures.plane.place(step.before),
             )
             self.height: Height = figures.problem.gap
-            self.cells, self.stretch = 61 if figures.problem.surface.quadratic else 35, np.array([2.2, 1.3])
+            self.cells, self.stretch = 61 if figures.problem.surface.least_squares else 35, np.array([2.2, 1.3])
         else:
             self.axes, self.labels, self.place = np.eye(2), (symbol(figures, 0), symbol(figures, 1)), step.before
             self.height, self.cells, self.stretch = figures.formula.value_at, 121, np.array([3.6, 1.2])

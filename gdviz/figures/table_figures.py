@@ -62,7 +62,7 @@ class TableFigures(Figures):
 
     def ground(self, beyond: bool = False) -> tuple[Array, Array, Array]:
         """The cost over the frame: x values, y values, and heights[y, x]."""
-        cells = 81 if self.problem.surface.quadratic else 57 if self.problem.linear else 41
+        cells = 81 if self.problem.surface.least_squares else 57 if self.problem.linear else 41
         x, y, places = self.frame.grid(cells, beyond)
         return x, y, self.problem.cost(self.plane.weights(places)).reshape(cells, cells)
 

@@ -90,6 +90,7 @@ class CompareSettings(Settings):
     hidden: int = setting(0, Whole(0, 32), "Hidden units", "Use a small neural network. 0 keeps the model linear.")
     activation: str = setting("tanh", Choice(("tanh", "relu")), "Activation", "The bend in each hidden unit.")
     l2: float = setting(0.0, Real(0, 1e40), "L2 penalty λ", "Add (λ/2)‖w‖² to the cost, which keeps the weights small.")
+    l1: float = setting(0.0, Real(0, 1e40), "L1 penalty λ", "Add λ‖w‖₁ to the cost, which brings weights to exactly 0.")
     holdout: float = setting(0.0, Real(0, 0.9), "Held-out share", "Keep this share of the rows aside, to test on.")
     missing: tuple[str, ...] = setting(
         (), Several(Kind()), "Missing-value codes", "Values such as -999 that mean none."

@@ -55,4 +55,8 @@ def problem(seed):
         "hidden": hidden,
         "activation": sometimes(0.5, ["relu"], "tanh"),
     }
-    return table, settings, sometimes(0.75, [0.01, 0.1, 0.3, 3, 10, 30, 300, 1e4], 1)
+    times = sometimes(0.75, [0.01, 0.1, 0.3, 3, 10, 30, 300, 1e4], 1)
+    if seed % 5 == 2:
+        steep = 1 if hidden or cost in ("mae", "huber", "log", "hinge") else table.y.std()
+        settings["l1"] = sometimes(1, [0.003, 0.03, 0.1, 0.5]) * steep * (len(table) if cost == "half-sse" else 1)
+    return table, settings, times

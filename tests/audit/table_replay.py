@@ -68,7 +68,13 @@ class Replay:
     def cost(self, w):
         """Of one set of weights or, for a linear model, of many."""
         z = self.predict(w, self.x) if w.ndim == 1 else w @ self.x.T
-        return self.scale * self.loss(z, self.y).mean(axis=-1) + self.settings.l2 / 2 * (w**2 @ self.penalised)
+        penalty = (self.settings.l2 / 2 * w**2 + self.settings.l1 * np.abs(w)) @ self.penalised
+        return self.scale * self.loss(z, self.y).mean(axis=-1) + penalty
+
+    def steepness(self, w):
+        """The length of the gradient, with the gentlest slope that an L1 penalty has at each corner."""
+        g, pull = self.gradient(w), self.settings.l1 * self.penalised
+        return np.linalg.norm(g + np.where(w == 0, np.clip(-g, -pull, pull), pull * np.sign(w)))
 
     def held_out_cost(self, w):
         return self.scale * self.loss(self.predict(w, self.test_x), self.test_y).mean()
@@ -89,6 +95,7 @@ class Replay:
         plan, rows = self.run.plan, len(self.y)
         orders = [row_order(rows, plan.seed, e) if plan.shuffled else np.arange(rows) for e in range(plan.epochs)]
         batches = [order[at : at + plan.batch_size] for order in orders for at in range(0, rows, plan.batch_size)]
+        pull = self.settings.l1 * self.penalised
         return descend(
             lambda w, k: self.gradient(w, batches[k]),
             start,
@@ -97,6 +104,7 @@ class Replay:
             plan.optimizer.name,
             plan.schedule,
             plan.decay_to,
+            l1=(lambda k: pull * (len(batches[k]) / rows if self.scale > 1 else 1)) if pull.any() else None,
         )
 
     @cached_property
@@ -123,7 +131,7 @@ class Replay:
     @cached_property
     def optimum(self):
         """Least squares is solved here. The other solvers have their own tests against SciPy."""
-        if self.settings.cost in ("half-mse", "half-sse", "mse") and not self.settings.l2:
+        if self.settings.cost in ("half-mse", "half-sse", "mse") and not (self.settings.l2 or self.settings.l1):
             scaled = np.c_[self.x[:, 0], (self.raw[~self.held] - self.mean) / self.deviation]
             if np.linalg.matrix_rank(scaled) == scaled.shape[1]:
                 w = np.linalg.lstsq(scaled, self.y)[0]

@@ -142,7 +142,7 @@ CHECKS = {
         and (not fact.lowest or same(fact.lowest, replay.lowest))
     ),
     facts.EndsClose: _ends_close,
-    facts.AtRest: lambda fact, replay: np.linalg.norm(replay.gradient(replay.path[-1])) < fact.gradient * replay.scale,
+    facts.AtRest: lambda fact, replay: replay.steepness(replay.path[-1]) < fact.gradient * replay.scale,
     facts.Separable: _separable,
     facts.Overfit: _overfit,
     facts.Change: lambda fact, replay: (
@@ -167,6 +167,10 @@ CHECKS = {
     ),
     facts.ShortBatch: lambda fact, replay: (
         len(replay.y) % replay.run.plan.batch_size == fact.rows and halves_the_gap(replay, batch_size=fact.even)
+    ),
+    facts.Zeros: lambda fact, replay: (
+        (fact.zeros, fact.weights) == (np.sum(replay.path[-1][replay.penalised > 0] == 0), replay.penalised.sum())
+        and (fact.exact is None or fact.exact == np.sum(replay.optimum[replay.penalised > 0] == 0))
     ),
     facts.Kinks: _kinks,
     facts.Valley: _valley,

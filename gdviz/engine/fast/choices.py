@@ -6,7 +6,7 @@ from typing import Any
 
 from gdviz.engine.compiling import Array, rule
 from gdviz.engine.costs import COSTS, RowRule
-from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning
+from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning, shrink
 from gdviz.engine.schedules import SCHEDULES, Schedule
 
 MOST_MEMORIES = max(len(optimizer.memories) for optimizer in OPTIMIZERS.values())
@@ -88,3 +88,23 @@ def _on_every_weight(optimizer: Optimizer) -> Callable[..., None]:
 
 # take_step(index of the optimizer, (w, g, memories, rates, decay, t, tuning)) moves all parameters together.
 take_step = _one_of([_on_every_weight(optimizer) for optimizer in OPTIMIZERS.values()])
+
+
+def _towards_zero(optimizer: Optimizer) -> Callable[..., None]:
+    if optimizer.pace is None:
+        return rule(lambda w, memories, penalised, rates, l1, t, k: None)
+    pace, read = optimizer.pace.rule, _reader(len(optimizer.memories))
+
+    @rule
+    def step(w: Array, memories: Array, penalised: Array, rates: Array, l1: float, t: float, k: Tuning) -> None:
+        parameters, lanes = w.shape
+        for j in range(parameters):
+            for lane in range(lanes):
+                by = rates[lane] * l1 * penalised[j] * pace(t, k, *read(memories, j, lane, parameters))
+                w[j, lane] = shrink(w[j, lane], by)
+
+    return step
+
+
+# take_l1_step(index of the optimizer, (w, memories, penalised, rates, λ × decay, t, tuning)) follows `take_step`.
+take_l1_step = _one_of([_towards_zero(optimizer) for optimizer in OPTIMIZERS.values()])

@@ -34,7 +34,7 @@ def lanes_for(model: Model, rates: int) -> int:
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
     plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
-    return plainest and isinstance(objective.model, Linear) and not objective.l2
+    return plainest and isinstance(objective.model, Linear) and not (objective.l2 or objective.l1)
 
 
 def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
@@ -68,6 +68,7 @@ def _rules(objective: Objective, plan: Plan, direct: bool) -> Rules:
         gradients.Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
         objective.cost.summed,
         float(objective.l2),
+        float(objective.l1),
         list(OPTIMIZERS).index(plan.optimizer.name),
         Tuning(*map(float, plan.tuning)),
         list(SCHEDULES).index(plan.schedule),

@@ -30,7 +30,8 @@ def _row(objective: Objective) -> Array:
 def _update(objective: Objective, plan: Plan) -> Array:
     size = objective.model.parameters
     step = [3 + 0.25 * size, 8 * size] if plan.optimizer.stability else [30 + 1.2 * size, 30 + 45 * size]
-    return np.zeros(2) if is_direct(objective, plan) else np.array(step) + 12 * (plan.schedule != "constant")
+    passes = 2.0 if objective.l1 else 1.0
+    return np.zeros(2) if is_direct(objective, plan) else passes * np.array(step) + 12 * (plan.schedule != "constant")
 
 
 def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:

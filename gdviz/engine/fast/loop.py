@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices, Number, rule
 from gdviz.engine.fast.caching import compiled
-from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_step
+from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_l1_step, take_step
 from gdviz.engine.fast.gradients import Loss, Work, linear_gradient
 from gdviz.engine.fast.intrinsics import fetch_early, scratch, skippable
 from gdviz.engine.history import BLOWN_UP
@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     loss: Loss
     summed: bool
     l2: float
+    l1: float
     optimizer: int
     tuning: Tuning
     schedule: int
@@ -149,6 +150,9 @@ def kernel(
                     _finish_gradient(g, w, penalised, batch_end - batch_start, rows, rules)
                     set_decay(rules.schedule, (decay, update, rules.updates, rules.decay_to))
                     take_step(rules.optimizer, (w, g, memories, rates, decay[0], float(update + 1), rules.tuning))
+                    if skippable(rules.l1 > 0):
+                        l1 = rules.l1 * decay[0] * ((batch_end - batch_start) / rows if rules.summed else 1.0)
+                        take_l1_step(rules.optimizer, (w, memories, penalised, rates, l1, update + 1.0, rules.tuning))
                     if skippable(update + 1 == marks[mark]):
                         _copy(state[2], g, parameters, lanes)
                     _clear(g)

@@ -89,7 +89,7 @@ class Line:
         """How far the final cost lies above the optimum's."""
         if self.problem.optimum is None or self.problem.blurred:
             return None
-        exact = self.problem.surface.quadratic
+        exact = self.problem.surface.least_squares
         return float(self.problem.gap(self.weights[None])[0]) if exact else max(self.cost - self.problem.lowest, 0.0)
 
     def to_dict(self) -> dict[str, Any]:

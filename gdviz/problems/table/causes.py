@@ -53,7 +53,7 @@ def _moments(problem: TableProblem) -> tuple[Array, Array, Array]:
 
 def of_steepness(problem: TableProblem, plan: Plan) -> Iterator[Fact]:
     """What makes a squared cost steep, if one thing stands out."""
-    if not problem.surface.quadratic:
+    if not problem.surface.least_squares:
         return
     design, (means, deviations, correlations) = problem.design, _moments(problem)
     penalty = problem.objective.l2 / problem.surface.scale

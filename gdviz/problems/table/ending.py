@@ -21,7 +21,7 @@ def points_in_a_window(problem: TableProblem) -> int:
     """A squared cost is free to measure. Any other takes a pass over the rows, so a large table gets fewer points."""
     return (
         64
-        if problem.surface.quadratic
+        if problem.surface.least_squares
         else max(5, _ROWS_FOR_A_WINDOW // (problem.rows * (1 + problem.model.hidden // 8)))
     )
 

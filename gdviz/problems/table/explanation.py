@@ -14,7 +14,7 @@ from gdviz.problems.method import Run
 from gdviz.problems.table import causes
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.arrival import arrival, forecast
-from gdviz.problems.table.facts import Astray, Overfit, Overshoot, Quality, Rebound, Wobble
+from gdviz.problems.table.facts import Astray, Overfit, Overshoot, Quality, Rebound, Wobble, Zeros
 from gdviz.problems.table.overfitting import at_best_epoch
 from gdviz.problems.verdict import Verdict
 
@@ -27,7 +27,12 @@ _ROWS_SCORED_ON_THE_DIAL = 5000
 def facts(problem: TableProblem, run: Run[Line], seconds: float) -> list[Fact]:
     with np.errstate(all="ignore"):
         story = _failure if run.verdict.failed else _progress
-        return [*story(problem, run, seconds), *_quality(problem, run, seconds), *findings.early_stop(run)]
+        return [
+            *story(problem, run, seconds),
+            *_zeros(problem, run),
+            *_quality(problem, run, seconds),
+            *findings.early_stop(run),
+        ]
 
 
 def _failure(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[Fact]:
@@ -64,6 +69,13 @@ def _progress(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator
         if valley or run.cost - problem.lowest <= problem.tolerance:
             yield from _astray(problem, run)
         yield from forecast(problem, run, 1.5 * seconds)
+
+
+def _zeros(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
+    if problem.objective.l1 and not run.verdict.failed:
+        penalised, optimum = problem.model.penalised > 0, problem.optimum
+        exact = int((optimum.weights[penalised] == 0).sum()) if optimum and not optimum.flat.size else None
+        yield Zeros(int((run.weights[penalised] == 0).sum()), int(penalised.sum()), exact)
 
 
 def _quality(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[Fact]:

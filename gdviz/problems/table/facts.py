@@ -99,6 +99,26 @@ class AtRest(Fact):
 
 
 @dataclass(frozen=True)
+class Zeros(Fact):
+    """How many of the weights under an L1 penalty end at exactly 0, in this run and in the exact fit."""
+
+    zeros: int
+    weights: int
+    exact: int | None
+
+    @property
+    def sentence(self) -> str:
+        said = f"It ends with {self.zeros:,} of {count(self.weights, 'weight')} at exactly 0"
+        if self.exact is None:
+            return f"{said}."
+        return (
+            f"{said}, as the exact fit does."
+            if self.exact == self.zeros
+            else f"{said}; the exact fit has {self.exact:,}."
+        )
+
+
+@dataclass(frozen=True)
 class Separable(Fact):
     @property
     def sentence(self) -> str:

@@ -91,10 +91,19 @@ def in_valley(problem: TableProblem, weights: Array) -> bool:
     return bool(shares[curvatures * FLAT < curvatures[-1]].sum() >= 0.5 * shares.sum())
 
 
+def _exploding(problem: TableProblem, plan: Plan, ending: Ending) -> bool:
+    """An L2 penalty can blow up under any loss. So can a squared cost under L1, for which there is no exact limit."""
+    objective, risen = problem.objective, ending.gap / (max(ending.at_start, problem.baseline) or problem.floor)
+    squared = bool(objective.l1 and objective.cost.squared and plan.optimizer.stability)
+    if squared and not plan.stochastic and risen > 10 and ending.gaps.min() > 2 * ending.earlier.max():
+        return True
+    return bool(objective.l2 or squared) and risen > 1e6 and not ending.shrinking(1.0)
+
+
 def _linear(problem: TableProblem, plan: Plan, ending: Ending, stable: bool) -> Verdict:
     assert problem.optimum
-    if problem.objective.l2 and ending.gap > 1e6 * max(ending.at_start, problem.baseline) and not ending.shrinking(1.0):
-        return Verdict.DIVERGING  # a penalty is a squared cost, and can blow up under any loss
+    if _exploding(problem, plan, ending):
+        return Verdict.DIVERGING
 
     valley = in_valley(problem, ending.centre)
     far_off = ending.offset > 3 * ending.swing
@@ -125,7 +134,7 @@ def _separable(problem: TableProblem, ending: Ending) -> Verdict:
 
 
 def _gradient_vanished(problem: TableProblem, weights: Array) -> bool:
-    return bool(np.linalg.norm(problem.gradient(weights)) < _VANISHED * problem.surface.scale)
+    return bool(np.linalg.norm(problem.objective.least_gradient(weights)) < _VANISHED * problem.surface.scale)
 
 
 def _network(problem: TableProblem, ending: Ending) -> Verdict:

@@ -76,7 +76,7 @@ def margins_of_error(problem: TableProblem, to_own_units: Array) -> Array | None
     from scipy.special import ndtri, stdtrit  # slow to import, and not needed for the first picture
 
     cost, optimum = problem.objective.cost, problem.optimum
-    if optimum is None or problem.objective.l2 or not cost.has_intervals:
+    if optimum is None or problem.objective.l2 or problem.objective.l1 or not cost.has_intervals:
         return None
     freedom = problem.rows - optimum.root.shape[1]
     if freedom < 1:

@@ -47,7 +47,7 @@ def notices_of(design: Design, objective: Objective, triangle: Array, optimum: O
 
     if blurred := blurred_columns(design, triangle):
         yield _blurred(design, blurred)
-    elif text := _collinear(design, triangle, needed, bool(objective.l2)):
+    elif text := _collinear(design, triangle, needed, objective):
         yield Notice(text, warning=True)
 
 
@@ -95,11 +95,15 @@ def _blurred(design: Design, columns: list[str]) -> Notice:
     return Notice(text, Remedy("Standardize", {"standardize": True}), True)
 
 
-def _collinear(design: Design, triangle: Array, needed: Mask, penalised: bool) -> str:
+def _collinear(design: Design, triangle: Array, needed: Mask, objective: Objective) -> str:
     tied = invert(triangle[:, np.r_[True, needed, False]]).flat[1:].any(axis=1)
     if not tied.any():
         return ""
-    effect = "only the L2 penalty makes their coefficients unique" if penalised else "their coefficients are not unique"
+    penalised, effect = objective.l2 or objective.l1, "their coefficients are not unique"
+    if objective.l2:
+        effect = "only the L2 penalty makes their coefficients unique"
+    elif objective.l1:
+        effect = "the data cannot say which of them the L1 penalty should keep"
     if len(design.rows) <= needed.sum():
         return f"{count(len(design.rows), 'training row')} are too few for {len(needed)} inputs, so {effect}."
     names = _named(design.names[j] for j in np.flatnonzero(needed)[tied])

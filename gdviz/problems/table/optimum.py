@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import Solver
+from gdviz.engine.costs import Solver, probability
 from gdviz.engine.plan import Objective
 from gdviz.lazy import lazy
 from gdviz.problems.table import solvers
 from gdviz.problems.table.algebra import Inverse, denoised, invert, moved
+from gdviz.problems.table.lasso import lasso, proximal_newton
 from gdviz.problems.table.separation import SETTLED_LOSS, Separation, Split, split_off
 from gdviz.problems.table.surface import sample_rows
 
@@ -66,15 +67,21 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
     `triangle` is `algebra.triangle` of the objective's table.
     """
     cost, rows = objective.cost, len(objective.table)
-    ridge = objective.model.penalised * objective.l2 / (rows if cost.summed else 1)
+    ridge, pull = (
+        objective.model.penalised * size / (rows if cost.summed else 1) for size in (objective.l2, objective.l1)
+    )
     curvature = cost.curvature if 0 < cost.curvature < np.inf else 1.0
     stacked = np.vstack([np.sqrt(curvature) * triangle[:, :-1], np.diag(np.sqrt(ridge))])
     inverse = invert(stacked)
     if cost.squared:
-        weights = inverse.solve(np.r_[np.sqrt(curvature) * triangle[:, -1], np.zeros(len(ridge))])
+        target = np.r_[np.sqrt(curvature) * triangle[:, -1], np.zeros(len(ridge))]
+        weights = lasso(stacked, target, pull, np.zeros(len(pull))) if pull.any() else inverse.solve(target)
         squares = float(np.sum((triangle @ np.r_[weights, -1.0]) ** 2))
         variance = squares * rows / max(rows - inverse.root.shape[1], 1)
-        return Optimum(weights, stacked.T @ stacked, inverse.root, curvature * variance, inverse.flat)
+        flat = _flat_under_l1(objective, weights, stacked) if pull.any() and inverse.flat.size else inverse.flat
+        return Optimum(weights, stacked.T @ stacked, inverse.root, curvature * variance, flat)
+    if pull.any():
+        return _under_l1(objective, inverse, stacked, ridge, pull)
 
     basis = inverse.root[1:].T @ objective.table[:, :-1].T
     basis += inverse.root[:1].T
@@ -93,6 +100,47 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
         )
     split = split_off(basis, y, cost.loss(z, y, objective.delta) < SETTLED_LOSS)
     return _finite_part(objective, basis, y, split, inverse, stacked) if split else optimum
+
+
+def _under_l1(objective: Objective, inverse: Inverse, stacked: Array, ridge: Array, pull: Array) -> Optimum:
+    """The penalty rises in every direction, so there is always a minimum, and collinear inputs are not all alike."""
+    cost, y = objective.cost, np.ascontiguousarray(objective.table[:, -1])
+    inputs = np.vstack([np.ones(len(y)), objective.table[:, :-1].T])
+    if cost.solver is Solver.LOGISTIC:
+
+        def value(w: Array) -> float:
+            return float(cost.loss(w @ inputs, y, 0.0).mean() + 0.5 * ridge @ w**2)
+
+        @np.errstate(over="ignore")
+        def shape(w: Array) -> tuple[Array, Array]:
+            p = probability(w @ inputs)
+            return inputs @ (p - y) / len(y) + ridge * w, solvers.weighted_gram(inputs, p * (1 - p)) + np.diag(ridge)
+
+        weights = proximal_newton(value, shape, pull, np.zeros(len(pull)))
+        hessian, noise = inverse.root.T @ shape(weights)[1] @ inverse.root, 1.0
+    else:
+        root, rank = np.c_[inverse.root, inverse.flat], inverse.root.shape[1]
+        corners = (pull[:, None] * root)[pull > 0].T
+        bowl = _by_interior_point(objective, root.T @ inputs, y, root.T @ (ridge[:, None] * root), corners)
+        weights, hessian, noise = root @ bowl.bottom, bowl.hessian[:rank, :rank], bowl.noise
+        # An interior point only comes very close to a corner.
+        size = 1.0 if cost.classifies else float(np.abs(y - np.median(y)).mean() + 1e-6 * np.abs(y).mean())
+        weights[(pull > 0) & (np.abs(weights) * inputs.std(axis=1) <= 1e-8 * size)] = 0.0
+    optimum = _carried_back(_Bowl(np.zeros(len(hessian)), hessian, noise), inverse, stacked)
+    flat = _flat_under_l1(objective, weights, stacked) if inverse.flat.size else inverse.flat
+    return replace(optimum, weights=weights, flat=flat)
+
+
+def _flat_under_l1(objective: Objective, weights: Array, stacked: Array) -> Array:
+    """Collinear inputs can trade weight for nothing only if each is in use, or on the very brink of it."""
+    tied = weights != 0
+    tied[0] = True
+    if objective.cost.curvature:  # otherwise the interior point has already used every input that it could
+        tied |= np.abs(objective.gradient(weights)) >= (1 - 1e-7) * objective.l1_pull()
+    among = invert(stacked[:, tied]).flat
+    flat = np.zeros((len(weights), among.shape[1]))
+    flat[tied] = among
+    return flat
 
 
 def _carried_back(bowl: _Bowl, inverse: Inverse, stacked: Array) -> Optimum:
@@ -143,18 +191,18 @@ def _sparsest(weights: Array, flat: Array, norms: Array) -> Array:
 def _solve(objective: Objective, basis: Array, y: Array, ridge: Array) -> _Bowl:
     if objective.cost.solver is Solver.LOGISTIC:
         return _Bowl(*solvers.logistic(basis, y, ridge), 1.0)
-    return (_by_interior_point if objective.cost.solver is Solver.INTERIOR_POINT else _by_scipy)(
-        objective, basis, y, ridge
-    )
+    if objective.cost.solver is Solver.INTERIOR_POINT:
+        return _by_interior_point(objective, basis, y, ridge, np.zeros((len(basis), 0)))
+    return _by_scipy(objective, basis, y, ridge)
 
 
-def _by_interior_point(objective: Objective, basis: Array, y: Array, ridge: Array) -> _Bowl:
+def _by_interior_point(objective: Objective, basis: Array, y: Array, ridge: Array, corners: Array) -> _Bowl:
     cost, delta = objective.cost, objective.delta
     aim = 2 * y - 1 if cost.classifies else y
     # Only a classifier's bounds differ from row to row.
     targets = y if cost.classifies else y[:1]
     low, high = (np.broadcast_to(cost.slope(far, targets, delta), len(y)) for far in (-np.inf, np.inf))
-    u = solvers.bounded_slope(basis, aim, (low, high), cost.curvature, ridge)
+    u = solvers.bounded_slope(basis, aim, (low, high), cost.curvature, ridge, corners)
     z = u @ basis
     # A kink has no curvature of its own, but many rows' kinks add up to one. Measure it across a typical residual.
     reach = max(float(np.median(np.abs(z - aim))), 1e-4 * float(aim.std()), 1e-9 * float(np.abs(aim).max()), 1e-60)

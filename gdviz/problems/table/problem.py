@@ -47,7 +47,7 @@ class TableProblem(Problem[Line]):
         """How far the cost lies above the optimum's, at each row of `weights`. Unless `exact`, a sample may serve."""
         if self.optimum is None:
             return self.surface.cost(weights, exact)
-        if self.surface.quadratic:  # the bound is then the gap itself, and keeps its digits however small it is
+        if self.surface.least_squares:  # the bound is then the gap itself, and keeps its digits however small it is
             return self.gap_bound(weights)
         with np.errstate(all="ignore"):
             if self.surface.sampled and not exact:
@@ -69,7 +69,18 @@ class TableProblem(Problem[Line]):
             bound = self.surface.scale * cost.curvature * np.einsum("ij,ij->i", moves, moves)
             if self.objective.l2:
                 bound += self.objective.l2 * (offsets**2 @ self.model.penalised)
+            if self.objective.l1:  # how far the penalty lies above its own tangent at the optimum
+                bound += 2 * (np.abs(weights) * self.objective.l1_pull() - weights * self._l1_slope).sum(axis=1)
         return np.where(np.isnan(bound), np.inf, bound / 2)
+
+    @lazy
+    def _l1_slope(self) -> Array:
+        """The slope of the L1 penalty at the optimum, where it cancels that of the rest of the cost."""
+        assert self.optimum
+        weights, pull = self.optimum.weights, self.objective.l1_pull()
+        if not self.objective.l1:
+            return pull
+        return np.where(weights == 0, np.clip(-self.gradient(weights), -pull, pull), pull * np.sign(weights))
 
     def gap_exceeds(self, weights: Array, most: float) -> NDArray[np.bool_]:
         """Exactly, with a pass over the rows only where the bound leaves it open."""
@@ -127,13 +138,13 @@ class TableProblem(Problem[Line]):
     def _sample_at_optimum(self) -> tuple[float, Array]:
         assert self.optimum
         weights = self.optimum.weights
-        return float(self.surface.cost(weights[None])[0]), self.surface.sample_gradient(weights)
+        return float(self.surface.cost(weights[None])[0]), self.surface.sample_gradient(weights) + self._l1_slope
 
     @lazy
     def test_surface(self) -> Surface | None:
         """The cost on the held-out rows, with no penalty."""
         table = self.design.test_table
-        return None if table is None else Surface(replace(self.objective, table=table, l2=0.0))
+        return None if table is None else Surface(replace(self.objective, table=table, l2=0.0, l1=0.0))
 
     def predict(self, weights: Array, inputs: Array) -> Array:
         """z on rows in the optimizer's space, in the target's own units."""

@@ -237,6 +237,6 @@ def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
     quiet = 4 * harmless / problem.surface.scale / (optimum.noise * float(curvatures.sum()) + 1e-300)
     # A batch's rate grows more slowly than its size, so mini-batch strays about half as far as SGD.
     rate = min(0.1 / float(curvatures.mean()), quiet) * min(plan.batch_size**0.3, 3) / gain(plan)
-    if problem.surface.quadratic:
+    if problem.surface.least_squares:
         rate = min(rate, _ceiling(problem, plan, problem.steepest(), _row_curvature(problem)))
     return max(rate / added, derived_rate(problem, plan))

@@ -123,18 +123,20 @@ class _Rows(NamedTuple):
         return _Rows(*(values[..., rows] for values in self))
 
 
-def bounded_slope(basis: Array, aim: Array, bounds: tuple[Array, Array], softness: float, ridge: Array) -> Array:
+def bounded_slope(
+    basis: Array, aim: Array, bounds: tuple[Array, Array], softness: float, ridge: Array, corners: Array
+) -> Array:
     """The optimum for a loss whose slope is bounded: loss = max of a·(z − aim) − softness·a²/2, over a within bounds.
 
-    MAE, Huber and hinge all have this form.
+    MAE, Huber and hinge all have this form. So has an L1 penalty, which adds |u·c| for each column c of `corners`.
     """
     rows = _Rows(basis, aim, *bounds, np.broadcast_to(softness, len(aim)))
     sample = round(1.5 * (len(aim) ** 2 * len(basis)) ** (1 / 3))
-    found = _from_a_sample(rows, ridge, sample) if 8 * sample < len(aim) else None
-    return _interior_point(rows, ridge) if found is None else found
+    found = _from_a_sample(rows, ridge, corners, sample) if 8 * sample < len(aim) else None
+    return _interior_point(corners, rows, ridge) if found is None else found
 
 
-def _from_a_sample(rows: _Rows, ridge: Array, sample: int) -> Array | None:
+def _from_a_sample(rows: _Rows, ridge: Array, corners: Array, sample: int) -> Array | None:
     """Solve a large table through its few rows that lie near a corner of the loss, after Portnoy and Koenker.
 
     A sample's optimum shows which piece of the loss each other row is on, so those rows can be merged. If they are all
@@ -142,7 +144,7 @@ def _from_a_sample(rows: _Rows, ridge: Array, sample: int) -> Array | None:
     """
     basis, aim, low, high, softness = rows
     chosen = np.random.default_rng(0).choice(len(aim), sample, replace=False)
-    residual = _interior_point(rows.some(chosen), ridge) @ basis - aim
+    residual = _interior_point(corners, rows.some(chosen), ridge) @ basis - aim
     piece = (residual > softness * high).view(np.int8) - (residual < softness * low).view(np.int8)
     slack = 1e-10 * np.abs(residual).mean() + 1e-13 * np.abs(aim).mean()
 
@@ -156,7 +158,8 @@ def _from_a_sample(rows: _Rows, ridge: Array, sample: int) -> Array | None:
     doubtful = np.zeros(len(aim), bool)
     for count in (3 * sample, 4 * sample, 6 * sample, 8 * sample):
         doubtful[np.argpartition(certainty, count)[:count]] = True
-        u = _interior_point(*_merged(rows, ridge, piece, doubtful))
+        merged = _merged(rows, ridge, piece, doubtful)
+        u = _interior_point(corners * len(aim) / len(merged[0].aim), *merged)
         strayed = (depth(u @ basis - aim) < -slack) & ~doubtful
         if not strayed.any():
             return u
@@ -183,24 +186,34 @@ def _merged(
     return kept, scale * (ridge + weighted_gram(basis, curved)), basis @ (curved * aim) / len(kept.aim)
 
 
-def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> Array:
+def _with_corners(rows: _Rows, corners: Array) -> _Rows:
+    """Each corner is one more row, as steep as all the others are many."""
+    if not corners.size:
+        return rows
+    lengths = np.linalg.norm(corners, axis=0)
+    slopes, zeros = len(rows.aim) * lengths, np.zeros(len(lengths))
+    more = _Rows(corners / lengths, zeros, -slopes, slopes, zeros)
+    return _Rows(*(np.concatenate(values, axis=-1) for values in zip(rows, more, strict=True)))
+
+
+def _interior_point(corners: Array, problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> Array:
     """A primal-dual interior point with Mehrotra's corrector. `lean` takes lean·u off the cost.
 
     Each step's work grows in step with the rows; a general linear programme's grows much faster.
     """
-    basis, aim, low, high, softness = problem
-    rows = len(aim)
+    basis, aim, low, high, softness = _with_corners(problem, corners)
+    rows = len(problem.aim)
     u = _solve(basis @ basis.T / rows + ridge, basis @ aim / rows + lean)
     residual = u @ basis - aim
     size = float(np.abs(residual).mean())
-    if size <= 1e-13 * np.abs(aim).mean():
+    if size <= 1e-13 * np.abs(aim).mean():  # a perfect fit, with every corner at 0 too
         return u
     a = (low + high) / 2
     room = np.array([high - a, a - low])  # how far each slope is from its two bounds
     # Prices fall quickly and rise slowly, so start high: a narrow margin needs weights of about the number of rows.
     price = np.array([np.maximum(residual, 0), np.maximum(-residual, 0)]) + rows * size
     sides = np.array([[-1.0], [1.0]])
-    typical = float(room.mean()) * size
+    typical = float(room[:, :rows].mean()) * size
 
     for _ in range(300):
         gap = float((room * price).mean())
@@ -208,7 +221,7 @@ def _interior_point(problem: _Rows, ridge: Array, lean: Array | float = 0.0) -> 
             break
         progress.report("Finding the exact fit", max(0.0, np.log10(typical / gap) / 11))
         ease = 1 / (softness + (price / room).sum(axis=0))
-        matrix = weighted_gram(basis, ease) + ridge
+        matrix = weighted_gram(basis, ease) * (len(aim) / rows) + ridge
         wanted = np.zeros((2, 1))
         for correcting in (False, True):
             pull = wanted / room

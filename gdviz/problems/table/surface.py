@@ -34,10 +34,11 @@ class Surface:
         assert isinstance(objective.model, Linear | Network)
         self.objective, self.model = objective, objective.model
         self.rows = len(objective.table)
-        self.quadratic = objective.cost.squared and isinstance(self.model, Linear)
+        self.least_squares = objective.cost.squared and isinstance(self.model, Linear)
+        self.quadratic = self.least_squares and not objective.l1  # a perfect bowl, for which there are closed forms
         self.scale = self.rows if objective.cost.summed else 1  # the cost in use, over the cost of an average row
         most = 2000 if isinstance(self.model, Linear) else 1000
-        self.sampled = None if self.quadratic or self.rows <= most else most
+        self.sampled = None if self.least_squares or self.rows <= most else most
 
     @lazy
     def triangle(self) -> Array:
@@ -47,13 +48,14 @@ class Surface:
     def sample(self) -> Array:
         return self.objective.table[sample_rows(self.rows, self.sampled)] if self.sampled else self.objective.table
 
-    def _penalty(self, weights: Array) -> Array | float:
-        return 0.5 * self.objective.l2 * (weights**2 @ self.model.penalised) if self.objective.l2 else 0.0
+    def penalty(self, weights: Array) -> Array | float:
+        l2 = 0.5 * self.objective.l2 * (weights**2 @ self.model.penalised) if self.objective.l2 else 0.0
+        return l2 + np.abs(weights) @ self.objective.l1_pull() if self.objective.l1 else l2
 
     @property
     def effort(self) -> float:
         """Roughly the seconds that the exact cost of one set of weights takes."""
-        if self.quadratic:
+        if self.least_squares:
             return 1e-9 * (20 + self.model.parameters**2 / 4)
         curved = self.model.hidden + 2 * self.objective.cost.log_odds
         return 1e-9 * self.rows * (4 + self.model.parameters / 4 + 4 * curved)
@@ -72,12 +74,12 @@ class Surface:
     def cost(self, weights: Array, exact: bool = False) -> Array:
         """The cost at each row of `weights`, on every row of the table if `exact`. Too large to hold is infinity."""
         with np.errstate(all="ignore"):
-            if self.quadratic:
+            if self.least_squares:
                 residuals = weights @ self.triangle[:, :-1].T - self.triangle[:, -1]
                 mean = 0.5 * self.objective.cost.curvature * np.einsum("ij,ij->i", residuals, residuals)
             else:
                 mean = self._mean_loss(self.objective.table if exact else self.sample, weights)
-            total: Array = self.scale * mean + self._penalty(weights)
+            total: Array = self.scale * mean + self.penalty(weights)
         total[np.isnan(total)] = np.inf
         return total
 
@@ -86,7 +88,7 @@ class Surface:
         return float(self.cost(weights[None], exact=True)[0])
 
     def sample_gradient(self, weights: Array) -> Array:
-        """A linear model's gradient on the sample."""
+        """A linear model's gradient on the sample, without an L1 penalty."""
         x, y = self.sample[:, :-1], self.sample[:, -1]
         with np.errstate(over="ignore"):
             slopes = self.objective.cost.slope(predictions(self.model, weights, x), y, self.objective.delta)

@@ -83,7 +83,7 @@ def _model_controls(state: TableState, table: Table | None) -> None:
         "huber_delta": bool(settings.cost and COSTS[settings.cost].uses_delta),
         "activation": settings.hidden > 0,
     }
-    for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "holdout"):
+    for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "l1", "holdout"):
         if conditional.get(name, True):
             control(state, name)
     if (

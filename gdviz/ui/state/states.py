@@ -37,6 +37,7 @@ OF_THE_DESCENT = {
     "cost",
     "huber_delta",
     "l2",
+    "l1",
     "holdout",
 }
 

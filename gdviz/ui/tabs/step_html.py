@@ -21,7 +21,7 @@ def _shown(step: Step) -> range:
 
 
 def _powers(text: str) -> str:
-    return re.sub(r"\^(\w+)", r"<sup>\1</sup>", escape(text))
+    return re.sub(r"\^(\w+|\(.+?\))", r"<sup>\1</sup>", escape(text))
 
 
 def _heading(figures: AnyFigures, step: Step, j: int, slope: str) -> str:
@@ -63,6 +63,10 @@ def _remarks(figures: AnyFigures, step: Step) -> str:
     if plan.schedule != "constant":
         share = written(float(step.rates[0] / step.rate), 5)
         remarks.append(f"The {plan.schedule} schedule has made α {share} times the rate of {written(step.rate, 15)}.")
+    if step.l1.any():
+        remarks.append(
+            "g leaves out the L1 penalty, which then moves each weight from u towards 0 by d, and stops at 0."
+        )
     if step.move.any() and (step.after == step.before).all():
         remarks.append("The step is too small to change the last digit that the computer keeps.")
     if len(step.before) > _MOST_PARAMETERS:
@@ -73,9 +77,10 @@ def _remarks(figures: AnyFigures, step: Step) -> str:
 def arithmetic(figures: AnyFigures, step: Step) -> str:
     if step.guess is not None:
         return f'<div class="gd-arithmetic"><h6>The arithmetic</h6>{_guess(figures, step)}</div>'
-    parts = []
+    parts, most = [], 0
     for j in _shown(step):
         sums = worked(step, j)
+        most = max(most, len(sums.lines))
         parts.append(f"<p>{escape(_heading(figures, step, j, sums.gradient))}</p>")
         for line in sums.lines:
             mark = subscript(j) if isinstance(figures, TableFigures) else ""
@@ -87,7 +92,7 @@ def arithmetic(figures: AnyFigures, step: Step) -> str:
     )
     return (
         f'<div class="gd-arithmetic"><h6>The arithmetic <small>{escape(rule)}</small></h6>'
-        f'<div class="gd-scrolls" tabindex="0" data-lines="{len(sums.lines)}">{"".join(parts)}'
+        f'<div class="gd-scrolls" tabindex="0" data-lines="{most}">{"".join(parts)}'
         f'<p class="gd-remarks">{escape(_remarks(figures, step))}</p></div></div>'
     )
 

@@ -1,5 +1,6 @@
 """The compiled loop against the plain one, and each of its versions against the others."""
 
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -42,6 +43,19 @@ def test_every_update_matches_the_plain_loop(model, batch_size):
         again = replay(objective, plan, 0.003, plan.updates - 1)
         assert (again.rows.tolist(), again.rate) == (plain[-2].rows.tolist(), plain[-2].rate)
         np.testing.assert_allclose(again.gradient, plain[-2].gradient, atol=1e-8)
+
+
+@pytest.mark.parametrize("batch_size", [1, 5, ROWS])
+@pytest.mark.parametrize("model", MODELS[2::2], ids=str)
+def test_every_proximal_step_matches_the_plain_loop(model, batch_size):
+    proximal = [optimizer for optimizer in OPTIMIZERS.values() if optimizer.pace]
+    for cost, optimizer, schedule in zip(COSTS, cycle(proximal), cycle(SCHEDULES), strict=False):
+        objective, plan = job(model, cost, 0.1, batch_size, optimizer=optimizer, schedule=schedule)
+        objective = replace(objective, l1=40.0)
+        plain = np.array([u.after for u in gradient_descent(objective.gradient, plan, 0.003, objective.l1_pull)])
+        compiled = path(objective, plan, [0.003])[0]
+        np.testing.assert_allclose(compiled, plain, atol=1e-9, rtol=1e-9)
+        assert np.array_equal(compiled == 0, plain == 0)
 
 
 @pytest.mark.parametrize("batch_size", [1, 2], ids=["in turn", "together"])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
@@ -24,6 +25,12 @@ class Objective:
     l2: float = 0.0
     delta: float = 1.0
     l1: float = 0.0  # it has no gradient at 0, so it takes a step of its own
+    intercept: bool = True  # without one, its place among the weights stays, with no gradient to move it from 0
+
+    @property
+    def free(self) -> NDArray[np.bool_]:
+        """Which weights descent may move."""
+        return (self.model.penalised > 0) | self.intercept
 
     @np.errstate(all="ignore")
     def gradient(self, weights: Array, rows: Indices | None = None) -> Array:
@@ -31,6 +38,7 @@ class Objective:
         batch = self.table if rows is None else self.table[rows]
         blocks = (batch[first : first + _ROWS_AT_ONCE] for first in range(0, len(batch), _ROWS_AT_ONCE))
         total = sum(self.model.gradient_sum(weights, block[:, :-1], block[:, -1], self._slope) for block in blocks)
+        total = total if self.intercept else np.where(self.free, total, 0.0)
         pull = self.l2 * self.model.penalised * weights if self.l2 else 0.0
         if self.cost.summed:  # it holds the penalty once, so each batch carries only its share of it
             return np.asarray(total + pull * len(batch) / len(self.table))

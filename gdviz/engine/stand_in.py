@@ -30,7 +30,10 @@ def takes(objective: Objective, plan: Plan) -> bool:
 @np.errstate(all="ignore")
 def iterates(objective: Objective, plan: Plan, rate: float, marks: Indices) -> Array:
     """The weights after each update in `marks`. NaN once the run has blown up."""
-    x, y = np.column_stack([np.ones(plan.rows), objective.table[:, :-1]]), objective.table[:, -1]
+    x, y = (
+        np.column_stack([np.full(plan.rows, float(objective.intercept)), objective.table[:, :-1]]),
+        objective.table[:, -1],
+    )
 
     def gradient(w: Array, rows: Indices) -> Array:
         """`cumsum` adds from first to last, where `sum` and `@` choose an order of their own."""

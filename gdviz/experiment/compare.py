@@ -26,8 +26,9 @@ from gdviz.tables.design import make_design
 from gdviz.tables.table import ReadOptions, Table
 from gdviz.text import count
 
-_DATASET = ("x", "y", "missing", "positive")
-_FIT = (*_DATASET, "cost", "huber_delta", "degree", "hidden", "activation", "l2", "l1", "holdout", "standardize")
+_DATASET = ("x", "y", "missing", "positive", "category", "where", "intercept")
+_DESIGN = (*_DATASET, "degree", "interactions", "holdout", "standardize")
+_FIT = (*_DESIGN, "cost", "huber_delta", "hidden", "activation", "l2", "l1")
 
 
 def read_options(settings: CompareSettings) -> ReadOptions:
@@ -36,6 +37,12 @@ def read_options(settings: CompareSettings) -> ReadOptions:
 
 def _classifies(settings: CompareSettings) -> bool:
     return settings.cost is not None and COSTS[settings.cost].classifies
+
+
+def dataset_for(table: Table, settings: CompareSettings) -> Dataset:
+    progress.report("Reading the chosen columns")
+    chosen = settings.x, settings.y or "", settings.missing, settings.positive, _classifies(settings)
+    return make_dataset(table, *chosen, category=settings.category, where=settings.where, intercept=settings.intercept)
 
 
 def _cost_for(dataset: Dataset, name: str | None) -> Cost:
@@ -55,28 +62,43 @@ def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
     if settings.l1 and cost.solver is Solver.SCIPY:
         raise InputError(f"The {cost.name} cost has no exact solver under an L1 penalty. Set l1 to 0.", "l1")
     scale_target = bool(settings.hidden) and not cost.classifies
-    design = make_design(dataset, settings.degree, settings.standardize, scale_target, settings.holdout, settings.seed)
+    design = make_design(
+        dataset,
+        settings.degree,
+        settings.standardize,
+        scale_target,
+        settings.holdout,
+        settings.seed,
+        settings.interactions,
+    )
     inputs = len(design.names)
     model = Network(inputs, settings.hidden, settings.activation == "relu") if settings.hidden else Linear(inputs)
-    return TableProblem(design, Objective(model, design.table, cost, settings.l2, settings.huber_delta, settings.l1))
+    objective = Objective(model, design.table, cost, settings.l2, settings.huber_delta, settings.l1, settings.intercept)
+    return TableProblem(design, objective)
 
 
 def _start(problem: TableProblem, settings: CompareSettings) -> Array:
     model = problem.model
     if isinstance(settings.start, tuple):
-        if len(settings.start) != model.parameters:
+        start, free = np.zeros(model.parameters), problem.objective.free
+        if len(settings.start) == len(free) and not np.array(settings.start)[~free].any():
+            return np.array(settings.start)
+        if len(settings.start) != free.sum():
             raise InputError(
-                f"start has {count(len(settings.start), 'number')}, and this model needs {model.parameters:,}:"
-                " the intercept, and then each weight.",
+                f"start has {count(len(settings.start), 'number')}, and this model needs {free.sum():,}:"
+                f" {'the intercept, and then each weight' if settings.intercept else 'each weight, and no intercept'}.",
                 "start",
             )
-        return np.array(settings.start)
+        start[free] = settings.start
+        return start
     if isinstance(model, Network):
-        return model.random_weights(settings.seed)
-    if settings.start is None:
-        return np.zeros(model.parameters)
-    size = float(np.abs(problem.optimum.weights).max()) if problem.optimum else 1.0
-    return np.random.default_rng(settings.seed).normal(0.0, size or 1.0, model.parameters)
+        start = model.random_weights(settings.seed)
+    elif settings.start is None:
+        start = np.zeros(model.parameters)
+    else:
+        size = float(np.abs(problem.optimum.weights).max()) if problem.optimum else 1.0
+        start = np.random.default_rng(settings.seed).normal(0.0, size or 1.0, model.parameters)
+    return np.where(problem.objective.free, start, 0.0)
 
 
 class Comparison(Race[CompareSettings, Line]):
@@ -96,7 +118,7 @@ class Comparison(Race[CompareSettings, Line]):
             return all(getattr(settings, name) == getattr(earlier.settings, name) for name in names)
 
         alike = earlier is not None and same(*_DATASET) and _classifies(earlier.settings) == _classifies(settings)
-        self.dataset = earlier.dataset if earlier and alike else self._dataset(y)
+        self.dataset = earlier.dataset if earlier and alike else dataset_for(table, settings)
         self._check_visits()
         reuse = earlier is not None and same(*_FIT) and (same("seed") or not settings.holdout)
         self.problem = earlier.problem if earlier and reuse else _make_fit(self.dataset, settings)
@@ -125,11 +147,6 @@ class Comparison(Race[CompareSettings, Line]):
                     "l1",
                 )
         self.notices = (*self.dataset.notices, *self.problem.notices, *self._remarks())
-
-    def _dataset(self, y: str) -> Dataset:
-        progress.report("Reading the chosen columns")
-        settings = self.settings
-        return make_dataset(self.table, settings.x, y, settings.missing, settings.positive, _classifies(settings))
 
     def _check_visits(self) -> None:
         rows, epochs = round(len(self.dataset.target) * (1 - self.settings.holdout)), self.settings.epochs
@@ -173,6 +190,7 @@ class Comparison(Race[CompareSettings, Line]):
         return {
             "rows_used": len(self.dataset.target),
             "rows_dropped": self.dataset.rows_dropped,
+            "rows_filtered": self.dataset.rows_filtered,
             "rows_held_out": len(self.dataset.target) - self.problem.rows,
             "notices": [notice.text for notice in self.notices],
             "x": self.dataset.x,

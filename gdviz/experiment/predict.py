@@ -1,5 +1,7 @@
 """What each fitted model makes of new rows."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from gdviz.engine.costs import probability
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.problems.table.answer import Line
-from gdviz.tables.cells import quote
+from gdviz.tables.cells import Integers, quote
 from gdviz.tables.columns.dates import DAY, show_date
 from gdviz.tables.features import Feature
 
@@ -20,10 +22,14 @@ def answers(race: Comparison) -> list[Line]:
     return [*(run.answer for run in race.runs), *([race.optimum] if race.optimum else [])]
 
 
-def _encoded(race: Comparison, frame: pd.DataFrame) -> Array:
+def _raw(race: Comparison, frame: pd.DataFrame) -> dict[str, Array]:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The new rows must be a DataFrame, not {type(frame).__name__}.")
-    return race.dataset.encode(frame) if len(frame) else np.empty((0, len(race.dataset.names)))
+    return race.dataset.read(frame) if len(frame) else {feature.name: np.empty(0) for feature in race.dataset.raw}
+
+
+def _encoded(race: Comparison, frame: pd.DataFrame) -> Array:
+    return race.dataset.inputs_from(_raw(race, frame))
 
 
 def scores(race: Comparison, inputs: Array) -> dict[str, Array]:
@@ -59,12 +65,15 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     """One column for each run, and "Exact" where there is an exact fit.
 
     A row with a missing input gives NaN, and so does a run that blew up. The values are in the target's own units.
-    Under the `log` cost they are the positive class's probability, and under `hinge` its score.
+    Under the `log` cost they are the positive class's probability, and under `hinge` its score. For a target such as
+    log(price), each column has a second one, such as "Exact (price)", with the log undone.
     """
     outputs = scores(race, _encoded(race, frame))
     if race.problem.objective.cost.log_odds:
         with np.errstate(all="ignore"):
             outputs = {label: probability(z) for label, z in outputs.items()}
+    if logged := race.dataset.logged:
+        outputs |= {f"{label} ({logged.of})": logged.undo(z) for label, z in outputs.items()}
     return pd.DataFrame(outputs, index=frame.index)
 
 
@@ -99,27 +108,34 @@ def as_dates(seconds: Array) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(codes, pd.Index([text.replace("T", " ") for text in texts.tolist()]))
 
 
-def input_columns(race: Comparison) -> list[tuple[Feature, slice]]:
-    """Each chosen input, with the encoded columns that it becomes."""
-    return [(feature, race.problem.design.columns_of(feature)) for feature in race.dataset.features[:-1]]
-
-
-def span(race: Comparison, feature: Feature, columns: slice) -> tuple[float, float, str]:
-    """An input's lowest and highest value in the rows that were trained on, and those in words."""
-    lowest, highest, what = feature.lowest, feature.highest, "data"
-    if (held_out := race.problem.design.held_out) is not None:
-        values = race.dataset.inputs[~held_out, columns.start]
+def span(race: Comparison, feature: Feature) -> tuple[float, float, str]:
+    """A raw column's lowest and highest value, and those in words. Of an input itself, only training rows count."""
+    design, lowest, highest, what = race.problem.design, feature.lowest, feature.highest, "data"
+    if design.held_out is not None and feature.name in race.dataset.x:
+        values = race.dataset.inputs[design.rows, design.columns_of(feature).start]
         lowest, highest, what = float(values.min()), float(values.max()), "training rows"
     return lowest, highest, f"the {what}, which run from {written(feature, lowest)} to {written(feature, highest)}"
 
 
 def outside(race: Comparison, frame: pd.DataFrame) -> list[str]:
-    """A sentence for each input that, in some new row, lies beyond all of the training rows."""
-    inputs, sentences = _encoded(race, frame), []
-    for feature, columns in input_columns(race):
+    """A sentence for each raw column that, in some new row, lies beyond all of the training rows."""
+    raw, sentences = _raw(race, frame), []
+    for feature in race.dataset.raw:
         if feature.kind == "category":
             continue
-        values, (lowest, highest, text) = inputs[:, columns.start], span(race, feature, columns)
+        values, (lowest, highest, text) = feature.counted(raw[feature.name]), span(race, feature)
         if len(beyond := values[(values < lowest) | (values > highest)]):
             sentences.append(f"{quote(feature.name)} = {written(feature, float(beyond[0]))} lies outside {text}.")
     return sentences
+
+
+def undefined(race: Comparison, raw: Mapping[str, Array], inputs: Array) -> dict[str, Integers]:
+    """The new rows that have each raw value but lie outside a formula's domain, under the reason for the first."""
+    found = {}
+    for feature in race.dataset.features[:-1]:
+        if formula := feature.formula:
+            given = np.all([np.isfinite(raw[name]) for name in formula.columns], axis=0)
+            lacking = np.isnan(inputs[:, race.problem.design.columns_of(feature).start])
+            if len(rows := np.flatnonzero(given & lacking)):
+                found[formula.fault(raw, int(rows[0]))] = rows
+    return found

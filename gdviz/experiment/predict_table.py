@@ -11,7 +11,7 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.costs import probability
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
-from gdviz.experiment.predict import as_dates, input_columns, prediction_margins, scores, span
+from gdviz.experiment.predict import as_dates, prediction_margins, scores, span, undefined
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, fold, listing, quote
 from gdviz.tables.columns.codes import split_markers
@@ -40,28 +40,30 @@ def predict_table(race: Comparison, table: Table) -> Predictions:
         raise InputError(
             f"{table.rows:,} rows of these inputs are more than {limits.MODEL_VALUES:,} values, the limit."
         )
-    inputs = np.empty((table.rows, len(race.dataset.names)), order="F")
+    raw: dict[str, Array] = {}
     theirs = {name: _as_written(table, name) for name in table.columns}
     refused: dict[str, Integers] = {}
     beyond: dict[str, Integers] = {}
     names, notices = [], list(table.notices)
-    for feature, columns in input_columns(race):
-        progress.report("Reading the rows to predict", columns.start / inputs.shape[1])
-        names.append(name := _find(table, feature, race.dataset.x))
+    for feature in race.dataset.raw:
+        progress.report("Reading the rows to predict", len(raw) / len(race.dataset.raw))
+        names.append(name := _find(table, feature, tuple(own.name for own in race.dataset.raw)))
         values, unreadable, said = _read(table, name, feature, race.dataset.missing)
-        feature.fill(inputs[:, columns], values)
+        raw[feature.name] = values
         notices += said
         wanted = "one of the categories in the data" if feature.levels else f"a {feature.kind} like those in the data"
         refused[f"{quote(name)} is not {wanted}"] = unreadable
         refused[f"{quote(name)} is missing"] = np.setdiff1d(np.flatnonzero(np.isnan(values)), unreadable)
         if not feature.levels:
-            lowest, highest, text = span(race, feature, columns)
-            own = inputs[:, columns.start]
+            lowest, highest, text = span(race, feature)
+            own = feature.counted(values)
             beyond[f"{quote(name)} lies outside {text}"] = np.flatnonzero((own < lowest) | (own > highest))
         if feature.kind == "number" and not len(unreadable):
             theirs[name] = values  # as it was understood
 
     progress.report("Predicting")
+    inputs = race.dataset.inputs_from(raw)
+    refused |= undefined(race, raw, inputs)
     known, answers = ~np.isnan(inputs).any(axis=1), scores(race, inputs)
     answered = np.any([np.isfinite(z) for z in answers.values()], axis=0)
     refused["the prediction is too large to hold"] = np.flatnonzero(known & ~answered)
@@ -130,6 +132,8 @@ def _columns(race: Comparison, answers: dict[str, Array], inputs: Array) -> dict
         if label == exact and (margins := prediction_margins(race, inputs)) is not None:
             with np.errstate(all="ignore"):
                 numbers |= {"95% low": z - margins, "95% high": z + margins}
+        if logged := dataset.logged:
+            numbers |= {f"{name} ({logged.of})": logged.undo(values) for name, values in numbers.items()}
         columns |= {n: as_dates(target.origin + v * DAY) if target.kind == "date" else v for n, v in numbers.items()}
     return columns
 

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -47,29 +48,36 @@ def meaning(race: Comparison) -> str:
         if problem.blurred:
             return "Rounding hides the exact fit, so judge each run by its cost and its metrics."
         return "A network has no exact optimum to compare with; judge it by its cost and its metrics."
+    if crossed := [term for term in problem.design.terms if len(set(term)) > 1]:
+        first, other = dataset.names[crossed[0][0]], dataset.names[crossed[0][-1]]
+        return f"The fit has cross terms, so the effect of {first} depends on {other}."
     if problem.design.powers.max() > 1:
-        curved = dataset.names[problem.design.sources[problem.design.powers.argmax()]]
+        curved = dataset.names[problem.design.terms[problem.design.powers.argmax()][0]]
         return f"The fit is a curve, so the effect of a little more {curved} depends on where you are on it."
-    usable = [j for j in range(len(dataset.names)) if problem.unique[1 + j]]
+    owners = [feature for feature in dataset.features[:-1] for _ in feature.names]
+    uses = Counter(name for feature in dataset.features[:-1] for name in feature.ingredients)
+    # An input cannot change while the others stay the same if it shares a column with one of them.
+    alone = [j for j, f in enumerate(owners) if f.lowest < f.highest and all(uses[own] == 1 for own in f.ingredients)]
+    if not alone and max(uses.values()) > 1:
+        return f"{max(uses, key=uses.__getitem__)} is in more than one input, so no one coefficient gives its effect."
+    usable = [j for j in alone if problem.unique[1 + j]]
     if not usable:
         return "No coefficient has one best value, so none can be read on its own."
     if problem.objective.l1 and not (usable := [j for j in usable if race.optimum.weights[1 + j]]):
         return "The L1 penalty leaves no coefficient to read: lower it to let an input in."
+    if not (compared := [j for j in usable if owners[j].first]):
+        return f"With no intercept, each level of {owners[usable[0]].name} has a constant of its own."
     with np.errstate(all="ignore"):
         certainty = np.nan_to_num(abs(problem.design.own_units(race.optimum.weights)) / problem.errors)
-    j = max(usable, key=lambda j: certainty[1 + j])
-    name = dataset.names[j]
-    feature = next(feature for feature in dataset.features[:-1] if name in feature.names)
-    step = _round_step(feature, dataset.inputs[:1000, j])
+    j = max(compared, key=lambda j: certainty[1 + j])
+    name, feature = dataset.names[j], owners[j]
+    cause, step = _change_in(feature, name, dataset.inputs[:1000, j])
     value, rest = step * race.optimum.coefficients[name], ", the other inputs staying the same" * (len(dataset.x) > 1)
     if feature.kind == "category":
-        cause, rest = name, f" than {feature.name}={feature.levels[0]}{rest}"
-    elif feature.kind == "date":
-        cause = f"Each later day of {name}" if step == 1 else f"Each {number(step)} days later in {name}"
-    elif name.lower() == "hours" and step == 1:
-        cause = "Each extra hour"
-    else:
-        cause = f"Each extra {_amount(step, feature.unit)} in {name}"
+        rest = f" than {feature.name}={feature.levels[0]}{rest}"
+    if (logged := dataset.logged) and not logged.shift and abs(growth := value * logged.scale) < 20:
+        change = number(abs(100 * math.expm1(growth)))
+        return f"{cause} goes with {change}% {'less' if growth < 0 else 'more'} in {logged.of}{rest}."
     if not problem.objective.cost.classifies:
         target = dataset.features[-1]
         amount = _amount(abs(value), "" if dataset.classes else "days" if target.kind == "date" else target.unit)
@@ -105,10 +113,22 @@ def interval_texts(exact: Line) -> list[str]:
     return texts
 
 
+def _change_in(feature: Feature, name: str, values: Array) -> tuple[str, float]:
+    """A round change in one input, in words and in the input's own numbers."""
+    if feature.kind == "category":
+        return name, 1.0
+    if feature.formula and (logged := feature.formula.logarithm) and not logged.shift:
+        return f"Each 10% more in {logged.of}", math.log(1.1) / logged.scale
+    step = _round_step(feature, values)
+    if feature.kind == "date":
+        return f"Each later day of {name}" if step == 1 else f"Each {number(step)} days later in {name}", step
+    if name.lower() == "hours" and step == 1:
+        return "Each extra hour", step
+    return f"Each extra {_amount(step, feature.unit)} in {name}", step
+
+
 def _round_step(feature: Feature, values: Array) -> float:
     """The largest power of ten that fits twice into the column's range. Whole numbers never step by less than 1."""
-    if feature.kind == "category":
-        return 1.0
     step = 10.0 ** math.floor(math.log10(max(feature.highest / 2 - feature.lowest / 2, 1e-300)) + 1e-9)
     return max(step, 1.0) if (values == values.round()).all() else step
 
@@ -137,7 +157,8 @@ def _scores(race: Comparison, line: Line) -> dict[str, str]:
 def _opening(race: Comparison) -> list[str]:
     used, fitted, exact = len(race.dataset.target), race.problem.rows, race.optimum
     split = f" ({fitted:,} fitted, {used - fitted:,} held out)" * (fitted < used)
-    rows = f"{used:,} rows used{split}, {race.dataset.rows_dropped:,} dropped."
+    rows = f"{used:,} rows used{split}, {race.dataset.rows_dropped:,} dropped"
+    rows += f", {filtered:,} filtered out." if (filtered := race.dataset.rows_filtered) else "."
     lines = [f"{rows} Cost: {race.problem.objective.cost.name} = {cost_formula(race)}"]
     if exact:
         lines.append(f"Exact fit: {exact.equation}  (cost {number(exact.cost, 6)})")
@@ -145,7 +166,7 @@ def _opening(race: Comparison) -> list[str]:
     if exact and exact.intervals:
         names = ["intercept", *race.problem.notation.names]
         terms = [[f"    {name}", span] for name, span in zip(names, interval_texts(exact), strict=True)]
-        lines += ["  95% intervals:", *_aligned(terms)]
+        lines += ["  95% intervals:", *_aligned(terms[not race.dataset.intercept :])]
     return [*lines, meaning(race)]
 
 

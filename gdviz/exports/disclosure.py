@@ -35,6 +35,6 @@ def shareable_notices(race: Comparison | Exploration) -> list[Notice]:
     if doubts := sum(notice.warning for notice in table.notices):
         text = f"Reading the file gave {count(doubts, 'warning')}, not repeated here as warnings may quote other cells."
         notices.append(Notice(text, warning=True))
-    for group in dataset.omitted[len(table.left_out) :]:
+    for group in filter(lambda group: group.dropped, dataset.omitted[len(table.left_out) :]):
         notices.append(Notice(f"Dropped {count(len(group.lines), 'row')} where {group.reason}."))
     return notices + [n for n in race.notices if n not in table.notices and not n.text.startswith("Dropped ")]

@@ -194,9 +194,9 @@ def _coefficients(race: Comparison) -> Markup:
         notes.append("An infinite coefficient grows for as long as a run goes on.")
     if "not unique" in spans:
         notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
-    notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.features[:-1] if f.levels][:5]
+    notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.raw if f.levels and f.first][:5]
     notes += [f"The terms have {notation.dates}."] * bool(notation.dates)
-    body = table(["Term", *heads], rows, "gd-coefficients")
+    body = table(["Term", *heads], rows[not race.dataset.intercept :], "gd-coefficients")
     return section("Coefficients, in the data's own units", body, remark(" ".join(notes)))
 
 

@@ -110,7 +110,7 @@ def _chosen_columns(design: Design) -> Columns:
         else:
             block, levels = dataset.inputs[:, design.columns_of(feature)], feature.levels
         if levels:
-            codes = (block @ np.arange(1, len(levels))).astype(int)
+            codes = block[:, 0].astype(int) if feature is dataset.features[-1] else feature.codes(block)
             columns[feature.name] = pd.Categorical.from_codes(codes, pd.Index(levels))
         elif feature.kind == "date" and feature is not dataset.features[-1]:
             days, codes = np.unique(block[:, 0], return_inverse=True)
@@ -124,7 +124,8 @@ def _predicted(race: Comparison, label: str, z: Array) -> Columns:
     dataset, cost = race.dataset, race.problem.objective.cost
     with np.errstate(all="ignore"):
         if not (cost.classifies and dataset.classes):
-            return {f"{label} prediction": z, f"{label} residual": dataset.target - z}
+            own = {f"{label} prediction ({logged.of})": logged.undo(z)} if (logged := dataset.logged) else {}
+            return {f"{label} prediction": z, f"{label} residual": dataset.target - z, **own}
         columns: Columns = {
             f"{label} prediction": pd.Categorical.from_codes((z > 0).astype(int), pd.Index(dataset.classes))
         }

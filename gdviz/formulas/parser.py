@@ -174,6 +174,8 @@ class Parser:
                 return self._node("log", first, *args)
             case "log", [arg]:
                 return self._node("ln", first, arg)
+            case "log1p", [arg]:
+                return self._node("ln", first, Node("sum", (arg, number(1.0)), arg.span))
             case "log2" | "log10", [arg]:
                 return self._node("log", first, arg, number(float(name[3:])))
             case "sec" | "csc", [arg]:

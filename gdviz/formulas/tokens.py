@@ -22,6 +22,7 @@ GREEK = {
     "mu": "μ", "pi": "π", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φ", "psi": "ψ", "omega": "ω",
 }  # fmt: skip
 CONSTANTS = {"e": math.e, "E": math.e, "π": math.pi}
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 _LOOKALIKES = str.maketrans("−–—‐‑×·⋅∙•∗÷∕⁄ˆ\u200b\ufeff₀₁₂₃₄₅₆₇₈₉", "-----******///^  0123456789")
 _RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ˣʸ", "0123456789+-()xy", strict=True))
@@ -31,7 +32,7 @@ _NAME = re.compile(rf"(?P<letters>{_LETTER}+)(?P<subscript>{_SUBSCRIPT})?")
 _HEAD = re.compile(rf"\s*(?P<name>{_LETTER}\w*)\s*(?:\((?P<variables>[^()]*)\)\s*)?:?")
 _TOKEN = re.compile(
     r"(?P<space>\s+)"
-    r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    rf"|(?P<number>{NUMBER})"
     r"|(?P<fraction>[½⅓⅔¼¾])"
     rf"|(?P<word>(?:(?:np|numpy|math)\.)?{_NAME.pattern})"
     rf"|(?P<raised>[{''.join(_RAISED)}]+)"
@@ -54,7 +55,7 @@ class Scanner:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.plain = "".join(map(_plain, text))  # Character for character, so a place in one is a place in the other.
+        self.plain = "".join(map(on_keyboard, text))  # Character for character, so places in the two agree.
         self.variables: dict[str, str] = {}
         self.declared = False
         self.result = ""
@@ -174,7 +175,7 @@ class Scanner:
         self.variables[variable] = typed if len(variable) > 1 or len(typed) > 1 else variable
 
 
-def _plain(character: str) -> str:
+def on_keyboard(character: str) -> str:
     """The keyboard's version of a pasted character, such as - for − and x for 𝑥."""
     character = character.translate(_LOOKALIKES)
     usual = unicodedata.normalize("NFKC", character)

@@ -63,9 +63,17 @@ class Settings(Schema):
 
 @dataclass(frozen=True, kw_only=True)
 class CompareSettings(Settings):
-    x: tuple[str, ...] = setting((), Several(Kind()), "Inputs (x)", "The columns to predict from.")
-    y: str | None = setting(None, Kind(), "Target (y)", "The column to predict.")
+    x: tuple[str, ...] = setting(
+        (), Several(Kind()), "Inputs (x)", "The columns to predict from, or formulas such as log(area)."
+    )
+    y: str | None = setting(None, Kind(), "Target (y)", "The column to predict, or a formula such as log(price).")
     positive: str | None = setting(None, Kind(), "Class to pick out", "The class to tell apart from all the rest.")
+    category: tuple[str, ...] = setting(
+        (), Several(Kind()), "Treat as categories", "Columns whose numbers are codes, such as a month, and not amounts."
+    )
+    where: tuple[str, ...] = setting(
+        (), Several(Kind()), "Only rows where", "A condition on the rows, such as age < 60 and region = north."
+    )
     method: tuple[str, ...] = setting(
         tuple(METHODS),
         Several(Choice(tuple(METHODS)), 1),
@@ -87,6 +95,10 @@ class CompareSettings(Settings):
     )
     huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Residuals larger than this are no longer squared.")
     degree: int = setting(1, Whole(1, 20), "Degree", "Add the powers of each input up to this one, to fit a curve.")
+    interactions: bool = setting(
+        False, Flag(), "Cross terms", "Add the products of the inputs, so that one can change the effect of another."
+    )
+    intercept: bool = setting(True, Flag(), "Intercept", "Without one, the fit goes through the origin.")
     hidden: int = setting(0, Whole(0, 32), "Hidden units", "Use a small neural network. 0 keeps the model linear.")
     activation: str = setting("tanh", Choice(("tanh", "relu")), "Activation", "The bend in each hidden unit.")
     l2: float = setting(0.0, Real(0, 1e40), "L2 penalty λ", "Add (λ/2)‖w‖² to the cost, which keeps the weights small.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.errors import InputError
 from gdviz.tables.cells import Floats, name_words, quote, shape
+from gdviz.tables.derived import ingredients, name_of
 from gdviz.tables.table import Table
 from gdviz.text import count
 
@@ -39,16 +40,17 @@ _MOST_REASONS = 4
 
 
 def guess_columns(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> tuple[tuple[str, ...], str]:
-    """Fill in whichever of `x` and `y` is not given, and give all their real names."""
-    x = tuple(dict.fromkeys(table.find(name) for name in x))
-    y = None if y is None else table.find(y)
+    """Fill in whichever of `x` and `y` is not given, and give all their real names. A formula's is its text."""
+    x = tuple(dict.fromkeys(name_of(table, name, "x") for name in x))
+    y = None if y is None else name_of(table, y, "y")
     if table.rows < 2:
         skipped = sum(len(group.lines) for group in table.left_out if group.reason != "empty row")
         step = f"Add rows, or keep some of the {count(skipped, 'line')} left out." if skipped else "Add more rows."
         raise InputError(f"The table has only {count(table.rows, 'row')} of data, and a fit needs at least 2. {step}")
     if x and y is not None:
         return x, y
-    free = {name: rank for name in table.columns if name not in (*x, y) and (rank := _rank(table, name)) is not None}
+    taken = {name for chosen in (*x, y) if chosen is not None for name in ingredients(table, chosen)}
+    free = {name: rank for name in table.columns if name not in taken and (rank := _rank(table, name)) is not None}
     if y is None:
         hours = None if x else _named(free, _INPUTS)
         y = _target(table, free, hours) or _give_up(table, "y", (hours,) if hours else x)

@@ -1,16 +1,19 @@
-"""From a dataset to the table that the optimizer sees: powers, held-out rows and scaling."""
+"""From a dataset to the table that the optimizer sees: powers, cross terms, held-out rows and scaling."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import comb
+from itertools import product
+from math import comb, prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
 from gdviz.tables.dataset import Dataset
 from gdviz.tables.features import Feature
+from gdviz.tables.terms import Term, make_terms, names_of
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.int64]
@@ -21,15 +24,16 @@ _BLOCK_VALUES = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Model input j is (u to the power `powers[j]`, less `centre[j]`) / `spread[j]`.
+    """Model input j is (the product of the columns in `terms[j]`, less `centre[j]`) / `spread[j]`.
 
-    u is (dataset column `sources[j]`, less `origin[j]`) / `unit[j]`: the standardized column for a higher power, if
-    the design is standardized, and else the column itself. `centre` and `spread` have one more entry, for the target.
+    In a product of two or more, column c is first made (column − `origin[c]`) / `unit[c]`, which standardizes it if the
+    design is standardized. `centre` and `spread` have one more entry, for the target. With no intercept nothing is
+    centred, since a shift would bring one back.
     """
 
     dataset: Dataset
-    sources: Rows
-    powers: Rows
+    terms: tuple[Term, ...]
+    names: tuple[str, ...]
     origin: Array
     unit: Array
     centre: Array
@@ -38,8 +42,13 @@ class Design:
     held_out: NDArray[np.bool_] | None
 
     @lazy
-    def names(self) -> tuple[str, ...]:
-        return _names(self.dataset, self.sources, self.powers)
+    def powers(self) -> Rows:
+        """Each term's degree: how many columns it multiplies."""
+        return np.array([len(term) for term in self.terms])
+
+    def powers_of(self, column: int) -> NDArray[np.bool_]:
+        """Which terms are this column of the dataset, or a power of it."""
+        return np.array([set(term) == {column} for term in self.terms])
 
     def columns_of(self, feature: Feature) -> slice:
         """The dataset's columns that a chosen input becomes."""
@@ -49,8 +58,7 @@ class Design:
 
     def levels_of(self, feature: Feature) -> Rows:
         """Each training row's level of a category, as a position in `feature.levels`."""
-        indicators = self.dataset.inputs[self.rows, self.columns_of(feature)]
-        return np.asarray(indicators @ np.arange(1, len(feature.levels)), np.int64)
+        return feature.codes(self.dataset.inputs[self.rows, self.columns_of(feature)])
 
     @lazy
     def rows(self) -> Rows:
@@ -68,7 +76,7 @@ class Design:
 
     def _table(self, rows: slice | NDArray[np.bool_]) -> Array:
         inputs, target = self.dataset.inputs[rows], self.dataset.target[rows]
-        table = np.empty((len(target), len(self.sources) + 1))
+        table = np.empty((len(target), len(self.terms) + 1))
         table[:, -1] = (target - self.centre[-1]) / self.spread[-1] if self.scales_target else target
         step = _BLOCK_VALUES // table.shape[1]
         for first in range(0, len(target), step):
@@ -83,8 +91,20 @@ class Design:
         """Rows in the data's own units, as the optimizer sees them."""
         with np.errstate(all="ignore"):
             if self.powers.max() > 1:
-                inputs = _scaled(inputs[:, self.sources], self.origin, self.unit) ** self.powers
+                columns = np.column_stack([inputs, _scaled(inputs, self.origin, self.unit), np.ones(len(inputs))])
+                inputs = columns[:, self._factors[0]]
+                for places in self._factors[1:]:
+                    inputs *= columns[:, places]
             return _scaled(inputs, self.centre[:-1], self.spread[:-1])
+
+    @lazy
+    def _factors(self) -> Rows:
+        """Each term's first factor, second factor and so on, as places among the raw columns, the scaled ones and 1."""
+        width = len(self.origin)
+        factors = np.full((self.powers.max(), len(self.terms)), 2 * width)
+        for j, term in enumerate(self.terms):
+            factors[: len(term), j] = np.array(term) + width * (len(term) > 1)
+        return factors
 
     def in_target_units(self, z: Array) -> Array:
         scaled: Array = z * self.spread[-1] + self.centre[-1] if self.scales_target else z
@@ -97,16 +117,23 @@ class Design:
 
     def to_units_about(self, points: Array) -> Array:
         """Like `to_own_units`, for an equation in powers of (column − point), with one point for each column."""
-        matrix = np.zeros((len(self.powers) + 1,) * 2)
-        matrix[0, 0] = 1.0
+        places = {term: place for place, term in enumerate([(), *self.terms])}
+        matrix = np.zeros((len(places),) * 2)
+        matrix[0, 0] = self.dataset.intercept
         with np.errstate(all="ignore"):
-            for j, power in enumerate(self.powers.tolist()):
-                # The binomial theorem. A column's lower powers stand just before this one.
-                shift = (points[self.sources[j]] - self.origin[j]) / self.unit[j]
-                parts = [comb(power, k) * shift ** (power - k) / self.unit[j] ** k for k in range(1, power + 1)]
-                matrix[j + 2 - power : j + 2, j + 1] = parts / self.spread[j]
-                matrix[0, j + 1] = (shift**power - self.centre[j]) / self.spread[j]
+            for j, term in enumerate(self.terms):
+                for lower, share in self._expanded(term, points):
+                    matrix[places[lower], j + 1] = (share if lower else share - self.centre[j]) / self.spread[j]
         return matrix
+
+    def _expanded(self, term: Term, points: Array) -> Iterator[tuple[Term, float]]:
+        """A term as a sum of products of (column − point), each with its coefficient, by the binomial theorem."""
+        origin, unit = (self.origin, self.unit) if len(term) > 1 else (np.zeros(len(points)), np.ones(len(points)))
+        shift, powers = (points - origin) / unit, Counter(term)
+        for kept in product(*(range(power + 1) for power in powers.values())):
+            parts = list(zip(powers, powers.values(), kept, strict=True))
+            lower = tuple(c for c, _, k in parts for _ in range(k))
+            yield lower, prod(comb(power, k) * shift[c] ** (power - k) / unit[c] ** k for c, power, k in parts)
 
     def own_units(self, weights: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -116,15 +143,6 @@ class Design:
 def _scaled(values: Array, centre: Array | float, spread: Array | float) -> Array:
     """Halved first, so that the difference of two numbers near the largest float cannot overflow."""
     return (values * 0.5 - centre * 0.5) / (spread * 0.5)
-
-
-def _names(dataset: Dataset, sources: Rows, powers: Rows) -> tuple[str, ...]:
-    names: list[str] = []
-    for source, power in zip(sources, powers, strict=True):
-        names.append(dataset.names[source] + (f"^{power}" if power > 1 else ""))
-        if names[-1] in names[:-1]:
-            raise InputError(f"“{names[-1]}” is both a column and a power of another. Leave one out.", "degree")
-    return tuple(names)
 
 
 def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_] | None:
@@ -146,7 +164,7 @@ def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_]
     return held
 
 
-def _moments(values: Array, name: str, scaled: bool, advice: str) -> tuple[float, float]:
+def _moments(values: Array, name: str, scaled: bool, centred: bool, advice: str) -> tuple[float, float]:
     """The centre and spread to scale a column by, having checked that the optimizer can work with it."""
     lowest, highest = float(values.min()), float(values.max())
     size = max(-lowest, highest)
@@ -159,53 +177,55 @@ def _moments(values: Array, name: str, scaled: bool, advice: str) -> tuple[float
     if not scaled:
         return 0.0, 1.0
     if lowest == highest:
-        return lowest, size or 1.0
+        return lowest * centred, size or 1.0
     unit = 1.0 if ordinary else size
     values = values if ordinary else values / unit
-    mean = float(values.mean())
+    mean = float(values.mean()) if centred else 0.0
     offsets = values - mean
     return mean * unit, float(np.sqrt(np.einsum("i,i", offsets, offsets) / len(values))) * unit
 
 
-def _check_power(values: Array, power: int, name: str) -> None:
-    """A coefficient in the data's own units multiplies the raw power, so a float must hold that too."""
-    size = float(np.abs(values).max())
-    if size and abs(power * np.log10(size)) > 300:
+def _check_product(sizes: Array, name: str, advice: str) -> None:
+    """A coefficient in the data's own units multiplies the raw product, so a float must hold that too."""
+    if sizes.all() and abs(digits := np.log10(sizes).sum()) > 300:
         raise InputError(
-            f"The numbers in “{name}” are too {'large' if size > 1 else 'small'} to hold. Lower the degree.", "degree"
+            f"The numbers in “{name}” are too {'large' if digits > 0 else 'small'} to hold. {advice}", "degree"
         )
 
 
 def make_design(
-    dataset: Dataset, degree: int, standardize: bool, scale_target: bool, holdout: float, seed: int
+    dataset: Dataset,
+    degree: int,
+    standardize: bool,
+    scale_target: bool,
+    holdout: float,
+    seed: int,
+    interactions: bool = False,
 ) -> Design:
     """Scaling is learned on the training rows alone."""
-    terms = [(j, p) for j, flag in enumerate(dataset.indicator) for p in range(1, 2 if flag else degree + 1)]
-    if len(terms) > limits.MODEL_INPUTS or len(terms) * len(dataset.target) > limits.MODEL_VALUES:
-        raise InputError(
-            f"Degree {degree} makes {len(terms):,} inputs and {len(terms) * len(dataset.target):,} values. The limits"
-            f" are {limits.MODEL_INPUTS} inputs and {limits.MODEL_VALUES:,} values: lower the degree.",
-            "degree",
-        )
-    sources, powers = np.array(terms).T
-    held_out = _hold_out(dataset, holdout, seed)
-    train = slice(None) if held_out is None else ~held_out
-    moments: list[tuple[float, float]] = []
-    origin, unit = np.zeros(len(terms)), np.ones(len(terms))
-    for j, (name, (source, power)) in enumerate(zip(_names(dataset, sources, powers), terms, strict=True)):
-        values, advice = (
-            dataset.inputs[train, source],
-            "Change its units" + ("." if standardize else ", or standardize."),
-        )
-        if power > 1:
-            _check_power(values, power, name)
-            # Raw powers of a column far from 0, such as years, are almost the same column over again.
-            origin[j], unit[j] = moments[j + 1 - power]
-            values, advice = _scaled(values, origin[j], unit[j]) ** power, "Lower the degree."
+    terms = make_terms(dataset, degree, interactions)
+    names, held_out = names_of(dataset, terms), _hold_out(dataset, holdout, seed)
+    train, centred = slice(None) if held_out is None else ~held_out, dataset.intercept
+    advice = "Change its units" + ("." if standardize else ", or standardize.")
+    columns = [
+        _moments(dataset.inputs[train, c], name, standardize, centred, advice) for c, name in enumerate(dataset.names)
+    ]
+    origin, unit = np.array(columns).T
+    moments = []
+    for name, term in zip(names, terms, strict=True):
+        if len(term) == 1:
+            moments.append(columns[term[0]])
+            continue
+        advice = "Lower the degree." if degree > 1 else "Change the columns' units."
+        raw = {c: dataset.inputs[train, c] for c in set(term)}
+        _check_product(np.array([max(raw[c].max(), -raw[c].min()) for c in term]), name, advice)
+        # Raw powers of a column far from 0, such as years, are almost the same column over again.
+        with np.errstate(all="ignore"):
+            values = np.asarray(prod(_scaled(raw[c], origin[c], unit[c]) ** k for c, k in Counter(term).items()))
         # An even power of a column with two values can be constant but for rounding, which scaling must not magnify.
-        rounding = power > 1 and np.ptp(values) < 1e-9 * values.max()
-        moments.append(_moments(values, name, standardize and not rounding, advice))
-    _moments(dataset.target, dataset.y, False, "Change its units.")
-    moments.append(_moments(dataset.target[train], dataset.y, True, "") if scale_target else (0.0, 1.0))
+        rounding = np.ptp(values) < 1e-9 * np.abs(values).max()
+        moments.append(_moments(values, name, standardize and not rounding, centred, advice))
+    _moments(dataset.target, dataset.y, False, centred, "Change its units.")
+    moments.append(_moments(dataset.target[train], dataset.y, True, centred, "") if scale_target else (0.0, 1.0))
     centre, spread = np.array(moments).T
-    return Design(dataset, sources, powers, origin, unit, centre, spread, standardize, held_out)
+    return Design(dataset, terms, names, origin, unit, centre, spread, standardize, held_out)

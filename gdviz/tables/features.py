@@ -25,6 +25,7 @@ from gdviz.tables.columns.column import Column, Kind
 from gdviz.tables.columns.dates import DAY, read_dates, show_date
 from gdviz.tables.columns.durations import Clock, read_durations
 from gdviz.tables.columns.numerals import read_numerals
+from gdviz.tables.derived import Derived
 from gdviz.tables.formats.frames import frame_cells
 
 
@@ -42,11 +43,24 @@ class Feature:
     dates: str | None = None
     unit: str = ""
     clock: Clock | None = None
+    middle: float = 0.0  # About the median.
+    coded: bool = False  # A category whose levels are numbers.
+    first: int = 1  # The first level that has an input. The one before it is the baseline.
+    formula: Derived | None = None  # How it is worked out, if it is not one of the table's own columns.
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The inputs that it becomes. The first level has none: it is the one that the others are compared with."""
-        return tuple(f"{self.name}={level}" for level in self.levels[1:]) if self.kind == "category" else (self.name,)
+        """The inputs that it becomes. The baseline has none: it is the level that the others are compared with."""
+        return tuple(f"{self.name}={level}" for level in self.levels[self.first :]) if self.levels else (self.name,)
+
+    @property
+    def ingredients(self) -> tuple[str, ...]:
+        """The table's own columns that it needs."""
+        return self.formula.columns if self.formula else (self.name,)
+
+    def codes(self, inputs: Floats) -> Integers:
+        """Each row's position in `levels`, from its inputs."""
+        return np.asarray(inputs @ np.arange(self.first, len(self.levels)), np.int64)
 
     @property
     def lowest_text(self) -> str:
@@ -59,10 +73,14 @@ class Feature:
     def fill(self, inputs: Floats, values: Floats) -> None:
         """Write the inputs for these numbers, seconds since 1970, or positions in `levels`."""
         if self.kind == "category":
-            np.equal(values[:, None], np.arange(1, len(self.levels)), out=inputs)
+            np.equal(values[:, None], np.arange(self.first, len(self.levels)), out=inputs)
             inputs[np.isnan(values)] = np.nan
         else:
-            inputs[:, 0] = (values - self.origin) / DAY if self.kind == "date" else values
+            inputs[:, 0] = self.counted(values)
+
+    def counted(self, values: Floats) -> Floats:
+        """Numbers as they are, and dates as days since the earliest."""
+        return (values - self.origin) / DAY if self.kind == "date" else values
 
     def read(self, series: "pd.Series[Any]", missing: frozenset[str]) -> Floats:
         """New values in the form that `fill` takes, NaN where they are missing."""
@@ -96,6 +114,9 @@ class Feature:
         return f"{span}, so write a percentage as a fraction: 0.15 for 15%." if fractions else f"{span}."
 
     def _read_words(self, words: Any, keys: list[str]) -> Floats:
+        if self.coded:  # 3.0 and 03 are the level 3
+            places = {level: place for place, level in enumerate(self.levels)}
+            return np.array([places.get(f"{code + 0.0:.15g}", np.nan) for code in self._read_numbers(words)], float)
         if self.kind == "category":
             position = {level_key(level): place for place, level in enumerate(self.levels)}
             return np.array([position.get(level_key(key), np.nan) for key in keys], float)

@@ -34,7 +34,9 @@ def lanes_for(model: Model, rates: int) -> int:
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
     plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
-    return plainest and isinstance(objective.model, Linear) and not (objective.l2 or objective.l1)
+    return (
+        plainest and objective.intercept and isinstance(objective.model, Linear) and not (objective.l2 or objective.l1)
+    )
 
 
 def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
@@ -67,6 +69,7 @@ def _rules(objective: Objective, plan: Plan, direct: bool) -> Rules:
     return Rules(
         gradients.Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
         objective.cost.summed,
+        bool(objective.intercept),
         float(objective.l2),
         float(objective.l1),
         list(OPTIMIZERS).index(plan.optimizer.name),

@@ -25,6 +25,7 @@ class Rules(NamedTuple):
 
     loss: Loss
     summed: bool
+    intercept: bool
     l2: float
     l1: float
     optimizer: int
@@ -53,6 +54,10 @@ def _finish_gradient(g: Array, w: Array, penalised: Array, batch_rows: int, all_
         for j in range(g.shape[0]):
             for lane in range(g.shape[1]):
                 g[j, lane] /= batch_rows
+    if skippable(not rules.intercept):
+        for j in range(g.shape[0]):
+            for lane in range(g.shape[1]):
+                g[j, lane] = g[j, lane] if penalised[j] else 0.0
     if skippable(rules.l2 > 0):
         # A summed cost holds the penalty once, so each batch carries only its share of it.
         l2 = rules.l2 * batch_rows / all_rows if rules.summed else rules.l2

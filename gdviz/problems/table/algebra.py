@@ -66,10 +66,12 @@ class Inverse:
 def invert(matrix: Array) -> Inverse:
     """Columns are brought to one length first, so that their units cannot make one look redundant."""
     norms = np.linalg.norm(matrix, axis=0)
-    norms[norms == 0] = 1.0
+    empty = norms == 0
+    norms[empty] = 1.0
     left, sizes, right = np.linalg.svd(matrix / norms, full_matrices=False)
     rank = int((sizes > _RANK_TOLERANCE * sizes[0]).sum())
     directions = right.T / norms[:, None]
+    directions[empty, :rank] = 0.0  # and not a rounding away from it
     return Inverse(directions[:, :rank] / sizes[:rank], left[:, :rank], denoised(directions[:, rank:], norms), norms)
 
 

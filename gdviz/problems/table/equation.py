@@ -9,6 +9,7 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.costs import Cost
 from gdviz.problems.table.separation import Separation, pure_groups
 from gdviz.tables.design import Design
+from gdviz.tables.terms import written
 from gdviz.text import listed, number_within
 
 _PRECISION = 1e-3  # of the target's spread
@@ -28,15 +29,15 @@ class Notation:
         self.tolerance = _PRECISION * spread
 
         lowest, highest = dataset.inputs.min(axis=0), dataset.inputs.max(axis=0)
-        degrees = np.bincount(design.sources)
+        # Writing a column about a point would bring in an intercept.
+        degrees = [int(design.powers_of(c).sum()) * dataset.intercept for c in range(len(dataset.names))]
         self.points = np.array([_point(*span) for span in zip(lowest.tolist(), highest.tolist(), degrees, strict=True)])
         self.matrix = design.to_units_about(self.points)
-        self.names = tuple(
-            _about(dataset.names[source], float(self.points[source]), power) if self.points[source] else name
-            for name, source, power in zip(design.names, design.sources, design.powers.tolist(), strict=True)
-        )
+        factors = [_about(*pair) for pair in zip(dataset.factors, self.points.tolist(), strict=True)]
+        self.names = tuple(written(term, factors, " × ") for term in design.terms)
         with np.errstate(all="ignore"):
-            sizes = np.maximum(highest - self.points, self.points - lowest)[design.sources] ** design.powers
+            reach = np.maximum(highest - self.points, self.points - lowest)
+            sizes = [reach[list(term)].prod() for term in design.terms]
             self.errors: Array = self.tolerance / len(self.matrix) / np.r_[1.0, sizes]
 
     @property
@@ -69,10 +70,11 @@ class Notation:
     def _terms(self, weights: Array) -> list[str]:
         (intercept, *slopes), (error, *errors) = self.coefficients(weights).tolist(), self.errors.tolist()
         terms = (f"{_signed(c, e)} × {name}" for c, e, name in zip(slopes, errors, self.names, strict=True))
-        return [number_within(intercept, error), *terms]
+        return [number_within(intercept, error), *terms] if self.design.dataset.intercept else list(terms)
 
     def _finished(self, terms: list[str]) -> str:
-        return f"{self.left} = {''.join(terms)}" + (f", with {self.dates}" if self.dates else "")
+        right = re.sub("^ − ", "−", "".join(terms).removeprefix(" + "))
+        return f"{self.left} = {right}" + (f", with {self.dates}" if self.dates else "")
 
 
 def terms_of(equation: str) -> list[str]:
@@ -84,16 +86,14 @@ def _signed(value: float, error: float) -> str:
     return f" {'−' if value < 0 else '+'} {number_within(abs(value), error)}"
 
 
-def _about(name: str, point: float, power: int) -> str:
+def _about(name: str, point: float) -> str:
     shift = _signed(-point, 0.0)
-    return f"({name}{shift.replace(',', '') if abs(point) < 1e4 else shift})" + f"^{power}" * (
-        power > 1
-    )  # as years are
+    return f"({name}{shift.replace(',', '') if abs(point) < 1e4 else shift})" if point else name  # as years are
 
 
 def _point(lowest: float, highest: float, degree: int) -> float:
     """0, or a round number near the middle of a column that lies too far from 0 for its powers."""
     middle, half = lowest / 2 + highest / 2, highest / 2 - lowest / 2
-    if not half or abs(middle) / half + 1 < _MOST_CANCELLING ** (1 / degree):
+    if not (half and degree) or abs(middle) / half + 1 < _MOST_CANCELLING ** (1 / degree):
         return 0.0
     return round(middle, -math.floor(math.log10(half / 3)))

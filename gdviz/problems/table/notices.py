@@ -21,7 +21,7 @@ def notices_of(design: Design, objective: Objective, triangle: Array, optimum: O
     """`triangle` is `algebra.triangle` of the training rows."""
     if optimum and optimum.separation:
         yield Notice(_separated(design, optimum.separation), warning=True)
-    if not invert(triangle[:, :-1]).flat.size:
+    if not invert(triangle[:, int(not objective.intercept) : -1]).flat.size:
         return
     unseen, needed = _unseen_levels(design)
     if unseen:
@@ -35,9 +35,11 @@ def notices_of(design: Design, objective: Objective, triangle: Array, optimum: O
     for source, name in enumerate(design.dataset.names):
         if design.dataset.indicator[source]:
             continue
-        powers, values = design.powers[design.sources == source], _different_values(design, source)
-        needed[design.sources == source] = powers < values
-        if values == 1:
+        powers, values = design.powers[design.powers_of(source)], _different_values(design, source)
+        needed[design.powers_of(source)] = powers < values
+        if not objective.intercept:
+            needed[design.powers_of(source)] = True
+        elif values == 1:
             text = f"“{name}” is the same in all the training rows, so nothing is learned about it."
             yield Notice(text, warning=True)
         elif values <= powers.max():
@@ -55,9 +57,9 @@ def blurred_columns(design: Design, triangle: Array) -> list[str]:
     """The columns whose powers differ in exact arithmetic, and which floats cannot tell apart."""
     blurred = []
     for source, name in enumerate(design.dataset.names):
-        block = triangle[:, np.r_[True, design.sources == source, False]]
+        block = triangle[:, np.r_[design.dataset.intercept, design.powers_of(source), False]]
         rank = invert(block).root.shape[1]
-        if rank < block.shape[1] and rank < _different_values(design, source):
+        if rank < block.shape[1] and rank < _different_values(design, source) - (not design.dataset.intercept):
             blurred.append(name)
     return blurred
 
@@ -82,9 +84,9 @@ def _unseen_levels(design: Design) -> tuple[list[str], Mask]:
             unseen += [
                 f"{feature.name}={level}" for level, there in zip(feature.levels, seen, strict=True) if not there
             ]
-            seen[seen.argmax()] = False  # the level that the others are compared with
-            needed[design.columns_of(feature)] = seen[1:]
-    return unseen, needed[design.sources]
+            seen[seen.argmax()] = not feature.first  # the level that the others are compared with
+            needed[design.columns_of(feature)] = seen[feature.first :]
+    return unseen, np.array([needed[list(term)].all() for term in design.terms])
 
 
 def _blurred(design: Design, columns: list[str]) -> Notice:

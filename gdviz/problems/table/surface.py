@@ -42,7 +42,10 @@ class Surface:
 
     @lazy
     def triangle(self) -> Array:
-        return algebra.triangle(self.objective.table)
+        """With no intercept, the column of ones becomes one of zeros: no row then says anything about that weight."""
+        triangle = algebra.triangle(self.objective.table)
+        triangle[0, 0] *= self.objective.intercept
+        return triangle
 
     @lazy
     def sample(self) -> Array:
@@ -92,6 +95,6 @@ class Surface:
         x, y = self.sample[:, :-1], self.sample[:, -1]
         with np.errstate(over="ignore"):
             slopes = self.objective.cost.slope(predictions(self.model, weights, x), y, self.objective.delta)
-        mean = np.r_[slopes.mean(), slopes @ x / len(y)]
+        mean = np.r_[slopes.mean() * self.objective.intercept, slopes @ x / len(y)]
         gradient: Array = self.scale * mean + self.objective.l2 * self.model.penalised * weights
         return gradient

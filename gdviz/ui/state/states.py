@@ -16,6 +16,7 @@ from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPLES
 from gdviz.notices import Notice
 from gdviz.settings import CompareSettings, ExploreSettings, Settings, View
+from gdviz.tables.derived import resolve
 from gdviz.tables.table import ReadOptions, Table
 from gdviz.ui.state.kept import Ground
 from gdviz.ui.state.page_state import PageState, Query, Question
@@ -25,7 +26,7 @@ from gdviz.ui.state.source import OWN, PASTED, File, Source
 
 READING = tuple(item.name for item in fields(ReadOptions))
 OVERRIDES = (*READING, "missing")
-_OF_THE_TABLE = (*OVERRIDES, "positive", "holdout", "start", "rate", "cost", "batch_size")
+_OF_THE_TABLE = (*OVERRIDES, "category", "where", "positive", "holdout", "start", "rate", "cost", "batch_size")
 _OPENING_BATCH = 8
 # A change to any other setting gives the weights another meaning.
 OF_THE_DESCENT = {
@@ -48,8 +49,8 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             "x": ("start", "plane"),
             "y": ("start", "positive", "cost"),
             "positive": ("start", "cost"),
-            "sheet": ("start", "header_row", "keep_rows", "skip_rows", "x", "y", "positive"),
-            **dict.fromkeys(("degree", "hidden"), ("start", "plane")),
+            "sheet": ("start", "header_row", "keep_rows", "skip_rows", "x", "y", "positive", "category", "where"),
+            **dict.fromkeys(("degree", "hidden", "category", "where", "interactions", "intercept"), ("start", "plane")),
             "standardize": ("start",),
         }
     )
@@ -216,7 +217,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             chosen = self.settings.x if name == "x" else [self.settings.y] if self.settings.y is not None else []
             try:
                 for column in chosen:
-                    table.find(column)
+                    resolve(table, column)
             except InputError as error:
                 self.settings = self.settings.changed(**{name: None, "start": None})
                 self.notices.append(Notice(f"{error} Another column is used instead.", warning=True))

@@ -6,8 +6,8 @@ import numpy as np
 import streamlit as st
 
 from gdviz.errors import InputError
+from gdviz.experiment.compare import dataset_for
 from gdviz.exports.markup import remark, row, section, table, tag
-from gdviz.tables.dataset import make_dataset
 from gdviz.tables.table import SHOWN_CELLS, LeftOut, Table
 from gdviz.text import count
 from gdviz.ui.state.states import TableState
@@ -22,9 +22,7 @@ def _unusable(state: TableState, current: Table) -> Sequence[LeftOut] | None:
     if race and race.table is current and race.settings == settings:
         return race.dataset.omitted
     try:
-        return work(
-            lambda: make_dataset(current, settings.x, settings.y or "", settings.missing, settings.positive)
-        ).omitted
+        return work(lambda: dataset_for(current, settings)).omitted
     except InputError:
         return None
 

@@ -1,21 +1,21 @@
 """Predict, under the results: typed values in, each run's answer out."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gdviz.engine.compiling import Array
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.predict import (
     answers,
-    input_columns,
     outside,
     predict,
     predict_classes,
     prediction_margins,
+    undefined,
     written,
 )
 from gdviz.exports.markup import remark, row, section, table, tag
@@ -28,12 +28,11 @@ from gdviz.ui.widgets.controls import bound, drawer
 from gdviz.ui.widgets.texts import literal, say
 
 _IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widget to send on every change
-_GLANCE = 1000
 _BOX_PIXELS = 190
 
 
 def predict_box(key: str, source: Source, race: Comparison) -> None:
-    if len(race.dataset.x) <= _IN_THE_OPEN:
+    if len(race.dataset.raw) <= _IN_THE_OPEN:
         st.html(tag("div", section("Predict"), kind="gd-results"))
         _predict(key, source, race)
     elif (box := drawer("Predict", f"{key}-predict")).open:
@@ -42,14 +41,11 @@ def predict_box(key: str, source: Source, race: Comparison) -> None:
 
 
 def _predict(key: str, source: Source, race: Comparison) -> None:
-    across = min(len(race.dataset.x), 3)
+    across = min(len(race.dataset.raw), 3)
     with st.container(horizontal=True, key="predict"):
         left, right = st.container(width=across * (_BOX_PIXELS + 16) - 16), st.container(width=400)
-    inputs = race.dataset.inputs[:: -(-len(race.dataset.target) // _GLANCE)]
     with left.container(horizontal=True):
-        typed = {
-            feature.name: [_ask(key, source, feature, inputs[:, columns])] for feature, columns in input_columns(race)
-        }
+        typed = {feature.name: [_ask(key, source, feature)] for feature in race.dataset.raw}
     with right:
         try:
             frame = pd.DataFrame(typed, dtype="str")
@@ -62,15 +58,15 @@ def _predict(key: str, source: Source, race: Comparison) -> None:
         say(f"{' '.join(warnings)} Nothing shows that the fit holds there.", "warning")
 
 
-def _typical(feature: Feature, values: Array) -> str:
+def _typical(feature: Feature) -> str:
     """The median, with no more digits than the column's spread calls for."""
-    middle = float(np.sort(values)[len(values) // 2])
+    middle = feature.middle
     digits = 2 - math.floor(math.log10(feature.highest / 2 - feature.lowest / 2 or 1.0))
     short = middle if feature.kind == "date" else round(middle, min(digits, 300) if digits > 0 else 0)
     return written(feature, min(max(short, feature.lowest), feature.highest))
 
 
-def _ask(key: str, source: Source, feature: Feature, values: Array) -> str:
+def _ask(key: str, source: Source, feature: Feature) -> str:
     """What was typed belongs to the table, and lasts through edits and changes of model."""
 
     def remember(text: str) -> None:
@@ -83,7 +79,7 @@ def _ask(key: str, source: Source, feature: Feature, values: Array) -> str:
         st.selectbox(label, feature.levels, width=_BOX_PIXELS, **bound(key, level, remember))
         return level
     span = f"{written(feature, feature.lowest)} to {written(feature, feature.highest)}"
-    text = _typical(feature, values[:, 0]) if typed is None else typed
+    text = _typical(feature) if typed is None else typed
     about = f"The data run from {span}."
     st.text_input(label, help=about, placeholder=span, width=_BOX_PIXELS, **bound(key, text, remember))
     return text
@@ -91,11 +87,13 @@ def _ask(key: str, source: Source, feature: Feature, values: Array) -> str:
 
 def _answer(race: Comparison, frame: pd.DataFrame) -> str:
     dataset, cost = race.dataset, race.problem.objective.cost
-    encoded = dataset.encode(frame)[0]
-    read = {feature: float(encoded[columns.start]) for feature, columns in input_columns(race)}
+    raw = dataset.read(frame)
+    encoded, read = dataset.inputs_from(raw), {f: float(f.counted(raw[f.name])[0]) for f in dataset.raw}
     if blank := [quote(feature.name) for feature, value in read.items() if math.isnan(value)]:
         raise InputError(f"Type a value for {listed(blank)}.")
-    values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
+    for fault in undefined(race, raw, encoded):
+        raise InputError(f"There is no prediction here: {fault}.")
+    values, target = predict(race, frame).iloc[0].tolist()[: len(answers(race))], dataset.features[-1]
     interval = ""
 
     def shown_number(value: float) -> str:
@@ -112,11 +110,17 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         shown = (_chance(value) if cost.log_odds else number(value, 4) for value in values)
         cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
     else:
-        heads = [f"Predicted {dataset.y}"]
-        cells = [[shown_number(value)] for value in values]
-        if (margins := prediction_margins(race, encoded[None])) is not None and np.isfinite(margins[0]):
-            low, high = (shown_number(values[-1] + side * float(margins[0])) for side in (-1, 1))
-            interval = f" The exact fit's 95% prediction interval is {low} to {high}."
+        units: dict[str, Callable[[float], str]] = {dataset.y: shown_number}
+        if logged := dataset.logged:
+            units[logged.of] = lambda value: number(float(logged.undo(np.array(value))), 4)
+        heads = [f"Predicted {name}" for name in units]
+        cells = [[show(value) for show in units.values()] for value in values]
+        if (margins := prediction_margins(race, encoded)) is not None and np.isfinite(margins[0]):
+            name, show = units.popitem()
+            low, high = (show(values[-1] + side * float(margins[0])) for side in (-1, 1))
+            interval = f" The exact fit's 95% prediction interval{f' for {name}' * bool(logged)} is {low} to {high}."
+        if logged:
+            interval += f" With the log undone, a prediction is of a typical {logged.of}, which lies below the mean."
     for line, own in zip(answers(race), cells, strict=True):
         own[0] = "blew up" if line.blew_up else own[0]
     rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]

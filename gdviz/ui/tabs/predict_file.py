@@ -36,7 +36,8 @@ def predict_file(key: str, source: Source, figures: TableFigures) -> None:
         with st.container(horizontal=True, vertical_alignment="center", key="new-rows"):
             uploader("Upload rows to predict", "upload-new-rows", take)
             if rows is None:
-                say(f"Give a table that has {listing(figures.race.dataset.x, 8)}. Its other columns are kept.", "note")
+                needed = [feature.name for feature in figures.race.dataset.raw]
+                say(f"Give a table that has {listing(needed, 8)}. Its other columns are kept.", "note")
                 return
             st.button("✕", key="remove-new-rows", help="Remove this file from gdviz.", on_click=rows.file.erase)
             heading = st.container(horizontal=True, vertical_alignment="center")

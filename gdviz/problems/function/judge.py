@@ -18,8 +18,9 @@ from gdviz.problems.function.site import NEAR, Site
 from gdviz.problems.method import Method
 from gdviz.problems.verdict import Judgement, Verdict
 
-STEPS_TO_TELL = 1000
+_STEPS_TO_TELL = 1000
 _CLOSING_STEPS = 16
+_LOST = 1e9  # windows from the start: a run that is thrown so far uphill has blown up, in all but overflowing
 
 
 @np.errstate(all="ignore")
@@ -30,8 +31,8 @@ def judgements(site: Site, method: Method[Any], rates: Sequence[float], historie
     verdicts = [_plain_to_see(site, run, limit and rate / limit) for rate, run in zip(rates, histories, strict=True)]
     undecided = [at for at, verdict in enumerate(verdicts) if verdict is None]
     later = {at: histories[at] for at in undecided}
-    if plan.epochs < STEPS_TO_TELL and plan.schedule == "constant":  # a longer schedule would be another run
-        longer = method.problem.histories(method.changed(epochs=STEPS_TO_TELL), [rates[at] for at in undecided])
+    if plan.epochs < _STEPS_TO_TELL and plan.schedule == "constant":  # a longer schedule would be another run
+        longer = method.problem.histories(method.changed(epochs=_STEPS_TO_TELL), [rates[at] for at in undecided])
         later = dict(zip(undecided, longer, strict=True))
     found = []
     for at, (history, verdict) in enumerate(zip(histories, verdicts, strict=True)):
@@ -77,12 +78,16 @@ def _plain_to_see(site: Site, history: History, share_of_limit: float | None) ->
     if share_of_limit and share_of_limit >= 1 - 1e-9:
         return Verdict.OSCILLATING
     is_still = site.distance(recent(history)[0], end) <= 2 * NEAR and (steepness := site.steepness(end)) <= 0.1
-    if is_still and (_is_balanced(site, history) or not (has_moved or steepness)):
+    if is_still and _is_balanced(site, history):
         return Verdict.SADDLE
+    if is_still and not (has_moved or steepness):
+        return Verdict.CONVERGED if site.in_view(end) and site.is_lowest(end) else Verdict.SADDLE
     if not share_of_limit and _has_turned_back(site, history):
         return None
     if site.has_no_minimum_below(end, history.weights[0]):
         return Verdict.NO_MINIMUM
+    if site.distance(end, history.weights[0]) > _LOST and site.height(end) > site.height(history.weights[0]):
+        return Verdict.DIVERGING
     is_stranded = is_still and steepness < 1e-9 and site.distance(history.weights[-2], end) < 1e-9
     return Verdict.SADDLE if is_stranded and site.has_lower_ground(end) else Verdict.SLOW
 
@@ -177,7 +182,7 @@ def _explodes(site: Site, history: History) -> bool:
 
 
 def _dies_down(site: Site, history: History) -> bool:
-    """Whether the swings' peaks are lower in each quarter of the run. Chance alone rarely does that."""
+    """Whether the swings' peaks are lower in each quarter of the run."""
     end, values = history.updates[-1], site.height(history.weights)
     pit = site.nearest_minimum(history.weights[-1])
     floor = min(values[history.updates >= end // 4].min(), np.inf if pit is None else site.height(pit))
@@ -185,7 +190,11 @@ def _dies_down(site: Site, history: History) -> bool:
     # A swing that is closing in on a cycle falls too, but by a smaller share in each quarter.
     is_falling = (np.diff(values[history.updates >= end // 2]) <= 1e-14 * abs(values[-1])).all()
     steadily = is_falling and 1 - third / second > 0.5 * (1 - second / first) > 1e-9
-    return bool(steadily or (second < 0.85 * first and third < 0.85 * second))
+    if steadily or not (second < 0.85 * first and third < 0.85 * second):
+        return bool(steadily)
+    # Round a cusp the swings are chaotic, and their peaks can fall by chance. Their usual height does not.
+    earlier = values[(history.updates >= end // 4) & (history.updates <= end // 2)]
+    return bool(np.median(values[history.updates >= 3 * end // 4]) - floor < 0.75 * (np.median(earlier) - floor))
 
 
 def _arrives(site: Site, history: History, after: int) -> bool:

@@ -34,8 +34,8 @@ def suggestions(site: Site, run: Run[Any]) -> Iterator[Remedy]:
         # A constant rate bounces over a kink for ever. Decay covers a twelfth of the ground, so a low rate stops short.
         higher = Remedy(f"Decay from rate {number(rounded(30 * own))}", {**_DECAY, "rate": rounded(30 * own)})
         yield from (decay, higher) if run.rate > 20 * own else (higher, decay)
-    if verdict.failed and (rate := _rate_that_arrives(method)):
-        yield use_rate(rate)
+    if verdict.failed:
+        yield from map(use_rate, _better_than_auto(method))
     if verdict.failed or not 0.8 < own / run.rate < 1.25:
         yield use_rate(own)
     if verdict is Verdict.SLOW and run.epochs_to_go:
@@ -51,15 +51,18 @@ def _longer(steps: int, rate: float | str) -> Iterator[Remedy]:
         yield Remedy(f"Run {steps:,} steps{' at rate auto' * (rate == 'auto')}", {"steps": steps, "rate": rate})
 
 
-def _rate_that_arrives(method: Method[Any]) -> float | None:
-    """Where `auto` is too slow for this many steps, the middle of the widest band of rates that do best."""
-    auto = method.auto_rate
-    if method.run(auto).verdict is not Verdict.SLOW or method.effort(LANES) > 5 * QUICK_SECONDS:
-        return None
-    rates = sorted({rounded(rate) for rate in np.geomspace(auto / 3, method.limit or 300 * auto, 32)})
+def _better_than_auto(method: Method[Any]) -> Iterator[float]:
+    """Where `auto` does not converge, the middle of the widest band of rates that do better, and then `best`."""
+    auto = method.run(method.auto_rate)
+    if auto.verdict is Verdict.CONVERGED or method.effort(LANES) > 5 * QUICK_SECONDS:
+        return
+    rates = sorted({rounded(rate) for rate in np.geomspace(auto.rate / 3, method.limit or 300 * auto.rate, 32)})
     bands = [list(runs) for _, runs in groupby(method.sweep(rates), key=lambda run: run.verdict)]
     band = max(bands, key=lambda runs: (runs[0].verdict.rank, len(runs)))
-    return band[len(band) // 2].rate if band[0].verdict.rank > Verdict.SLOW.rank else None
+    if band[0].verdict.rank > auto.verdict.rank:
+        yield band[len(band) // 2].rate
+    if band[0].verdict is not Verdict.CONVERGED and method.run(method.best_rate).verdict is Verdict.CONVERGED:
+        yield method.best_rate
 
 
 def _other_starts(site: Site) -> Iterator[Remedy]:

@@ -187,9 +187,11 @@ def _followed(formula: Formula, point: tuple[float, ...]) -> Destination:
         if not is_interior(formula, ends, scale)[0]:
             return Destination(_kind_of_boundary(formula, ends[0], scale), ends[0])
         ground, here = probe(formula, ends, scale, [1e-6, 1e-4, 1e-2])
+        if ground[0] == Ground.RISES:  # At rest or not: a search can go to and fro in the last digit.
+            return Destination(Ending.MINIMUM, ends[0])
         if not rested[0] or (ground[0] == Ground.LEVEL and travelled > 0 and _fades_away(formula, start[0], ends[0])):
             break
-        if ground[0] != Ground.FALLS:
+        if ground[0] == Ground.LEVEL:
             return Destination(Ending.MINIMUM, ends[0])
     return Destination(Ending.ENDLESS, ends[0])
 
@@ -208,7 +210,8 @@ def _fades_away(formula: Formula, start: Floats, end: Floats) -> bool:
     for travel in (end - start, *np.diag(end - start)):
         drop = abs(formula.value_at(end - travel) - formula.value_at(end))
         slope_behind = abs(formula.gradient_at(end - 0.1 * travel) @ travel)
-        if slope_behind < 1e-9 * drop and not formula.value_at(end + travel) > formula.value_at(end):
+        rises_again = (formula.value_at(end + np.outer([1, 10], travel)) > formula.value_at(end)).any()
+        if slope_behind < 1e-9 * drop and not rises_again:
             return True
     return False
 

@@ -150,6 +150,8 @@ class Site:
                 break
             if self.distance(level := level + step, point) > NEAR:
                 return None
+            if np.abs(step / self.width).max() < 1e-7:
+                break
         if not self.steepness(level) < 1e-6:
             return None
         is_on_floor = (np.abs(landscape.minima_values - self.height(level)) <= 1e-9 * self.relief)[landscape.is_floor]

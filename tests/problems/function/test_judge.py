@@ -57,6 +57,7 @@ def test_verdicts_as_the_rate_rises(formula, start, verdicts):
         ("sin(x)", [-1.5], 20, 1, "oscillating", "swings"),
         ("sin(x)", [1], 1, 100, "converged", "f = −1"),
         (WELL, [2], 0.01, 500, "local-minimum", "x = 1.13, with f = −1.07. Elsewhere in view f falls to −3.51"),
+        ("0x", [2], 0.1, 10, "converged", "lowest point"),
         ("cos(x)", [0], 0.1, 10, "saddle", "no minimum"),
         ("x^3", [2], 0.01, 100, "slow", "ends as “saddle”"),
         ("x^3", [2], 0.01, 10**5, "saddle", "level"),
@@ -108,6 +109,11 @@ def test_a_pit_in_a_wide_view_is_neither_the_lowest_point_nor_slow(half):
 
 def test_a_sample_beside_a_pole_is_not_the_lowest_value():
     assert "Beside x = 0, f falls without bound" in descend("x^2 + 16/x", [3], window=[-5, 5]).message
+
+
+def test_chaos_round_a_cusp_is_not_taken_for_swings_that_die_down():
+    (runs,) = gdviz.explore("1/2 x^2 + x^(2/3)").sweep(np.geomspace(0.02, 1, 60))
+    assert {run.verdict for run in runs} == {"oscillating"}
 
 
 def test_rmsprop_that_swings_for_ever_is_oscillating():

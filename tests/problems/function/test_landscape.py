@@ -298,10 +298,12 @@ def test_a_wide_view_finds_the_deepest_pit_and_does_not_claim_to_have_counted_th
         ("-e^x", 2, Ending.ENDLESS),
         ("1/x - e^x", 2, Ending.ENDLESS),
         ("x^(2/3)", -2, Ending.MINIMUM),
+        ("x^1000", 1, Ending.MINIMUM),
+        ("sin(x)cos(y)", [3.42, -0.38], Ending.MINIMUM),
     ],
 )
 def test_how_the_way_down_ends(text, start, ending):
-    assert follow_downhill(parse_formula(text), [start]).ending is ending
+    assert follow_downhill(parse_formula(text), np.ravel(start)).ending is ending
 
 
 @pytest.mark.parametrize(("text", "minimum"), [("x/(x^2 + 1)", [-1]), ("x e^(-x^2 - y^2)", [-(0.5**0.5), 0])])

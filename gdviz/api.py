@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 import pandas as pd
 
-from gdviz import progress
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
@@ -110,14 +109,16 @@ class Result(Generic[RaceType]):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return dict(_strict(self.experiment.describe() | {"runs": progress.side_by_side(RunResult.to_dict, self.runs)}))
+        runs = self.experiment.for_each_run(lambda index: self.runs[index].to_dict())
+        return dict(_strict(self.experiment.describe() | {"runs": runs}))
 
     def sweep(self, rates: Iterable[float]) -> list[list[Run[Any]]]:
         """For each run, a real run at each of these rates, each with its `rate`, `verdict` and `history`."""
         spec = Spec("rates", None, ONE_RATE, "", "")
         given = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
         checked = [spec.parse(math.nan if rate is None else rate) for rate in given]
-        return [list(method.sweep(checked)) for method in self.experiment.methods]
+        swept = {method: list(method.sweep(checked)) for method in self.experiment.distinct_methods}
+        return [swept[method] for method in self.experiment.methods]
 
     def history(self) -> pd.DataFrame:
         """The iterates that each run kept: every early one, and then ever fewer up to the last."""

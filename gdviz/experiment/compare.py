@@ -12,7 +12,7 @@ from gdviz.engine.models import Linear, Network
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
-from gdviz.experiment.race import Race, make_plan, reusing
+from gdviz.experiment.race import Race, make_plan
 from gdviz.lazy import lazy
 from gdviz.notices import Notice
 from gdviz.problems.method import Method
@@ -126,8 +126,7 @@ class Comparison(Race[CompareSettings, Line]):
         rows = self.problem.rows
         self.batch_size = min(settings.batch_size or even_batch_size(rows, min(32, max(2, rows // 4))), rows)
         start, sizes = _start(self.problem, settings), {"batch": rows, "minibatch": self.batch_size, "sgd": 1}
-        self.methods = reusing(
-            earlier,
+        self._line_up(
             (
                 Method(
                     self.problem,
@@ -138,6 +137,7 @@ class Comparison(Race[CompareSettings, Line]):
                 for name in settings.method
                 for optimizer in settings.optimizer
             ),
+            earlier,
         )
         for method in self.methods:
             if settings.l1 and not method.plan.optimizer.pace:

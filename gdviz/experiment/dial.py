@@ -52,7 +52,7 @@ def sweep(race: Race[Any, Any]) -> Sweep:
             continue
         if changes.keys() == {"rate"} and isinstance(changes["rate"], float):
             presets[name] = changes["rate"]
-    methods, rates = race.methods, _rates(race, presets.values())
+    methods, rates = race.distinct_methods, _rates(race, presets.values())
     limits, usable = [method.limit for method in methods], [method.usable_limit for method in methods]
     return Sweep(rates, [method.sweep(rates) for method in methods], limits, usable, presets, unavailable)
 

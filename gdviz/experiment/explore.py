@@ -8,7 +8,7 @@ from gdviz import progress
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.errors import InputError
-from gdviz.experiment.race import Race, make_plan, reusing
+from gdviz.experiment.race import Race, make_plan
 from gdviz.formulas.formula import Formula, parse_formula
 from gdviz.notices import Notice
 from gdviz.problems.function.grid import View
@@ -90,7 +90,7 @@ class Exploration(Race[ExploreSettings, Point]):
                 self.notices = (Notice("With one variable, updating one at a time changes nothing.", warning=True),)
         if settings.guess:
             methods.append(method("guess", "Random guessing"))
-        self.methods = reusing(earlier, methods)
+        self._line_up(methods, earlier)
 
     def changed(self, **changes: Any) -> Self:
         return type(self)(self.settings.changed(**changes), self)

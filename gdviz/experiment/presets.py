@@ -33,7 +33,7 @@ def settable(rate: float, digits: int = 2) -> float:
 
 
 def rated(race: Race[Any, Any]) -> list[Method[Any]]:
-    return [method for method in race.methods if method.has_rate]
+    return [method for method in race.distinct_methods if method.has_rate]
 
 
 def roughly_failing(method: Method[Any]) -> float:
@@ -83,11 +83,11 @@ def _good_rates(race: Race[Any, Any]) -> float | tuple[RateChoice | None, ...]:
             return max(scores, key=scores.__getitem__)
 
     def choice(method: Method[Any]) -> RateChoice | None:
-        if not method.has_rate or _is_good(race, method.run(method.auto_rate)):
+        if not method.has_rate or _is_good(race, method.run(method.rate_for("auto"))):
             return "auto"
         return method.best_rate if method.sweepable and _is_good(race, method.run(method.best_rate)) else None
 
-    return tuple(map(choice, race.methods))
+    return tuple(map(choice, race.distinct_methods))
 
 
 def _grounds_for_good(race: Race[Any, Any]) -> Iterator[Preset]:
@@ -97,8 +97,8 @@ def _grounds_for_good(race: Race[Any, Any]) -> Iterator[Preset]:
     if isinstance(race, Comparison) and not race.settings.standardize:
         changes = _standardized(race)
         yield Preset(changes, "Standardize is now on: without it, no good rate was found.")
-    length, name = 4 * race.methods[0].plan.epochs, race.problem.length
-    if sum(method.effort(LANES) for method in race.methods) < SWEEP_SECONDS / 4:
+    length, name = 4 * race.distinct_methods[0].plan.epochs, race.problem.length
+    if sum(method.effort(LANES) for method in race.distinct_methods) < SWEEP_SECONDS / 4:
         remark = f"{'Standardize is now on, and it' if changes else 'It'} now runs {length:,} {name}"
         yield Preset(changes | {name: length}, f"{remark}: in fewer, no good rate was found.")
 
@@ -108,7 +108,7 @@ def _good(race: Race[Any, Any]) -> Preset:
         rate = _good_rates(race.changed(**ground.changes))
         if not isinstance(rate, tuple) or None not in rate:
             return Preset(ground.changes | {"rate": rate}, ground.remark)
-        stuck = [method.label for method, own in zip(race.methods, rate, strict=True) if own is None]
+        stuck = [method.label for method, own in zip(race.distinct_methods, rate, strict=True) if own is None]
     raise InputError(f"No rate that was tried brings {listed(stuck, 'or')} to a minimum here.")
 
 
@@ -152,7 +152,7 @@ def _zigzag(race: Race[Any, Any]) -> Preset:
     if all(method.plan.stochastic for method in rated(race)):
         raise InputError("Zigzag needs a run that uses all the rows at once. Add Batch.")
     for ground in _grounds_for_zigzag(race):
-        rates = tuple(map(_zigzag_rate, race.changed(**ground.changes).methods))
+        rates = tuple(map(_zigzag_rate, race.changed(**ground.changes).distinct_methods))
         if any(rates):
             return Preset(ground.changes | {"rate": tuple(rate or "auto" for rate in rates)}, ground.remark)
     raise InputError("No rate that was tried draws a zigzag here: that takes a valley, and one that is not too narrow.")

@@ -1,10 +1,11 @@
-"""A race: several methods on one problem, from one start, each at its own rate."""
+"""A race: several methods on one problem, from one start, each at its own rate. Or one method, at several."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
-from gdviz import progress
+from gdviz import limits, progress
 from gdviz.engine.compiling import Array
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
@@ -14,9 +15,11 @@ from gdviz.notices import Notice
 from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import AnswerType, Problem
 from gdviz.settings import RateChoice, Settings
+from gdviz.settings.kinds import Rate
 from gdviz.text import count
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
+Value = TypeVar("Value")
 
 
 def make_plan(
@@ -43,7 +46,7 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
 
     settings: SettingsType
     problem: Problem[AnswerType]
-    methods: tuple[Method[AnswerType], ...]
+    methods: tuple[Method[AnswerType], ...]  # one for each run
     notices: tuple[Notice, ...]
 
     @abstractmethod
@@ -58,27 +61,56 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
         """The JSON's keys for where a run ended."""
         return self.runs[index].answer.to_dict()
 
+    def _line_up(self, methods: Iterable[Method[AnswerType]], earlier: "Race[Any, AnswerType] | None") -> None:
+        """Enter these methods, or the earlier race's own where they are the same, since those know their limits."""
+        known = {(method.problem, method.plan, method.label): method for method in earlier.methods} if earlier else {}
+        self.methods = tuple(known.get((method.problem, method.plan, method.label), method) for method in methods)
+        if not isinstance(rates := self.settings.rate, tuple):
+            return
+        if len(self.methods) > 1:
+            self.settings = self.settings.changed(rate=rates[0]) if len(set(rates)) == 1 else self.settings
+        elif len(rates) <= limits.RATES_ON_ONE_PLOT:
+            self.methods *= len(rates)
+        else:
+            raise InputError(
+                f"rate has {len(rates):,} values, and one plot holds at most {limits.RATES_ON_ONE_PLOT}.", "rate"
+            )
+
+    @property
+    def distinct_methods(self) -> tuple[Method[AnswerType], ...]:
+        return tuple(dict.fromkeys(self.methods))
+
+    @property
+    def by_rate(self) -> bool:
+        """Whether the runs are one method at several rates."""
+        return len(self.distinct_methods) < len(self.methods)
+
     @property
     def rate_choices(self) -> tuple[RateChoice, ...]:
         rate, runs = self.settings.rate, len(self.methods)
         if isinstance(rate, tuple) and len(rate) != runs:
-            raise InputError(f"rate has {len(rate)} values, for {count(runs, 'run')}. Give one, or one each.", "rate")
+            raise InputError(
+                f"rate has {len(rate)} values, for {count(runs, 'run')}. Give one, or one each."
+                " For a run at each rate, choose one method and one optimizer.",
+                "rate",
+            )
         return rate if isinstance(rate, tuple) else (rate,) * runs
 
     def run(self, index: int) -> Run[AnswerType]:
-        method, rate = self.methods[index], self.rate_choices[index]
-        return method.run(getattr(method, f"{rate}_rate") if isinstance(rate, str) else rate)
+        method, choices = self.methods[index], self.rate_choices
+        run = method.run(method.rate_for(choices[index]))
+        if not self.by_rate:
+            return run
+        # Tables and legends tell runs apart by their labels, so a rate that is given twice is numbered.
+        repeats = choices[:index].count(choices[index])
+        return replace(run, own_label=f"Rate {Rate().write(choices[index])}" + f" ({repeats + 1})" * bool(repeats))
+
+    def for_each_run(self, work: Callable[[int], Value]) -> list[Value]:
+        """Side by side, unless the runs share a method: its limit would then be worked out once for each."""
+        places = range(len(self.methods))
+        return list(map(work, places)) if self.by_rate else progress.side_by_side(work, places)
 
     @lazy
     def runs(self) -> tuple[Run[AnswerType], ...]:
-        places = range(len(self.methods))
         heavy = sum(method.effort() for method in self.methods) > 0.005
-        return tuple(progress.side_by_side(self.run, places) if heavy else map(self.run, places))
-
-
-def reusing(
-    earlier: Race[Any, AnswerType] | None, methods: Iterable[Method[AnswerType]]
-) -> tuple[Method[AnswerType], ...]:
-    """These methods, but the earlier race's own where they are the same, since those know their limits already."""
-    known = {(method.problem, method.plan, method.label): method for method in earlier.methods} if earlier else {}
-    return tuple(known.get((method.problem, method.plan, method.label), method) for method in methods)
+        return tuple(self.for_each_run(self.run) if heavy else map(self.run, range(len(self.methods))))

@@ -44,13 +44,15 @@ def by_batch_size(race: Comparison, optimizer: str) -> list[Method[Any]]:
 
 def own_rate(race: Race[Any, Any], label: str, rate: float) -> dict[str, Any]:
     """The settings that give this run this rate, and leave the others as they are."""
-    rates = zip(race.methods, race.rate_choices, strict=True)
-    return {"rate": [rate if method.label == label and method.has_rate else own for method, own in rates]}
+    rates = zip(race.runs, race.rate_choices, strict=True)
+    return {"rate": [rate if run.label == label and run.method.has_rate else own for run, own in rates]}
 
 
 def loading(race: Comparison, optimizer: str, rate: float, batch_size: int) -> dict[str, Any]:
     """The settings that put one cell of the heat map on screen. Only mini-batch has a batch size to set."""
     methods = race.settings.method
+    if race.by_rate and methods == ("minibatch",):
+        return own_rate(race, race.runs[-1].label, rate) | {"batch_size": batch_size}
     if "minibatch" not in methods:
         methods = ("minibatch",) if len(race.settings.optimizer) > 1 else (*methods, "minibatch")
     rates = {(m.name, m.plan.optimizer.name): own for m, own in zip(race.methods, race.rate_choices, strict=True)}

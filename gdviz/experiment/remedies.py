@@ -75,7 +75,7 @@ def _sparing_the_others(race: Race[Any, Any], after: Race[Any, Any], index: int,
     rates = tuple("auto" if at in worse else rate for at, rate in enumerate(after.rate_choices))
     if not worse or set_back(after.changed(rate=rates), worse) == worse:
         return remedy
-    whose = f"a new rate for {race.methods[worse[0]].label}" if len(worse) == 1 else "new rates for the others"
+    whose = f"a new rate for {race.runs[worse[0]].label}" if len(worse) == 1 else "new rates for the others"
     return Remedy(f"{remedy.label}, with {whose}", {**remedy.changes, "rate": rates})
 
 
@@ -87,7 +87,7 @@ def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
         yield Remedy("Do not stop early", dict(_NO_STOPPING))
     for remedy in race.problem.suggestions(run):
         changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
-        if "rate" in changes and not changes.keys() & {"standardize", "l2"}:
+        if "rate" in changes and (race.by_rate or not changes.keys() & {"standardize", "l2"}):
             rates: list[object] = list(race.rate_choices)
             rates[index] = changes["rate"]
             changes["rate"] = tuple(rates)

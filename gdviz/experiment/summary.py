@@ -32,6 +32,8 @@ def aim(race: Comparison) -> tuple[str, str]:
     runs, dataset = len(race.methods), race.dataset
     kinds = {2: "Two", 3: "Three", 4: "Four", 5: "Five", 6: "Six"}.get(runs, runs)
     seeks = "Gradient descent seeks" if runs == 1 else f"{kinds} kinds of gradient descent seek"
+    if race.by_rate:
+        seeks = f"Gradient descent at {str(kinds).lower()} rates seeks"
     if race.optimum:
         return f"{seeks} the {'best fit found' if race.problem.blurred else 'exact fit'}:", race.optimum.equation
     inputs = listed(dataset.x) if len(dataset.x) <= 3 else count(len(dataset.x), "input")

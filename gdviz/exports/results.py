@@ -42,10 +42,10 @@ def _tint(colour: str) -> str:
 
 def name_of(race: Race[Any, Any], line: Run[Any] | Line) -> Markup:
     """A run's label with the colour and the marker that it has in the pictures."""
-    method = next((method for method in race.methods if method.label == line.label), None)
-    if method is None:
+    index = next((index for index, run in enumerate(race.runs) if run.label == line.label), None)
+    if index is None:
         return tag("span", line.label, kind="gd-name", style=_tint("star"), **{"data-mark": "★"})
-    style = style_of(method, race.methods)
+    style = style_of(race, index)
     mark = {"data-mark": _BULLETS.get(style.marker, "●")}
     return tag("span", line.label, kind="gd-name", style=_tint(style.colour[1:]), **mark)
 

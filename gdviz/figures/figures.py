@@ -47,7 +47,7 @@ class Figures(ABC):
     def __init__(self, race: Race[Any, Any], view: View, kept: Sequence[Kept], earlier: "Figures | None") -> None:
         self.view, self.kept, self.unit = view, kept, race.problem.unit
         self.runs: tuple[Run[Any], ...] = race.runs
-        self.styles = [style_of(method, race.methods) for method in race.methods]
+        self.styles = [style_of(race, index) for index in range(len(self.runs))]
         self._earlier = earlier._remembered if earlier and earlier.subject is self.subject else {}
         self._remembered: dict[Hashable, Any] = {}
 
@@ -194,7 +194,7 @@ class Figures(ABC):
         found = []
         for kept, dash in zip(self.kept, _KEPT_DASHES, strict=False):
             for index, run in enumerate(kept.race.runs):
-                style = style_of(kept.race.methods[index], kept.race.methods)
+                style = style_of(kept.race, index)
                 last = np.array([len(run.history.updates) - 1])
                 marks = self.marks(run, style, run.history, self.clock(run, run.history.updates), last)
                 found += [(plain(kept.label), dash, index, mark) for mark in marks if mark.kind != "shape"]

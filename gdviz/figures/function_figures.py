@@ -170,7 +170,10 @@ class FunctionFigures(Figures):
                 traces[0]["contours"]["coloring"], traces[0]["line"]["color"] = "none", "@ring"
             run = next(run for run in self.race.runs if run.method.name == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
-            title, note = f"Basins of {run.label} at rate {number(run.rate)}", "starts in one patch reach one minimum"
+            title, note = (
+                f"Basins of {run.method.label} at rate {number(run.rate)}",
+                "starts in one patch reach one minimum",
+            )
         return Panel("paths", title, traces, frame, note, self._landmarks(), "place", facts=landscape.summary)
 
     def _basins(self, run: Run[Any]) -> Trace:

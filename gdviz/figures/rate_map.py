@@ -66,9 +66,9 @@ def _frame(rates: Sequence[float], y: dict[str, Any], grid: bool) -> dict[str, A
 def _limit(run: Run[Any], rates: Sequence[float], sweep: Sweep) -> tuple[str, float | None]:
     """The run's name in the legend, and where to mark it. With no limit measured, that is the map's first failure."""
     if run.rate_limit is not None:
-        return f"{run.label}: limit {number(run.rate_limit)}", run.rate_limit
+        return f"{run.method.label}: limit {number(run.rate_limit)}", run.rate_limit
     first = next((rate for rate, judgement in zip(rates, sweep, strict=True) if judgement.verdict.failed), None)
-    return run.label if first is None else f"{run.label}: fails at {number(first)}", first
+    return run.method.label if first is None else f"{run.method.label}: fails at {number(first)}", first
 
 
 def _curve(
@@ -76,7 +76,7 @@ def _curve(
 ) -> list[Trace]:
     """`y` has the failing rates in the run's own lane."""
     failed = np.array([judgement.verdict.failed for judgement in sweep])
-    hovers = [_hover(run.label, rate, judgement, what) for rate, judgement in zip(rates, sweep, strict=True)]
+    hovers = [_hover(run.method.label, rate, judgement, what) for rate, judgement in zip(rates, sweep, strict=True)]
     line = {"color": style.colour, "width": 2.2, "dash": "dash" if not run.method.has_rate else "solid"}
     about: Trace = {
         "hovertext": hovers,
@@ -101,12 +101,14 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
     levels = np.array([_levels(sweep, floor) for sweep in sweeps])
     now = _levels([run.judgement for run in runs], floor)
     low, high = _span(np.r_[levels.ravel(), now])
-    lane = (high - low) * min(_LANE, 0.4 / len(runs))
-    lanes = high + lane * (len(runs) + 0.7 - np.arange(len(runs)))
+    curves = len(figures.race.distinct_methods)
+    lane = (high - low) * min(_LANE, 0.4 / curves)
+    lanes = high + lane * (curves + 0.7 - np.arange(len(runs)) % curves)
     bottom, edge, top = (float(10**level) for level in (low - lane, high + lane, lanes[0] + 0.7 * lane))
 
     traces = []
-    for run, style, sweep, level, own in zip(runs, figures.styles, sweeps, levels, lanes, strict=True):
+    # One method at several rates has one curve. It is the last run's, which a click moves, as the dial does.
+    for run, style, sweep, level, own in list(zip(runs, figures.styles, sweeps, levels, lanes, strict=True))[-curves:]:
         name, limit = _limit(run, rates, sweep)
         traces += _curve(run, style, name, rates, sweep, 10 ** np.where(np.isnan(level), own, level), what)
         if limit:
@@ -129,7 +131,9 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
 
 
 def _in_words(runs: Sequence[Run[Any]]) -> str:
-    return " ".join(f"{run.label} at rate {number(run.rate)}: {run.headline}." for run in runs if run.method.has_rate)
+    return " ".join(
+        f"{run.method.label} at rate {number(run.rate)}: {run.headline}." for run in runs if run.method.has_rate
+    )
 
 
 def heat_panel(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdviz.engine.optimizers import OPTIMIZERS
-from gdviz.problems.method import Method
+from gdviz.experiment.race import Race
 from gdviz.settings import METHODS
 
 # (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
@@ -60,8 +60,11 @@ class Style:
     marker: str
 
 
-def style_of(method: Method[Any], methods: tuple[Method[Any], ...]) -> Style:
-    """A method keeps its look everywhere. Where optimizers are what is compared, the colour is the optimizer's."""
+def style_of(race: Race[Any, Any], index: int) -> Style:
+    """A method keeps its look everywhere. Where optimizers or rates are what is compared, the colour is theirs."""
+    if race.by_rate:
+        return Style(f"@run{index}", _DASHES[index], _MARKERS[index])
+    method, methods = race.methods[index], race.methods
     optimizer = list(dict.fromkeys([*_OPTIMIZER_ORDER, *OPTIMIZERS])).index(method.plan.optimizer.name) % 6
     place = list(METHODS).index(method.name) if method.name in METHODS else optimizer
     if method.name in _FOILS:

@@ -117,6 +117,9 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
             "span": dial.span(race),
             "typed": Rate().write(race.settings.rate),
             "presets": list(controls.presets),
+            # Of one method's several rates, the dial moves the last, and the others stay to be compared with.
+            "fixed": list(race.rate_choices[:-1]) if race.by_rate else [],
+            "method": race.methods[0].label,
         },
         "editable": controls.editable,
         "hideDial": not controls.dial,
@@ -150,9 +153,10 @@ def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Paylo
 
     One is enough in the dashboard, where releasing the dial brings the whole run.
     """
+    fixed = len(figures.runs) - len(sweep.runs)
     return {
         "rates": sweep.rates,
-        "runs": [[_swept(figures, index, run, shapes) for run in runs] for index, runs in enumerate(sweep.runs)],
+        "runs": [[_swept(figures, index, run, shapes) for run in runs] for index, runs in enumerate(sweep.runs, fixed)],
         "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in sweep.limits],
         "usableLimits": list(map(_usable_limit, sweep.usable_limits, sweep.limits)),
         "presets": sweep.presets,

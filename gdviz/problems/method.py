@@ -16,7 +16,7 @@ from gdviz.engine.fast.effort import effort
 from gdviz.engine.history import History
 from gdviz.engine.plan import Plan
 from gdviz.lazy import lazy
-from gdviz.limits import LOWEST_RATE
+from gdviz.limits import LOWEST_RATE, RATES_ON_ONE_PLOT
 from gdviz.problems.facts import Arrival, Fact, Forecast
 from gdviz.problems.problem import AnswerType, Problem
 from gdviz.problems.verdict import Judgement, Verdict
@@ -51,7 +51,7 @@ class Method(Generic[AnswerType]):
             history = next(self.problem.histories(self, [rate]))
             seconds = time.thread_time() - own or time.perf_counter() - wall
             found = self._recent[rate] = history, next(self.problem.judge(self, [rate], iter([history]))), seconds
-            for oldest in list(self._recent)[:-4]:
+            for oldest in list(self._recent)[: -RATES_ON_ONE_PLOT - 2]:
                 self._recent.pop(oldest, None)
         return Run(self, rate, *found)
 
@@ -106,6 +106,10 @@ class Method(Generic[AnswerType]):
             run.rate for run in runs if run is auto or (run.verdict.rank >= auto.verdict.rank and run.cost <= auto.cost)
         )
 
+    def rate_for(self, choice: float | str) -> float:
+        """The number that a value of the `rate` setting stands for."""
+        return float(getattr(self, f"{choice}_rate")) if isinstance(choice, str) else choice
+
     @lazy
     def exact_limit(self) -> float | None:
         return self.problem.exact_limit(self.plan) if self.has_rate else None
@@ -157,13 +161,14 @@ class Run(Generic[AnswerType]):
     history: History
     judgement: Judgement
     seconds: float = 0.0  # not measured in a sweep
+    own_label: str = ""  # where its method has several runs in one race
 
     def __repr__(self) -> str:
         return f"<{self.label} at rate {self.rate:g}: {self.verdict}>"
 
     @property
     def label(self) -> str:
-        return self.method.label
+        return self.own_label or self.method.label
 
     @property
     def problem(self) -> Problem[AnswerType]:

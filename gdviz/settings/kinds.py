@@ -174,7 +174,7 @@ class Numbers(Kind):
 
 
 class Rate(Kind):
-    """One rate for all the runs, or one for each."""
+    """One rate for all the runs, or one for each. A lone method is run at each of several."""
 
     @property
     def wanted(self) -> str:
@@ -182,7 +182,7 @@ class Rate(Kind):
 
     def parse(self, value: Any) -> Any:
         rates = tuple(map(self._one, _items(value)))
-        return rates if len(set(rates)) > 1 else rates[0]
+        return rates if len(rates) > 1 else rates[0]
 
     def _one(self, value: Any) -> float | str:
         if isinstance(value, str) and value.lower() in AUTOMATIC_RATES:

@@ -19,7 +19,7 @@ SPECS = [spec for schema in (CompareSettings, ExploreSettings, View) for spec in
         ("epochs", None, 50),
         ("rate", " AUTO ", "auto"),
         ("rate", "0.1, best", (0.1, "best")),
-        ("rate", [0.1, 0.1], 0.1),
+        ("rate", [0.1], 0.1),
         ("start", "(−1, 2.5)", (-1.0, 2.5)),
         ("start", np.array([1, 2]), (1.0, 2.0)),
         ("start", "Random", "random"),

@@ -44,10 +44,11 @@ export class Cards {
         this.opened.set(run.label, summary.ariaExpanded !== "true");
         this.show();
       };
-      const line = element("span", { class: "gd-line" }, runName(run), verdict);
+      const name = runName(run);
+      const line = element("span", { class: "gd-line" }, name, verdict);
       const summary = element("button", { type: "button", class: "gd-summary", onclick: toggle }, line, rate);
       const node = element("div", { class: "gd-card" }, summary, element("p", {}, message, remedies));
-      return { node, summary, verdict, rate, message, remedies };
+      return { node, summary, name, verdict, rate, message, remedies };
     });
     this.node.dataset.count = this.cards.length;
     this.node.replaceChildren(...this.cards.map((card) => card.node));
@@ -55,16 +56,16 @@ export class Cards {
   }
 
   show() {
-    const { payload, sweep, swept } = this.player;
+    const { payload, swept } = this.player;
     this.cards.forEach((card, index) => {
       const run = payload.runs[index];
-      const { verdict, message, headline } = swept === null ? run : sweep.runs[index][swept];
-      const rate = run.rate !== null && (swept === null ? run.rate : sweep.rates[swept]);
+      const { verdict, message, headline, label, rate } = this.player.previewed(index) ?? run;
+      setText(card.name, label);
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
       card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? FAILED.includes(verdict));
       setText(card.verdict, `${SIGNS[verdict]} ${headline}`);
-      setText(card.rate, rate ? `rate ${shortNumber(rate)}` : "");
+      setText(card.rate, run.rate === null || Number(label.split(" ")[1]) === rate ? "" : `rate ${shortNumber(rate)}`); // said once
       setText(card.message, message);
       card.remedies.hidden = swept !== null;
     });

@@ -27,7 +27,7 @@ export class Dial {
       type: "text",
       class: "gd-typed",
       "aria-label": "Type a learning rate",
-      title: "A number, auto, best or bold; or one for each run, separated by commas",
+      title: "A number, auto, best or bold; or one for each run, separated by commas. A lone method runs at each",
       onchange: () => this.type(),
     });
     this.presets = element("span", { class: "gd-group" });
@@ -39,6 +39,17 @@ export class Dial {
     const presets = element("div", { class: "gd-presets" }, this.presets, ...folded("⋯", "More presets", this.morePresets));
     const track = element("div", { class: "gd-track" }, this.bands, this.ticks, this.slider);
     this.node = element("div", { class: "gd-dial" }, label, element("div", { class: "gd-scale" }, this.names, track), presets);
+  }
+
+  // The runs whose rate the dial sets.
+  get moving() {
+    const { runs, dial } = this.player.payload;
+    return runs.slice(dial.fixed.length);
+  }
+
+  // What the rate setting becomes when the dial is at `rate`.
+  setting(rate) {
+    return [...this.player.payload.dial.fixed, rate];
   }
 
   share(rate) {
@@ -64,9 +75,10 @@ export class Dial {
       if (power % every === 0) ticks.push(this.at(10 ** power, "span", {}, shortNumber(10 ** power)));
     }
     this.ticks.replaceChildren(...ticks);
-    const rated = payload.runs.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
+    const rated = this.moving.flatMap((run, index) => (run.rate === null ? [] : [{ run, index }]));
+    const named = (run) => (payload.dial.fixed.length ? { ...run, label: payload.dial.method } : run);
     this.node.dataset.bands = rated.length;
-    this.names.replaceChildren(...rated.map(({ run }) => runName(run)));
+    this.names.replaceChildren(...rated.map(({ run }) => runName(named(run))));
     this.bands.replaceChildren(...rated.map(({ run, index }) => this.band(run, index, sweep)));
     this.node.dataset.live = Boolean(sweep);
     this.slider.title = sweep || payload.sweep ? "" : "This job is large, so the runs follow when you let go";
@@ -121,27 +133,30 @@ export class Dial {
     const [limit, usable] = [sweep?.limits[index], sweep?.usableLimits[index]];
     if (usable) band.append(this.at(usable.rate, "b", { class: "gd-limit gd-usable", title: usable.text }));
     if (limit) band.append(this.at(limit.rate, "b", { class: "gd-limit", title: limit.text }));
-    band.append(this.at(run.rate, "b", { class: "gd-own" }));
+    const { payload } = this.player;
+    for (const { rate } of [...payload.runs.slice(0, payload.dial.fixed.length), run]) band.append(this.at(rate, "b", { class: "gd-own" }));
     return band;
   }
 
   // Put the handle and the typed value where the runs on screen are.
   show() {
     const { payload, swept, sweep } = this.player;
-    const rates = swept === null ? payload.runs.flatMap((run) => run.rate ?? []) : [sweep.rates[swept]];
+    const rates = swept === null ? this.moving.flatMap((run) => run.rate ?? []) : [sweep.rates[swept]];
     const shared = new Set(rates).size === 1;
     this.node.dataset.shared = shared;
+    this.player.node.classList.toggle("gd-by-rate", payload.dial.fixed.length > 0);
+    this.player.node.classList.toggle("gd-previewing", swept !== null);
     if (!this.held) this.slider.value = NOTCHES * this.share(Math.max(...rates));
     this.slider.setAttribute("aria-valuetext", rates.map(shortNumber).join(", "));
     if ((this.held && !sweep) || (this.typed.matches(":focus") && payload.editable)) return; // it is being set
-    this.typed.value = swept === null ? payload.dial.typed : String(rates[0]);
+    this.typed.value = swept === null ? payload.dial.typed : String(this.setting(rates[0]));
   }
 
   pick(rate) {
     const { sweep } = this.player;
     if (!sweep) {
       this.chosen = Number(rate.toPrecision(2));
-      this.typed.value = String(this.chosen);
+      this.typed.value = String(this.setting(this.chosen));
       this.node.dataset.shared = true;
       return;
     }
@@ -151,25 +166,30 @@ export class Dial {
     this.player.preview(swept);
   }
 
+  get typedRate() {
+    const { value } = this.typed;
+    return Number(this.player.payload.dial.fixed.length ? value.split(",").at(-1) : value);
+  }
+
   nudge(event) {
     const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
     if (!way) return;
     event.preventDefault();
     const rates = this.player.sweep?.rates;
-    const now = Number(this.typed.value) || this.rateAt(this.slider.value / NOTCHES);
+    const now = this.typedRate || this.rateAt(this.slider.value / NOTCHES);
     const next = way > 0 ? rates?.find((rate) => rate > now) : rates?.findLast((rate) => rate < now);
     this.pick(rates ? (next ?? now) : now * 1.25 ** way);
   }
 
   release() {
     this.held = false;
-    if (this.chosen) this.player.send({ rate: this.chosen });
+    if (this.chosen) this.player.send({ rate: this.setting(this.chosen) });
     this.chosen = null;
   }
 
   type() {
     if (this.player.payload.editable) this.player.send({ rate: this.typed.value });
-    else if (Number(this.typed.value) > 0) this.pick(Number(this.typed.value));
+    else if (this.typedRate > 0) this.pick(this.typedRate);
     else this.show();
   }
 }

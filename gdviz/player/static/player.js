@@ -38,12 +38,22 @@ export class Player extends Charts {
     return this.transport.clock;
   }
 
+  // Run `index` as the dial now shows it, or null if the payload's own is on screen.
+  previewed(index) {
+    const fixed = this.payload.dial.fixed.length;
+    if (this.swept === null || index < fixed) return null;
+    const rate = this.sweep.rates[this.swept];
+    return { ...this.sweep.runs[index - fixed][this.swept], rate, label: fixed ? `Rate ${rate}` : this.payload.runs[index].label };
+  }
+
   get tracks() {
     if (this.swept === null) return this.payload.tracks;
     return this.payload.tracks.map((own, run) => {
-      const { track } = this.sweep.runs[run][this.swept];
+      const { track, label } = this.previewed(run) ?? {};
+      if (!track) return own;
       const marks = track.marks.map((numbers, i) => {
-        const { trace, ...mark } = own.marks[i];
+        const { trace: looks, ...mark } = own.marks[i];
+        const trace = looks.name === this.payload.runs[run].label ? { ...looks, name: label } : looks;
         return { ...mark, ...numbers, hover: null, trace: mark.hover ? { ...trace, hovertemplate: "%{x:.4g}, %{y:.4g}" } : trace };
       });
       return { ...track, marks };

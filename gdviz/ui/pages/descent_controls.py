@@ -34,7 +34,7 @@ def optimizer_controls(state: AnyState) -> None:
 
 def rate_controls(state: AnyState) -> None:
     methods: Sequence[Method[Any]] = state.shown.race.methods if state.shown else ()
-    if len(methods) < 2:
+    if len(set(methods)) < 2:
         return
     rate = state.settings.rate
     rates: list[Any] = list(rate) if isinstance(rate, tuple) else [rate] * len(methods)

@@ -1,4 +1,4 @@
-"""The loop against scikit-learn and against the published rules. Nearly every test shares one compiled shape."""
+"""The loop against scikit-learn and against the published rules."""
 
 import math
 from dataclasses import replace
@@ -137,8 +137,9 @@ def test_lanes_equal_single_runs_bit_for_bit(model, cost, name):
         assert lane.blew_up_at == single.blew_up_at
 
 
-def test_how_the_epochs_are_chunked_changes_nothing(monkeypatch):
-    how = plan(7, 90, optimizer=OPTIMIZERS["adam"], schedule="step")
+@pytest.mark.parametrize("batch_size", [1, 7])
+def test_how_the_epochs_are_chunked_changes_nothing(monkeypatch, batch_size):
+    how = plan(batch_size, 90, optimizer=OPTIMIZERS["adam"], schedule="step")
     whole = run(objective(), how, 0.05)
     monkeypatch.setattr(driver, "_WORK_BETWEEN_REPORTS", 1)
     assert np.array_equal(run(objective(), how, 0.05).weights, whole.weights)

@@ -23,6 +23,7 @@ from gdviz.engine.schedules import SCHEDULES
 LANES = 64
 LARGE_ROWS = 50_000
 _MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
+_MOST_ROWS_SHUFFLED_AHEAD = 250_000  # beyond this, the shuffle and the table crowd each other out of the cache
 _WORK_BETWEEN_REPORTS = 20_000_000
 _factory = threading.Lock()
 
@@ -94,7 +95,9 @@ class Pass:
         self.weights = np.repeat(np.array(plan.start, float)[:, None], lanes, axis=1)
         self.memories = np.zeros((MOST_MEMORIES, model.parameters, lanes))
         self.gradient = np.zeros((model.parameters, lanes))  # at the last mark, with `keep_gradient`
-        self._orders = np.zeros((2, plan.rows if plan.shuffled else 0), np.uint32)
+        # Each step of SGD waits for the one before, which leaves the processor time to shuffle the next epoch.
+        orders = 2 if plan.batch_size == 1 and plan.rows <= _MOST_ROWS_SHUFFLED_AHEAD else 1
+        self._orders = np.zeros((orders, plan.rows if plan.shuffled else 0), np.uint32)
         self._arguments = (
             _read_only(objective.table, np.float64),
             self._orders,
@@ -136,4 +139,4 @@ class Pass:
         epoch, batch = divmod(update - 1, self.plan.batches)
         first = batch * self.plan.batch_size
         places = np.arange(first, min(first + self.plan.batch_size, self.plan.rows))
-        return self._orders[epoch % 2, places].astype(np.int64) if self.plan.shuffled else places
+        return self._orders[epoch % len(self._orders), places].astype(np.int64) if self.plan.shuffled else places

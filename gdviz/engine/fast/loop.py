@@ -16,7 +16,7 @@ from gdviz.engine.history import BLOWN_UP
 from gdviz.engine.optimizers import Tuning
 from gdviz.engine.shuffle import epoch_key, random_place
 
-Orders = NDArray[np.uint32]  # the order of the rows in even epochs, and in odd ones
+Orders = NDArray[np.uint32]  # the order of the rows; with two, the next epoch's is made during this one
 Sizes = tuple[int, int, int]  # inputs, hidden units, parameters
 
 
@@ -127,21 +127,22 @@ def kernel(
             work.factors[lane] = -rates[lane] if rules.direct else 1.0
 
         rows, update, mark, over = len(table), epochs[0] * rules.batches, 0, False
-        ahead = min(32, 4 + 512 // (inputs + 1))
-        if rules.shuffled and epochs[0] == 0:
-            key = epoch_key(rules.seed, epochs[0])
-            for i in range(rows):
-                _deal(orders[0], key, i)
+        rows_ahead = min(32, 4 + 512 // (inputs + 1))
+        shuffles_ahead = len(orders) == 2
 
         for epoch in range(epochs[0], epochs[1]):
-            order, next_order, key = orders[epoch & 1], orders[~epoch & 1], epoch_key(rules.seed, epoch + 1)
+            order, next_order = orders[epoch % len(orders)], orders[(epoch + 1) % len(orders)]
+            key, next_key = epoch_key(rules.seed, epoch), epoch_key(rules.seed, epoch + 1)
+            if rules.shuffled and not (shuffles_ahead and epoch):
+                for i in range(rows):
+                    _deal(order, key, i)
             batch_start, batch_end = 0, min(rules.batch_size, rows)
 
             for i in range(rows):
                 if rules.shuffled:
-                    # Each update waits for the one before, which leaves the processor time to shuffle the next epoch.
-                    _deal(next_order, key, i)
-                    fetch_early(table[order[np.uint64(min(i + ahead, rows - 1))]], inputs + 1)
+                    if shuffles_ahead:
+                        _deal(next_order, next_key, i)
+                    fetch_early(table[order[np.uint64(min(i + rows_ahead, rows - 1))]], inputs + 1)
                     row = table[order[i]]
                 else:
                     row = table[i]

@@ -55,6 +55,8 @@ def test_a_formula_may_begin_with_a_minus_sign(capsys):
         ("--epochs 0", "(--epochs)"),
         ("--epochs 1000000000", "5,000,000,000 row visits"),
         ("--hidden 33", "from 0 to 32"),
+        ("--hidden 2,2,2,2,2", "up to 4 layers"),
+        ("--hidden 8,0", "from 1 to 32"),
         ("--optimizer adamw", "rmsprop or adam"),
     ],
 )

@@ -3,6 +3,7 @@
 loop.py        the whole idea, on one screen
 plan.py        what the loop is given: an objective with a gradient, and a plan
 models.py      predictions, and the chain rule
+activations.py the curves inside a network
 costs.py       each loss beside its slope
 optimizers.py  each update rule beside its equation
 schedules.py   how the rate falls

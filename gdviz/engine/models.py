@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from gdviz.engine.compiling import Array, Number, rule, tanh
+from gdviz.engine.activations import ACTIVATIONS, Activation
+from gdviz.engine.compiling import Array
 from gdviz.engine.fast.tape import Tape, evaluate
 
 Slope = Callable[[Array, Array], Array]  # ∂loss/∂z on each row, from the predictions z and the targets y
@@ -16,7 +18,7 @@ class Linear:
     """z = w₀ + w₁x₁ + w₂x₂ + ..."""
 
     inputs: int
-    hidden = 0
+    hidden = ()
 
     @property
     def parameters(self) -> int:
@@ -38,56 +40,70 @@ class Linear:
         return np.append(dz.sum(), dz @ x)
 
 
-@rule
-def activate(total: Number, relu: bool) -> Number:
-    return np.maximum(total, 0.0) if relu else tanh(total)
-
-
-@rule
-def activation_slope(output: Number, relu: bool) -> Number:
-    return 1.0 * (output > 0.0) if relu else 1.0 - output * output
-
-
 @dataclass(frozen=True)
 class Network:
-    """z = b + Σₕ vₕ·aₕ, where unit h gives aₕ = activate(bₕ + wₕ·x).
+    """Layers of units. Each unit gives activation(b + w·a), where a is what the layer below gives, or the inputs.
 
-    The weights are b and each vₕ, followed for each unit by bₕ and its wₕ.
+    The last layer is one unit with no activation, and gives z. The weights are listed unit by unit, each b and then
+    its w, from the last layer back to the first.
     """
 
     inputs: int
-    hidden: int
-    relu: bool
+    hidden: tuple[int, ...]  # the units in each hidden layer
+    activation: Activation = ACTIVATIONS["tanh"]
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """For each layer from the first to the last: its units, and the weights of each."""
+        return [(units, 1 + below) for below, units in pairwise((self.inputs, *self.hidden, 1))]
 
     @property
     def parameters(self) -> int:
-        return 1 + self.hidden * (self.inputs + 2)
+        return sum(units * each for units, each in self.shapes)
 
     @property
     def penalised(self) -> Array:
-        return np.append(Linear(self.hidden).penalised, np.tile(Linear(self.inputs).penalised, self.hidden))
+        return _listed([np.tile(Linear(each - 1).penalised, units) for units, each in self.shapes])
+
+    def layers(self, w: Array) -> list[Array]:
+        """One set of weights, or each row of w, as a matrix for each layer. A matrix has a row for each unit."""
+        matrices, end = [], w.shape[-1]
+        for units, each in self.shapes:
+            matrices.append(w[..., end - units * each : end].reshape(*w.shape[:-1], units, each))
+            end -= units * each
+        return matrices
+
+    def forwards(self, w: Array, x: Array) -> list[Array]:
+        """The inputs, what each hidden layer gives, and z. Each has a column for each row of x."""
+        *hidden, last = self.layers(w)
+        a = [x.T]
+        for layer in hidden:
+            a.append(self.activation.output(layer[..., :1] + layer[..., 1:] @ a[-1]))
+        return [*a, last[..., :1] + last[..., 1:] @ a[-1]]
 
     def predict(self, w: Array, x: Array) -> Array:
-        units = w[:, 1 + self.hidden :].reshape(-1, 1 + self.inputs)
-        outputs = activate(Linear(self.inputs).predict(units, x), self.relu).reshape(len(w), self.hidden, len(x))
-        z: Array = w[:, :1] + (w[:, None, 1 : 1 + self.hidden] @ outputs)[:, 0]
-        return z
+        return self.forwards(w, x)[-1][:, 0]
 
     def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
         """Backpropagation, added up over the rows."""
-        outer, inner = w[: 1 + self.hidden], w[1 + self.hidden :].reshape(self.hidden, -1)
-        # Forwards: from the inputs, through each unit, to the prediction.
-        a = activate(inner[:, 0] + x @ inner[:, 1:].T, self.relu)
-        z = outer[0] + a @ outer[1:]
-        # Backwards: each unit takes its share of the slope, and passes it on to its own weights.
-        dz = slope(z, y)
-        shares = dz[:, None] * outer[1:] * activation_slope(a, self.relu)
-        return np.concatenate([[dz.sum()], dz @ a, np.column_stack([shares.sum(axis=0), shares.T @ x]).ravel()])
+        *a, z = self.forwards(w, x)
+        shares = slope(z[0], y)[None]  # ∂loss/∂(b + w·a), for each unit of a layer on each row
+        gradients: list[Array] = []
+        for layer, below in zip(self.layers(w)[::-1], a[::-1], strict=True):
+            gradients.insert(0, np.column_stack([shares.sum(axis=1), shares @ below.T]))
+            if below is not a[0]:
+                shares = layer[:, 1:].T @ shares * self.activation.slope(below)
+        return _listed(gradients)
 
     def random_weights(self, seed: int) -> Array:
         """Units that started alike would stay alike. Each layer's spread is 1/√(its inputs)."""
-        spread = np.repeat([self.hidden**-0.5, self.inputs**-0.5], [1 + self.hidden, self.hidden * (1 + self.inputs)])
+        spread = _listed([np.full(units * each, (each - 1) ** -0.5) for units, each in self.shapes])
         return np.random.default_rng(seed).normal(0.0, spread)
+
+
+def _listed(layers: list[Array]) -> Array:
+    """A number for each weight, given layer by layer, in the order of a network's weights."""
+    return np.concatenate([layer.ravel() for layer in reversed(layers)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +116,7 @@ class Typed:
     value: Tape
     gradient: tuple[Tape, ...]
     inputs = 0
-    hidden = 0
+    hidden = ()
 
     @property
     def parameters(self) -> int:

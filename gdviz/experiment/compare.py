@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz import limits, progress
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS, Cost, Solver
 from gdviz.engine.models import Linear, Network
@@ -72,7 +73,7 @@ def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
         settings.interactions,
     )
     inputs = len(design.names)
-    model = Network(inputs, settings.hidden, settings.activation == "relu") if settings.hidden else Linear(inputs)
+    model = Network(inputs, settings.layers, ACTIVATIONS[settings.activation]) if settings.hidden else Linear(inputs)
     objective = Objective(model, design.table, cost, settings.l2, settings.huber_delta, settings.l1, settings.intercept)
     return TableProblem(design, objective)
 

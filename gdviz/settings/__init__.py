@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from gdviz import limits
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.costs import COSTS
 from gdviz.engine.optimizers import KNOBS, OPTIMIZERS, Tuning
 from gdviz.engine.schedules import SCHEDULES
-from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Suggested, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Layers, Lines, Numbers, Rate, Real, Several, Suggested, Whole
 from gdviz.settings.schema import Schema, setting
 from gdviz.tables.table import CHOICES, ENCODINGS
 
@@ -99,8 +100,10 @@ class CompareSettings(Settings):
         False, Flag(), "Cross terms", "Add the products of the inputs, so that one can change the effect of another."
     )
     intercept: bool = setting(True, Flag(), "Intercept", "Without one, the fit goes through the origin.")
-    hidden: int = setting(0, Whole(0, 32), "Hidden units", "Use a small neural network. 0 keeps the model linear.")
-    activation: str = setting("tanh", Choice(("tanh", "relu")), "Activation", "The bend in each hidden unit.")
+    hidden: int | tuple[int, ...] = setting(
+        0, Layers(), "Hidden units", "Use a neural network: 8 is one layer, and 8,8 is two. 0 keeps the model linear."
+    )
+    activation: str = setting("tanh", Choice(tuple(ACTIVATIONS)), "Activation", "The curve in each hidden unit.")
     l2: float = setting(0.0, Real(0, 1e40), "L2 penalty λ", "Add (λ/2)‖w‖² to the cost, which keeps the weights small.")
     l1: float = setting(0.0, Real(0, 1e40), "L1 penalty λ", "Add λ‖w‖₁ to the cost, which brings weights to exactly 0.")
     holdout: float = setting(0.0, Real(0, 0.9), "Held-out share", "Keep this share of the rows aside, to test on.")
@@ -126,6 +129,11 @@ class CompareSettings(Settings):
     skip_rows: tuple[str, ...] = setting(
         (), Several(Lines()), "Lines to leave out", "Lines to leave out though they look like observations."
     )
+
+    @property
+    def layers(self) -> tuple[int, ...]:
+        """The units in each hidden layer."""
+        return self.hidden if isinstance(self.hidden, tuple) else (self.hidden,) * bool(self.hidden)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -173,6 +173,28 @@ class Numbers(Kind):
         return value if isinstance(value, str) else ",".join(map(_short, value))
 
 
+class Layers(Kind):
+    """The units of a network's one hidden layer, or of each of several. 0 stands for no layer at all."""
+
+    @property
+    def wanted(self) -> str:
+        return (
+            f"a whole number from 0 to {limits.LAYER_UNITS}, or one from 1 to {limits.LAYER_UNITS} for each of up"
+            f" to {limits.HIDDEN_LAYERS} layers, such as 16,16"
+        )
+
+    def parse(self, value: Any) -> int | tuple[int, ...]:
+        layers = tuple(map(Whole(0, limits.LAYER_UNITS).parse, _items(value)))
+        if len(layers) < 2:
+            return max(layers, default=0)
+        if 0 in layers or len(layers) > limits.HIDDEN_LAYERS:
+            raise ValueError
+        return layers
+
+    def write(self, value: Any) -> str:
+        return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
 class Rate(Kind):
     """One rate for all the runs, or one for each. A lone method is run at each of several."""
 

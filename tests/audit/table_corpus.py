@@ -37,7 +37,7 @@ def problem(seed):
 
     cost = sometimes(0.65, ["mse", "half-sse", "mae", "huber", "log", "log", "hinge"], "half-mse")
     table = _table(rng, cost in ("log", "hinge"))
-    hidden = sometimes(0.12, [4, 8], 0) if len(table) < 1000 else 0
+    hidden = sometimes(0.12, [4, 8, (5, 3), (3, 3, 3, 3)], 0) if len(table) < 1000 else 0
     settings = {
         "x": list(table.columns[:-1]),
         "y": "y",
@@ -53,7 +53,7 @@ def problem(seed):
         "l2": sometimes(0.12, [0.01, 1.0], 0.0),
         "holdout": sometimes(0.7 if hidden else 0.15, [0.25, 0.4], 0.0) if len(table) > 12 else 0.0,
         "hidden": hidden,
-        "activation": sometimes(0.5, ["relu"], "tanh"),
+        "activation": sometimes(0.65, ["relu", "sigmoid"], "tanh"),
     }
     times = sometimes(0.75, [0.01, 0.1, 0.3, 3, 10, 30, 300, 1e4], 1)
     if seed % 5 == 2:

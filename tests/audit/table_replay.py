@@ -20,6 +20,21 @@ LOSSES = {
     "log": (lambda z, y: np.logaddexp(0, z * (1 - 2 * y)), lambda z, y: 1 / (1 + np.exp(-z)) - y),
     "hinge": (lambda z, y: np.maximum(0, 1 - (2 * y - 1) * z), lambda z, y: (1 - 2 * y) * ((2 * y - 1) * z <= 1)),
 }
+CURVES = {
+    "tanh": (np.tanh, lambda a: 1 - a**2),
+    "relu": (lambda total: np.maximum(total, 0), lambda a: a > 0),
+    "sigmoid": (lambda total: 1 / (1 + np.exp(-total)), lambda a: a - a**2),
+}
+
+
+def _places(inputs, hidden):
+    """Where each layer's weights are, from the first layer to the output, with a row for each unit."""
+    sizes, places, taken = [inputs, *hidden, 1], [], 0
+    while len(sizes) > 1:
+        units = sizes.pop()
+        places.insert(0, taken + np.arange(units * (1 + sizes[-1])).reshape(units, -1))
+        taken += places[0].size
+    return places
 
 
 class Replay:
@@ -41,27 +56,27 @@ class Replay:
         self.scale = len(self.y) if settings.cost == "half-sse" else 1
         self.loss, self.slope = LOSSES[settings.cost]
         self.penalised = np.ones(len(self.run.weights))
-        self.penalised[0] = 0
-        if settings.hidden:
-            self.penalised[1 + settings.hidden :: x.shape[1]] = 0
+        self.places = _places(len(self.names), settings.layers)
+        for layer in self.places:
+            self.penalised[layer[:, 0]] = 0
 
-    def _units(self, w, x):
-        total = x @ w[1 + self.settings.hidden :].reshape(self.settings.hidden, -1).T
-        return np.maximum(total, 0) if self.settings.activation == "relu" else np.tanh(total)
+    def outputs(self, w, x):
+        """What each layer is fed, with a leading 1."""
+        fed = [x]
+        for layer in self.places[:-1]:
+            fed.append(np.c_[x[:, 0], CURVES[self.settings.activation][0](fed[-1] @ w[layer].T)])
+        return fed
 
     def predict(self, w, x):
-        hidden = self.settings.hidden
-        return w[0] + self._units(w, x) @ w[1 : 1 + hidden] if hidden else x @ w
+        return self.outputs(w, x)[-1] @ w[self.places[-1][0]]
 
     def gradient(self, w, rows=slice(None)):
-        x, y, hidden = self.x[rows], self.y[rows], self.settings.hidden
-        slopes = self.slope(self.predict(w, x), y)
-        total = slopes @ x
-        if hidden:
-            units = self._units(w, x)
-            blame = slopes[:, None] * w[1 : 1 + hidden]
-            blame *= units > 0 if self.settings.activation == "relu" else 1 - units**2
-            total = np.r_[slopes.sum(), slopes @ units, (blame.T @ x).ravel()]
+        x, y, total = self.x[rows], self.y[rows], np.zeros(len(w))
+        blame = self.slope(self.predict(w, x), y)[:, None]
+        for layer, fed in zip(self.places[::-1], self.outputs(w, x)[::-1], strict=True):
+            total[layer] = blame.T @ fed
+            if fed is not x:
+                blame = (blame @ w[layer] * CURVES[self.settings.activation][1](fed))[:, 1:]
         pull = self.settings.l2 * self.penalised * w
         return total + pull * len(y) / len(self.y) if self.scale > 1 else total / len(y) + pull
 

@@ -8,6 +8,7 @@ import pytest
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 
 from gdviz import progress
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.costs import COSTS
 from gdviz.engine.descent import LANES, descend, replay
 from gdviz.engine.fast import driver
@@ -124,7 +125,7 @@ def test_a_summed_cost_with_a_penalty_has_one_optimum_for_all_methods(batch_size
     assert np.abs(ridge - BEST).max() > 0.5
 
 
-@pytest.mark.parametrize("model", [Linear(2), Network(2, 4, False), Network(2, 4, True)], ids=str)
+@pytest.mark.parametrize("model", [Linear(2), Network(2, (4,)), Network(2, (4,), ACTIVATIONS["relu"])], ids=str)
 @pytest.mark.parametrize(("cost", "name"), [*zip(COSTS, [*OPTIMIZERS, *OPTIMIZERS], strict=False), ("log", "plain")])
 def test_lanes_equal_single_runs_bit_for_bit(model, cost, name):
     start = tuple(np.random.default_rng(3).normal(size=model.parameters))

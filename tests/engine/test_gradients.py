@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy import special
+from sklearn.neural_network import MLPClassifier
 
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.costs import COSTS
 from gdviz.engine.descent import LANES, iterates, lanes_for, replay
 from gdviz.engine.models import Linear, Network
@@ -22,6 +24,8 @@ LOSSES = {
     "log": lambda z, y: -special.log_expit(np.where(y == 1, z, -z)),
     "hinge": lambda z, y: np.clip(1 - np.where(y == 1, z, -z), 0, None),
 }
+CURVES = {"tanh": np.tanh, "relu": lambda totals: totals.clip(0), "sigmoid": special.expit}
+DEEP = [Network(2, hidden, ACTIVATIONS[name]) for hidden, name in [((9, 2), "relu"), ((3, 1, 4, 2), "sigmoid")]]
 
 
 def problem(model, name, rows=12):
@@ -35,9 +39,15 @@ def forwards(model, w, x):
     """The predictions, and the weights that a penalty shrinks."""
     if not model.hidden:
         return w[0] + x @ w[1:], w[1:]
-    outer, inner = w[1 : 1 + model.hidden], w[1 + model.hidden :].reshape(model.hidden, -1)
-    totals = inner[:, 0] + x @ inner[:, 1:].T
-    return w[0] + (totals.clip(0) if model.relu else np.tanh(totals)) @ outer, np.r_[outer, inner[:, 1:].ravel()]
+    left, a, shrunk = list(w), list(x.T), []
+    for layer, units in enumerate((*model.hidden, 1)):
+        totals = []
+        for _ in range(units):  # from the end of the list, and so from each layer's last unit
+            (bias, *weights), left = left[-1 - len(a) :], left[: -1 - len(a)]
+            totals.insert(0, bias + np.dot(weights, a))
+            shrunk += weights
+        a = CURVES[model.activation.name](np.array(totals)) if layer < len(model.hidden) else totals
+    return a[0], np.array(shrunk)
 
 
 def slope_along(objective, w, direction):
@@ -66,7 +76,7 @@ def test_the_log_loss_of_a_huge_logit_is_exact():
 
 
 @pytest.mark.parametrize("name", COSTS)
-@pytest.mark.parametrize("model", [Linear(2), Network(2, 4, False), Network(2, 4, True)], ids=str)
+@pytest.mark.parametrize("model", [Linear(2), Network(2, (4,)), Network(2, (4,), ACTIVATIONS["relu"]), *DEEP], ids=str)
 def test_the_loop_s_gradient(model, name):
     objective, w = problem(model, name)
     expected = [slope_along(objective, w, direction) for direction in np.eye(len(w))]
@@ -74,7 +84,7 @@ def test_the_loop_s_gradient(model, name):
     assert replay(objective, Plan(tuple(w), 12, 12, 1), 0.1, 1).gradient == pytest.approx(expected, abs=1e-7)
 
 
-@pytest.mark.parametrize("model", [Linear(3), Network(3, 5, False), Network(1, 1, True)], ids=str)
+@pytest.mark.parametrize("model", [Linear(3), Network(3, (5,)), Network(1, (1,), ACTIVATIONS["relu"]), *DEEP], ids=str)
 def test_predictions_for_many_sets_of_weights(model):
     rng = np.random.default_rng(0)
     weights, x = rng.normal(size=(4, model.parameters)), rng.normal(size=(9, model.inputs))
@@ -82,7 +92,7 @@ def test_predictions_for_many_sets_of_weights(model):
 
 
 @pytest.mark.parametrize(
-    ("model", "lanes"), [(Network(200, 32, False), 1), (Linear(159), LANES), (Network(2, 32, False), LANES)], ids=str
+    ("model", "lanes"), [(Network(200, (32,) * 4), 1), (Linear(159), LANES), (Network(2, (32,)), LANES)], ids=str
 )
 def test_the_largest_shapes_run_on_a_small_stack(model, lanes):
     objective, w = problem(model, "log")
@@ -100,3 +110,26 @@ def test_the_largest_shapes_run_on_a_small_stack(model, lanes):
         threading.stack_size(usual)
     for direction in np.random.default_rng(1).normal(size=(5, len(w))):
         assert gradient @ direction == pytest.approx(slope_along(objective, w, direction), abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "theirs"), [("tanh", "tanh"), ("relu", "relu"), ("sigmoid", "logistic")])
+def test_a_deep_network_descends_as_scikit_learn_s_does(name, theirs):
+    model = Network(3, (17, 8, 5), ACTIVATIONS[name])
+    objective, w = problem(model, "log", rows=20)
+    x, y = objective.table[:, :-1], objective.table[:, -1]
+    plain = {"solver": "sgd", "momentum": 0, "alpha": 0, "learning_rate_init": 0.1, "shuffle": False}
+    other = MLPClassifier(model.hidden, theirs, batch_size=5, **plain).partial_fit(x, y, classes=[0, 1])
+    for layer, biases, weights in zip(model.layers(w), other.intercepts_, other.coefs_, strict=True):
+        biases[:], weights[:] = layer[:, 0], layer[:, 1:].T
+    for _ in range(10):
+        other.partial_fit(x, y)
+    end = replay(
+        Objective(model, objective.table, COSTS["log"]), Plan(tuple(w), 20, 5, 10, shuffle=False), 0.1, 40
+    ).after
+    for layer, biases, weights in zip(model.layers(end), other.intercepts_, other.coefs_, strict=True):
+        assert layer == pytest.approx(np.c_[biases, weights.T], abs=1e-10)
+
+
+def test_one_layer_starts_where_it_always_has():
+    spread = np.repeat([8**-0.5, 2**-0.5], [9, 24])
+    assert Network(2, (8,)).random_weights(5).tolist() == np.random.default_rng(5).normal(0.0, spread).tolist()

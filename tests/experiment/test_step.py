@@ -167,6 +167,7 @@ def test_a_tiny_step_fills_its_frame():
         {"x": ["x", "other"], "y": "high"},
         {"x": ["x", "other"], "cost": "mae", "method": "sgd"},
         {"hidden": 8, "optimizer": "adam"},
+        {"hidden": (3, 2), "activation": "sigmoid"},
         {"formula": "x^2", "start": [0]},
         {"formula": "abs(x)", "start": [1], "rate": 0.3, "optimizer": ["plain", "adam"], "guess": True},
         {"formula": "x - ln(x)", "start": [4], "rate": 9},

@@ -411,7 +411,7 @@ def straight_boundary(s):
 @checks("networks", 3)
 def network(s):
     run = s.run()
-    s.says(f"With {run.problem.model.hidden} of them there are {len(run.weights)} numbers", "at least 98%")
+    s.says(f"With {run.problem.model.hidden[0]} of them there are {len(run.weights)} numbers", "at least 98%")
     assert run.metrics["accuracy"] >= 0.98
     assert s.run(hidden=0).metrics["accuracy"] < 0.9
 

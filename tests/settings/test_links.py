@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gdviz.exports.links import is_local, link
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import Choice, Flag, Kind, Lines, Numbers, Rate, Real, Several, Suggested, Whole
+from gdviz.settings.kinds import Choice, Flag, Kind, Layers, Lines, Numbers, Rate, Real, Several, Suggested, Whole
 
 ADDRESS = "http://localhost:8501/"
 
@@ -27,6 +27,8 @@ def values(kind):
             return st.lists(values(item), min_size=at_least, max_size=3)
         case Numbers(words):
             return st.one_of(st.lists(st.floats(-1e40, 1e40), min_size=1, max_size=4), *map(st.just, words))
+        case Layers():
+            return st.lists(st.integers(1, 32), max_size=4)
         case Lines():
             return st.sampled_from([5, "7", "54-56"])
         case Rate():

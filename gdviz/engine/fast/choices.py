@@ -1,9 +1,12 @@
-"""Every cost, optimizer and schedule, chosen by its place in its table, so that choosing another compiles nothing."""
+"""Each cost, activation, optimizer and schedule is chosen by its place in a table, so a change compiles nothing."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
+from gdviz.engine.activations import ACTIVATIONS, Activation
 from gdviz.engine.compiling import Array, rule
 from gdviz.engine.costs import COSTS, RowRule
 from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning, shrink
@@ -32,6 +35,29 @@ def _in_every_lane(slope: RowRule) -> Callable[..., None]:
 
 # to_slopes(index of the cost, (z, y, delta)) replaces each lane's prediction with the loss's slope there.
 to_slopes = _one_of([_in_every_lane(cost.slope) for cost in COSTS.values()])
+
+
+def _on_a_layer(activation: Activation) -> tuple[Callable[..., None], Callable[..., None]]:
+    output, slope = activation.output, activation.slope
+
+    @rule
+    def forwards(a: Array, first: int, units: int) -> None:
+        for h in range(units):
+            for lane in range(a.shape[1]):
+                a[np.uint64(first + h), lane] = output(a[np.uint64(first + h), lane])
+
+    @rule
+    def backwards(shares: Array, a: Array, first: int, units: int) -> None:
+        for h in range(units):
+            for lane in range(a.shape[1]):
+                shares[np.uint64(first + h), lane] *= slope(a[np.uint64(first + h), lane])
+
+    return forwards, backwards
+
+
+# activate(index of the activation, (a, first, units)) replaces a layer's totals with its outputs, and
+# times_slopes(index, (shares, a, first, units)) takes the layer's shares back through the activation.
+activate, times_slopes = map(_one_of, zip(*map(_on_a_layer, ACTIVATIONS.values()), strict=True))
 
 
 def _stored(schedule: Schedule) -> Callable[..., None]:

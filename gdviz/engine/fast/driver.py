@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz import progress
+from gdviz import limits, progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS
 from gdviz.engine.fast import gradients
 from gdviz.engine.fast.caching import at_hand
 from gdviz.engine.fast.choices import MOST_MEMORIES
-from gdviz.engine.fast.loop import Rules, kernel
+from gdviz.engine.fast.loop import Rules, Sizes, kernel
+from gdviz.engine.fast.network import network_gradient
+from gdviz.engine.fast.work import Loss
 from gdviz.engine.history import in_range
 from gdviz.engine.models import Linear, Model, Typed
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
@@ -40,16 +42,20 @@ def is_direct(objective: Objective, plan: Plan) -> bool:
     )
 
 
+def _sizes(model: Model) -> Sizes:
+    return model.inputs, (*model.hidden, *[0] * (limits.HIDDEN_LAYERS - len(model.hidden))), model.parameters
+
+
 def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
-    """Only a single run on a large table gains enough from a loop of its own to wait a second or two for it, once."""
+    """Only a single run of a shallow model on a large table is worth a second or two of compiling, once."""
     model = objective.model
     with _factory:
         if isinstance(model, Typed):
             return kernel(gradients.typed_gradient, lanes, direct=False)
-        if lanes > 1 or len(objective.table) <= LARGE_ROWS:
+        if lanes > 1 or len(objective.table) <= LARGE_ROWS or len(model.hidden) > 1:
             return kernel(gradients.table_gradient, lanes)
-        own = gradients.linear_gradient if isinstance(model, Linear) else gradients.network_gradient
-        return kernel(own, lanes, (model.inputs, model.hidden, model.parameters), direct)
+        own = gradients.linear_gradient if isinstance(model, Linear) else network_gradient
+        return kernel(own, lanes, (model.inputs, model.hidden or (0,), model.parameters), direct)
 
 
 def is_compiled() -> bool:
@@ -68,7 +74,7 @@ def _read_only(array: NDArray[Any], kind: type) -> NDArray[Any]:
 def _rules(objective: Objective, plan: Plan, direct: bool) -> Rules:
     """Always of the same types, or a whole number in place of a float would compile the loop again."""
     return Rules(
-        gradients.Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
+        Loss(list(COSTS).index(objective.cost.name), float(objective.delta)),
         objective.cost.summed,
         bool(objective.intercept),
         float(objective.l2),
@@ -104,7 +110,7 @@ class Pass:
             (self.weights, self.memories.reshape(-1, lanes), self.gradient),
             np.array(rates, float),
             model.penalised,
-            (model.inputs, model.hidden, model.parameters),
+            _sizes(model),
             gradients.extras(model, lanes),
             _rules(objective, plan, direct),
         )

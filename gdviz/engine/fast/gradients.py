@@ -5,42 +5,31 @@ many runs at once; for a single run, read `lane` as 0. Every sum has one order, 
 whether or not the sizes were known when compiling, so all versions of the loop agree bit for bit.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.compiling import Array, Indices, rule
 from gdviz.engine.fast.choices import to_slopes
 from gdviz.engine.fast.intrinsics import add_eight
+from gdviz.engine.fast.network import network_gradient
 from gdviz.engine.fast.tape import play
-from gdviz.engine.models import Model, Network, Typed, activate, activation_slope
-
-
-class Loss(NamedTuple):
-    cost: int  # its place in COSTS
-    delta: float  # where Huber's square gives way to a line
-
-
-class Work(NamedTuple):
-    """Room for one row's arithmetic. The last index of each is the lane."""
-
-    z: Array  # the prediction, and then the loss's slope there
-    units: Array
-    sums: Array  # eight partial sums
-    factors: Array  # what a linear model's gradient is multiplied by
+from gdviz.engine.fast.work import Loss, Work
+from gdviz.engine.models import Model, Network, Typed
 
 
 def extras(model: Model, lanes: int) -> Any:
     """The last argument of the model's gradient function."""
     if not isinstance(model, Typed):
-        return isinstance(model, Network) and bool(model.relu)
+        return list(ACTIVATIONS).index(model.activation.name) if isinstance(model, Network) else 0
     codes = [tape.code for tape in (model.value, *model.gradient)]
     ends = np.cumsum([len(code) for code in codes])
     return np.concatenate(codes), ends, model.value.constants.copy(), np.zeros((ends[-1], lanes))
 
 
 @rule
-def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, activation: int) -> None:
     """Inputs go eight at a time as far as they can, so that each addition need not wait for the one before."""
     z, sums, factors = work.z, work.sums, work.factors
     inputs, lanes = len(w) - 1, w.shape[1]
@@ -84,56 +73,12 @@ def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu
 
 
 @rule
-def network_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
-    """Units go innermost but for the lanes: there are usually more of them than of inputs."""
-    z, units = work.z, work.units
-    hidden, lanes = units.shape
-    inputs = (len(w) - 1) // hidden - 2
-    # Unsigned places spare each lookup the test for a negative index.
-    first, apart = np.uint64(1 + hidden), np.uint64(1 + inputs)
-
-    # Forwards: from the inputs, through each unit, to the prediction.
-    for h in range(hidden):
-        for lane in range(lanes):
-            units[h, lane] = w[first + np.uint64(h) * apart, lane]
-    for j in range(inputs):
-        for h in range(hidden):
-            for lane in range(lanes):
-                units[h, lane] += w[first + np.uint64(h) * apart + np.uint64(1 + j), lane] * row[j]
-    for h in range(hidden):
-        for lane in range(lanes):
-            units[h, lane] = activate(units[h, lane], relu)
-    for lane in range(lanes):
-        z[lane] = w[0, lane]
-    for h in range(hidden):
-        for lane in range(lanes):
-            z[lane] += w[1 + h, lane] * units[h, lane]
-
-    to_slopes(loss.cost, (z, row[inputs], loss.delta))
-
-    # Backwards: each unit takes its share of the slope, and passes it on to its own weights.
-    for lane in range(lanes):
-        g[0, lane] += z[lane]
-    for h in range(hidden):
-        for lane in range(lanes):
-            g[1 + h, lane] += z[lane] * units[h, lane]
-            units[h, lane] = z[lane] * w[1 + h, lane] * activation_slope(units[h, lane], relu)
-    for h in range(hidden):
-        for lane in range(lanes):
-            g[first + np.uint64(h) * apart, lane] += units[h, lane]
-    for j in range(inputs):
-        for h in range(hidden):
-            for lane in range(lanes):
-                g[first + np.uint64(h) * apart + np.uint64(1 + j), lane] += units[h, lane] * row[j]
-
-
-@rule
-def table_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, relu: bool) -> None:
+def table_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, activation: int) -> None:
     """Either of the two, so that one compiled loop serves every model of a table."""
     if len(work.units):
-        network_gradient(g, w, row, work, loss, relu)
+        network_gradient(g, w, row, work, loss, activation)
     else:
-        linear_gradient(g, w, row, work, loss, relu)
+        linear_gradient(g, w, row, work, loss, activation)
 
 
 @rule

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from gdviz.engine.compiling import Array, Indices, Number, rule
 from gdviz.engine.fast.caching import compiled
 from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_l1_step, take_step
-from gdviz.engine.fast.gradients import Loss, Work, linear_gradient
+from gdviz.engine.fast.gradients import linear_gradient
 from gdviz.engine.fast.intrinsics import fetch_early, scratch, skippable
+from gdviz.engine.fast.work import Loss, Work
 from gdviz.engine.history import BLOWN_UP
 from gdviz.engine.optimizers import Tuning
 from gdviz.engine.shuffle import epoch_key, random_place
 
 Orders = NDArray[np.uint32]  # the order of the rows; with two, the next epoch's is made during this one
-Sizes = tuple[int, int, int]  # inputs, hidden units, parameters
+Sizes = tuple[int, tuple[int, ...], int]  # inputs, the units in each hidden layer and then any zeros, parameters
 
 
 class Rules(NamedTuple):
@@ -97,7 +98,7 @@ def kernel(
     add_gradient: Callable[..., None], lanes: int, fixed: Sizes | None = None, direct: bool | None = None
 ) -> Any:
     """The loop for any model. Fixing its sizes, and `Rules.direct`, lets the compiler keep the weights in registers."""
-    is_fixed, fixed_sizes = fixed is not None, fixed or (0, 0, 0)
+    is_fixed, fixed_sizes = fixed is not None, fixed or (0, (0,), 0)
     may_be_direct, must_be_direct = direct is not False, direct is True
 
     def descend(
@@ -114,10 +115,11 @@ def kernel(
         kept: Array,
     ) -> int:
         """Run a range of epochs from `state`, keeping the weights after each update in `marks`. Returns how many."""
-        inputs, hidden, parameters = fixed_sizes if is_fixed else sizes
+        inputs, widths, parameters = fixed_sizes if is_fixed else sizes
         w, g = scratch(parameters, lanes), scratch(parameters, lanes)
         memories = scratch(MOST_MEMORIES * parameters, lanes)
-        work = Work(scratch(1, lanes)[0], scratch(hidden, lanes), scratch(8, lanes), scratch(1, lanes)[0])
+        units, shares = scratch(sum(widths), lanes), scratch(sum(widths), lanes)
+        work = Work(scratch(1, lanes)[0], scratch(8, lanes), scratch(1, lanes)[0], units, shares, inputs, widths)
         rates, decay = scratch(1, lanes)[0], scratch(1, 1)[0]
         _copy(w, state[0], parameters, lanes)
         _copy(memories, state[1], len(memories), lanes)
@@ -177,4 +179,4 @@ def kernel(
         _copy(state[1], memories, len(memories), lanes)
         return mark
 
-    return compiled(descend, add_gradient.__name__, lanes, *fixed_sizes, direct)
+    return compiled(descend, add_gradient.__name__, lanes, *np.hstack(fixed_sizes), direct)

@@ -71,7 +71,8 @@ class Line:
         if self.blew_up:
             return "no equation: the run blew up"
         if not self.problem.linear:
-            return f"{notation.left} = a network of {count(self.problem.model.hidden, 'hidden unit')}"
+            *first, last = self.problem.model.hidden
+            return f"{notation.left} = a network of {' + '.join([*map(str, first), count(last, 'hidden unit')])}"
         return notation.limit(separation) if separation and separation.endless else notation.equation(self.weights)
 
     @lazy

@@ -140,7 +140,7 @@ def _gradient_vanished(problem: TableProblem, weights: Array) -> bool:
 def _network(problem: TableProblem, ending: Ending) -> Verdict:
     """With no optimum to measure from, the yardsticks are the start, a constant, and the best cost in sight."""
     assert isinstance(problem.model, Network)
-    unbounded = problem.objective.cost.squared or problem.objective.l2 or problem.model.relu
+    unbounded = problem.objective.cost.squared or problem.objective.l2 or not problem.model.activation.bounded
     if unbounded and ending.gap > 1e4 * max(ending.at_start, problem.baseline) and not ending.shrinking(1.0):
         return Verdict.DIVERGING
     best = min(ending.gaps.min(), ending.earlier.min(), ending.glimpses.min(), ending.offset)

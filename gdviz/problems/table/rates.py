@@ -169,12 +169,12 @@ def _for_network(problem: TableProblem, plan: Plan) -> float:
     inputs = float(np.linalg.eigvalsh(problem.gram)[-1])
     if not plan.optimizer.stability:
         return min(max(30 / reach, reach**-0.5), 0.6 / plan.optimizer.reach(4, plan.tuning)) / float(np.sqrt(inputs))
-    curvature = problem.curvature or 2.0
-    units = problem.model.hidden * (0.4 * inputs if problem.model.relu else 0.4)
+    curvature, bounded = problem.curvature or 2.0, problem.model.activation.bounded
+    units = sum(problem.model.hidden) * (0.4 if bounded else 0.4 * inputs)
     steepest = curvature * (1 + units + 2 * inputs) + problem.objective.l2 / problem.surface.scale
     worst = steepest + curvature * 2 * problem.longest_row[1]
     ceiling = _ceiling(problem, plan, steepest, 2 * worst) * (1 if plan.stochastic else 0.7)
-    if problem.model.relu and not plan.stochastic:  # momentum piles up speed, and a unit swept past its kink is lost
+    if not (bounded or plan.stochastic):  # momentum piles up speed, and a unit swept past its kink is lost
         ceiling /= np.sqrt(gain(plan))
     return float(min(ceiling, 600 / (curvature * reach)) / _rows_added(problem, plan))
 

@@ -20,7 +20,7 @@ def sample_rows(rows: int, most: int) -> Indices:
 def predictions(model: Linear | Network, weights: Array, inputs: Array) -> Array:
     """One set of weights on any number of rows, in blocks, so that a network's units take little memory."""
     z = np.empty(len(inputs))
-    step = _VALUES_AT_ONCE // max(model.hidden, 1)
+    step = _VALUES_AT_ONCE // max(sum(model.hidden), 1)
     with np.errstate(all="ignore"):
         for first in range(0, len(inputs), step):
             z[first : first + step] = model.predict(weights[None], inputs[first : first + step])[0]
@@ -60,12 +60,12 @@ class Surface:
         """Roughly the seconds that the exact cost of one set of weights takes."""
         if self.least_squares:
             return 1e-9 * (20 + self.model.parameters**2 / 4)
-        curved = self.model.hidden + 2 * self.objective.cost.log_odds
+        curved = sum(self.model.hidden) + 2 * self.objective.cost.log_odds
         return 1e-9 * self.rows * (4 + self.model.parameters / 4 + 4 * curved)
 
     def _mean_loss(self, table: Array, weights: Array) -> Array:
         """In blocks of rows and of weights that stay in the processor's cache."""
-        units, total = max(self.model.hidden, 1), np.zeros(len(weights))
+        units, total = max(sum(self.model.hidden), 1), np.zeros(len(weights))
         for top in range(0, len(table), rows := _VALUES_AT_ONCE // 4):
             progress.report("Measuring the cost", top / len(table))
             x, y = (np.ascontiguousarray(part) for part in (table[top : top + rows, :-1], table[top : top + rows, -1]))

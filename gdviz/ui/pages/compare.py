@@ -81,7 +81,7 @@ def _model_controls(state: TableState, table: Table | None) -> None:
     settings = state.settings
     conditional = {
         "huber_delta": bool(settings.cost and COSTS[settings.cost].uses_delta),
-        "activation": settings.hidden > 0,
+        "activation": bool(settings.hidden),
     }
     for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "l1", "holdout"):
         if conditional.get(name, True):

@@ -36,7 +36,9 @@ def _heading(figures: AnyFigures, step: Step, j: int, slope: str) -> str:
     elif problem.linear:
         meaning = f"the weight of {'standardized ' * problem.design.standardized}{weight_names(problem)[j][:40]}"
     else:
-        meaning = f"the weight of unit {j}" if j <= problem.model.hidden else "the bias of unit 1"
+        hidden = problem.model.hidden
+        meaning = f"the weight of unit {j}" if j <= hidden[-1] else "the bias of unit 1"
+        meaning += f" of layer {len(hidden)}" * (len(hidden) > 1)
     return f"{name}, {meaning}: gradient g = {slope}"
 
 

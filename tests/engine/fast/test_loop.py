@@ -6,6 +6,7 @@ from itertools import cycle
 import numpy as np
 import pytest
 
+from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.costs import COSTS
 from gdviz.engine.descent import LANES, iterates, memories_after, replay
 from gdviz.engine.fast import driver
@@ -18,7 +19,8 @@ from gdviz.engine.schedules import SCHEDULES
 from gdviz.formulas.formula import parse_formula
 
 ROWS = 23
-MODELS = [Linear(1), Linear(8), Linear(21), Network(1, 1, False), Network(3, 5, False), Network(9, 4, True)]
+MODELS = [Linear(1), Linear(8), Linear(21), Network(1, (1,)), Network(3, (5,)), Network(9, (4,), ACTIVATIONS["relu"])]
+DEEP = Network(1, (9, 8, 2, 3), ACTIVATIONS["sigmoid"])
 
 
 def job(model, cost="half-mse", l2=0.0, batch_size=1, **options):
@@ -33,7 +35,7 @@ def path(objective, plan, rates):
 
 
 @pytest.mark.parametrize("batch_size", [1, 5, ROWS])
-@pytest.mark.parametrize("model", MODELS, ids=str)
+@pytest.mark.parametrize("model", [*MODELS, DEEP], ids=str)
 def test_every_update_matches_the_plain_loop(model, batch_size):
     choices = zip(cycle(COSTS), cycle(OPTIMIZERS.values()), cycle(SCHEDULES), [0.0] * 31 + [0.2] * 11, strict=False)
     for cost, optimizer, schedule, l2 in choices:
@@ -46,7 +48,7 @@ def test_every_update_matches_the_plain_loop(model, batch_size):
 
 
 @pytest.mark.parametrize("batch_size", [1, 5, ROWS])
-@pytest.mark.parametrize("model", MODELS[2::2], ids=str)
+@pytest.mark.parametrize("model", [*MODELS, DEEP][2::2], ids=str)
 def test_every_proximal_step_matches_the_plain_loop(model, batch_size):
     proximal = [optimizer for optimizer in OPTIMIZERS.values() if optimizer.pace]
     for cost, optimizer, schedule in zip(COSTS, cycle(proximal), cycle(SCHEDULES), strict=False):
@@ -69,7 +71,7 @@ def test_a_formula_matches_the_plain_loop(batch_size):
     assert np.isnan(plain[-1]).all()
 
 
-@pytest.mark.parametrize("model", [Linear(1), Linear(21), Network(3, 5, False)], ids=str)
+@pytest.mark.parametrize("model", [Linear(1), Linear(21), Network(3, (5,))], ids=str)
 def test_every_version_of_the_loop_gives_the_same_bits(model, monkeypatch):
     jobs = [job(model), job(model, "log"), job(model, "huber", 0.1, 5, optimizer=OPTIMIZERS["adam"], schedule="cosine")]
     usual = [path(*each, [0.02])[0] for each in jobs]
@@ -84,11 +86,16 @@ def test_every_version_of_the_loop_gives_the_same_bits(model, monkeypatch):
         np.testing.assert_array_equal(path(*each, [0.02])[0], expected)
 
 
+def test_a_deep_network_gives_the_same_bits_in_a_lane():
+    assert driver.lanes_for(DEEP, LANES) == LANES
+    np.testing.assert_array_equal(path(*job(DEEP), [0.02] * LANES)[-1], path(*job(DEEP), [0.02])[0])
+
+
 def test_a_new_size_of_model_compiles_nothing():
     for rates in ([0.1], [0.1] * LANES):
         path(*job(Linear(1)), rates)
         loop, loops = driver.loop_for(job(Linear(1))[0], len(rates)), kernel.cache_info().currsize
-        for model in (Linear(4), Linear(37), Network(6, 7, True)):
+        for model in (Linear(4), Linear(37), Network(6, (7,), ACTIVATIONS["relu"]), DEEP):
             path(*job(model), rates)
         assert (kernel.cache_info().currsize, len(loop.signatures)) == (loops, 1)
 

@@ -22,7 +22,7 @@ def row_by_row(objective, weights):
 
 @pytest.mark.parametrize("rows", [60, 40_000])
 @pytest.mark.parametrize("name", COSTS)
-@pytest.mark.parametrize("model", [Linear(2), Network(2, 3, False)], ids=str)
+@pytest.mark.parametrize("model", [Linear(2), Network(2, (3,))], ids=str)
 def test_a_cost_is_exact_or_says_that_it_is_from_a_sample(model, name, rows):
     found = surface(model, name, rows)
     weights = np.random.default_rng(1).normal(size=(25, model.parameters))

@@ -208,6 +208,8 @@ def _usable_lines(
     where: tuple[str, ...],
     missing: tuple[str, ...],
 ) -> Integers:
+    if table.unedited:  # an exported copy that has been edited again
+        return _usable_lines(table.unedited, names, formulas, where, missing)
     columns: dict[str, Column] = {}
     for name in names:
         with suppress(InputError):  # the column has been mended since

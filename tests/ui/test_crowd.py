@@ -16,6 +16,16 @@ VISITORS, ROUNDS = 30, 9  # a round is an upload and a change of setting: 540 in
 MEGABYTE = 2**20
 _ROWS = 120
 _PADDING = "words " * 1400  # makes each table a megabyte, so that a leak shows
+# Streamlit's own command, which also reports each temporary file that it makes.
+_WATCHED = """
+import os, runpy, sys, tempfile
+folder = tempfile.gettempdir()
+def watch(event, given):
+    if event in ("open", "tempfile.mkstemp") and folder in (given[0], os.path.dirname(str(given[0]))):
+        print("TEMPORARY", flush=True)
+sys.addaudithook(watch)
+runpy.run_module("streamlit", run_name="__main__")
+"""
 
 
 def table(slope):
@@ -30,7 +40,8 @@ def exact_slope(visitor):
 
 @pytest.fixture(scope="module")
 def server():
-    with running([*STREAMLIT_RUN[:-1], "--server.disconnectedSessionTTL=1", STREAMLIT_RUN[-1]]) as process:
+    python, _, _, *arguments, port = STREAMLIT_RUN
+    with running([python, "-c", _WATCHED, *arguments, "--server.disconnectedSessionTTL=1", port]) as process:
         yield process
         assert "Traceback" not in process.output()
 
@@ -65,9 +76,11 @@ def test_thirty_visitors_get_their_own_results_in_bounded_memory(server):
     assert left < used[-1] - VISITORS
 
 
-def test_streamlit_is_left_no_copy_of_an_upload(server):
+def test_an_upload_never_touches_the_disk_and_streamlit_is_left_no_copy(server):
     with visiting(server) as visitor:
-        visitor.upload("table.csv", table(3))
+        before = server.output().count("TEMPORARY")
+        visitor.upload("table.csv", table(3).replace(b"words", b"longer words"))  # past Starlette's own 1 MB
+        assert server.output().count("TEMPORARY") == before
         for _ in range(2):
             visitor.change()
             assert exact_slope(visitor) == 3

@@ -4,6 +4,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from gdviz.ui.state.session import Session
 from gdviz.ui.state.states import TableState
 
 TABLE = b"x,y\n1,2\n2,5\n3,5\n4,9\n5,11\n6,11\n"
@@ -104,3 +105,11 @@ def test_a_typed_rate_is_understood_or_leaves_the_picture(state, methods, typed,
     state.change(rate=typed)
     assert show(state).race.settings.rate == (rate or 0.25)
     assert ["left as it was" in notice.text for notice in state.notices] == ([] if rate else [True])
+
+
+def test_settings_on_a_page_that_is_not_open_are_more_than_the_link_holds():
+    session = Session(parse_qs("epochs=7"))
+    assert not session.exceeds_link
+    session.page = "functions"
+    assert session.exceeds_link
+    assert session.copy().compare.settings.epochs == 7

@@ -84,7 +84,7 @@ def test_the_controls_follow_the_result(visitor):
 
 
 def test_a_replaced_table_is_freed_without_a_collection(visitor):
-    """The Data tab may keep a small table for its grid, and `AppTest` itself keeps what the Export tab offers."""
+    """`AppTest` itself keeps what the Export tab offers."""
     visitor.upload("long")
     table = weakref.ref(visitor.session.state.table())
     gc.disable()

@@ -13,7 +13,7 @@ import streamlit as st
 from gdviz.ui.server.store import STORE
 from gdviz.ui.state.session import Session
 
-_GONE = "so this tab's own tables, edits and kept runs are gone. The settings in its address still stand."
+_GONE = "so this tab's own tables, edits and kept runs are gone. Only the settings in its address remain."
 
 
 class BrowserTab:
@@ -58,7 +58,10 @@ class BrowserTab:
 
     def save(self) -> None:
         session = self.session
-        sizes = {file: len(file.data or b"") for file in session.compare.files()}
+        sizes: dict[object, int] = {file: len(file.data or b"") for file in session.compare.files()}
+        sizes[self.token] = len(session.compare.pasted)
+        if session.has_work:
+            self.loss = ""  # the visitor has started again
         STORE.save(self.token, session.copy(), sizes, session.has_work, owner=self)
 
     def write_link(self) -> None:
@@ -74,7 +77,7 @@ class BrowserTab:
     def news(self) -> dict[str, Any]:
         """What tab.js needs to know after each run."""
         session = self.session
-        about = {"token": self.token, "hadWork": session.has_work, "heard": self._heard}
+        about = {"token": self.token, "hadWork": session.exceeds_link, "heard": self._heard}
         return about | {"link": urlencode(session.query(), doseq=True), "table": self._table()}
 
 

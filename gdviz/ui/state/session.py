@@ -16,6 +16,7 @@ class Session:
         self.compare, self.functions = TableState("compare"), FunctionState("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
+        self._openings = self.compare.query(), self.functions.query()
         self.open_link(query)
 
     @property
@@ -33,7 +34,14 @@ class Session:
     def has_work(self) -> bool:
         """Whether there is more to lose than settings."""
         edited = any(source.edits for source in self.compare.shelf.sources)
-        return bool(self.compare.files() or edited or self.compare.kept.runs or self.functions.kept.runs)
+        kept = self.compare.kept.runs or self.functions.kept.runs
+        return bool(self.compare.files() or self.compare.pasted or edited or kept)
+
+    @property
+    def exceeds_link(self) -> bool:
+        """Whether anything would be lost if only the link were left."""
+        pages = zip(("compare", "functions"), (self.compare, self.functions), self._openings, strict=True)
+        return self.has_work or any(page != self.page and state.query() != opening for page, state, opening in pages)
 
     def copy(self) -> "Session":
         """All that the visitor has chosen, loaded, typed and kept, and nothing that can be computed from it."""

@@ -11,6 +11,7 @@ from gdviz.settings import CompareSettings
 from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
 from gdviz.tables.table import ReadOptions, Table
+from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.edits import Edits
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
@@ -39,6 +40,7 @@ class Source:
     typed: Mapping[str, str] = field(default_factory=dict)  # Predict's boxes, by column
     new_rows: "Source | None" = None  # the file that Predict was given
     fitted: bool = False  # it has given a result
+    editor: Editor | None = field(default=None, init=False, repr=False)  # the grid that shows it
     _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, init=False, repr=False)
     _edited: tuple[Edits, Table] | None = field(default=None, init=False, repr=False)
     # Two runs of the page may overlap.
@@ -67,7 +69,7 @@ class Source:
 
     def rest(self) -> None:
         """Let go of the table as read."""
-        self._read = self._edited = None
+        self._read = self._edited = self.editor = None
         self.new_rows = self.new_rows and self.new_rows.copy()
 
     def original(self, options: ReadOptions) -> Table:

@@ -165,6 +165,9 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             self.drop_erased(announce=False)
 
     def drop_erased(self, announce: bool = True) -> None:
+        for source in self.shelf.sources:
+            if source.new_rows and source.new_rows.file.erased:
+                source.new_rows = None
         for source in [source for source in self.shelf.own if source.file.erased]:
             self._forget(source)
             if announce:

@@ -35,29 +35,35 @@ def _held_out(state: TableState, current: Table) -> frozenset[int]:
 
 def _editor(state: TableState, current: Table) -> Editor:
     """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
-    chosen, editor = (state.settings.y or "", *state.settings.x), st.session_state.pop(f"{state.key}-editor", None)
-    alive = isinstance(editor, Editor) and _grid_key(state, editor) in st.session_state
-    held, edits = _held_out(state, current), state.source.edits if state.source else None
-    if not (alive and editor.table is current and (editor.first, editor.held) == (chosen, held)):
-        editor = work(lambda: Editor(current, edits, chosen, held))
-    assert isinstance(editor, Editor)
-    if editor.editable:  # remembering a large table here would keep it in memory after the next upload
-        st.session_state[f"{state.key}-editor"] = editor
+    source = state.source
+    assert source
+    chosen, held, editor = (state.settings.y or "", *state.settings.x), _held_out(state, current), source.editor
+    alive = editor and _grid_key(state, editor) in st.session_state
+    if not (editor and alive and editor.table is current and (editor.first, editor.held) == (chosen, held)):
+        editor = source.editor = work(lambda: Editor(current, source.edits, chosen, held))
     return editor
 
 
-def _on_edit(state: TableState, editor: Editor) -> None:
+def _on_edit(state: TableState, key: str) -> None:
+    source = state.source
+    if not (source and (editor := source.editor) and _grid_key(state, editor) == key):
+        return
     state.change()
-    report = st.session_state[_grid_key(state, editor)]
+    report = st.session_state[key]
     try:
-        if state.source and state.table() is editor.table:
-            state.source.edit(editor.edits(report), read_options(state.settings))
+        if state.table() is editor.table:
+            source.edit(editor.edits(report), read_options(state.settings))
             editor.table = state.table()
         redraw = editor.may_mislead(report)
     except InputError as error:
         st.session_state[f"{state.key}-refused"], redraw = f"That edit was undone. {error}", True
     if redraw:
-        st.session_state.pop(f"{state.key}-editor", None)
+        source.editor = None
+
+
+def _undo(state: TableState) -> None:
+    if state.source:
+        state.source.edits = None
 
 
 def show_grid(state: TableState, current: Table) -> None:
@@ -75,7 +81,7 @@ def show_grid(state: TableState, current: Table) -> None:
     looks["height"] = 38 + _ROW_PIXELS * min(len(editor.grid) + editor.editable, _ROWS_IN_VIEW)
     if editor.editable:
         key = _grid_key(state, editor)
-        st.data_editor(editor.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(state, editor), **looks)
+        st.data_editor(editor.grid, num_rows="dynamic", key=key, on_change=_on_edit, args=(state, key), **looks)
         say("Double-click a cell to change it, and see what one outlier does. Your file is never changed.", "note")
     else:
         st.dataframe(editor.grid, **looks)
@@ -107,4 +113,4 @@ def show_edits(state: TableState, current: Table, original: Table) -> None:
     fits = work(lambda: {label: _exact_equation(state, which) for label, which in tables.items()})
     rows = [row(label, [equation_html(equation)]) for label, equation in fits.items()]
     st.html(tag("div", section("What your edits do", table(["", "Exact fit"], rows, "gd-edits")), kind="gd-results"))
-    st.button("Undo all edits", key=f"{state.key}-undo", on_click=setattr, args=(source, "edits", None))
+    st.button("Undo all edits", key=f"{state.key}-undo", on_click=_undo, args=(state,))

@@ -23,7 +23,7 @@ from gdviz.exports.results import name_of, row_kind
 from gdviz.tables.cells import quote
 from gdviz.tables.features import Feature
 from gdviz.text import listed, number, number_within
-from gdviz.ui.state.source import Source
+from gdviz.ui.state.states import TableState
 from gdviz.ui.widgets.controls import bound, drawer
 from gdviz.ui.widgets.texts import literal, say
 
@@ -31,21 +31,21 @@ _IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widg
 _BOX_PIXELS = 190
 
 
-def predict_box(key: str, source: Source, race: Comparison) -> None:
+def predict_box(state: TableState, race: Comparison) -> None:
     if len(race.dataset.raw) <= _IN_THE_OPEN:
         st.html(tag("div", section("Predict"), kind="gd-results"))
-        _predict(key, source, race)
-    elif (box := drawer("Predict", f"{key}-predict")).open:
+        _predict(state, race)
+    elif (box := drawer("Predict", f"{state.key}-predict")).open:
         with box:
-            _predict(key, source, race)
+            _predict(state, race)
 
 
-def _predict(key: str, source: Source, race: Comparison) -> None:
+def _predict(state: TableState, race: Comparison) -> None:
     across = min(len(race.dataset.raw), 3)
     with st.container(horizontal=True, key="predict"):
         left, right = st.container(width=across * (_BOX_PIXELS + 16) - 16), st.container(width=400)
     with left.container(horizontal=True):
-        typed = {feature.name: [_ask(key, source, feature)] for feature in race.dataset.raw}
+        typed = {feature.name: [_ask(state, feature)] for feature in race.dataset.raw}
     with right:
         try:
             frame = pd.DataFrame(typed, dtype="str")
@@ -66,14 +66,16 @@ def _typical(feature: Feature) -> str:
     return written(feature, min(max(short, feature.lowest), feature.highest))
 
 
-def _ask(key: str, source: Source, feature: Feature) -> str:
+def _ask(state: TableState, feature: Feature) -> str:
     """What was typed belongs to the table, and lasts through edits and changes of model."""
 
     def remember(text: str) -> None:
-        source.typed = {**source.typed, feature.name: text}
+        if source := state.source:
+            source.typed = {**source.typed, feature.name: text}
 
     label = literal(feature.name if len(feature.name) <= 60 else f"{feature.name[:59]}…")
-    key, typed = f"{key}-predict-{hash((source.key, feature.name, feature.levels))}", source.typed.get(feature.name)
+    key = f"{state.key}-predict-{hash((feature.name, feature.levels))}"
+    typed = state.source.typed.get(feature.name) if state.source else None
     if feature.kind == "category":
         level = typed if typed and typed in feature.levels else feature.levels[0]
         st.selectbox(label, feature.levels, width=_BOX_PIXELS, **bound(key, level, remember))

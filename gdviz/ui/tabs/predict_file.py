@@ -14,23 +14,29 @@ from gdviz.tables.cells import listing
 from gdviz.tables.table import ReadOptions
 from gdviz.text import count
 from gdviz.ui.state.source import File, Source
+from gdviz.ui.state.states import TableState
 from gdviz.ui.widgets.controls import drawer
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.uploader import uploader
 from gdviz.ui.widgets.work import work
 
-_SHOWN_ROWS, _SHOWN_INPUTS = 1000, 6
+_SHOWN_ROWS, _SHOWN_INPUTS, _SHOWN_NOTICES = 1000, 6, 6
 _ROW_PIXELS, _ROWS_IN_VIEW = 30, 10
 
 
-def predict_file(key: str, source: Source, figures: TableFigures) -> None:
-    rows = source.new_rows if source.new_rows and not source.new_rows.file.erased else None
-    st.session_state.setdefault(f"{key}-predict-file", bool(rows))
-    if not (box := drawer("Predict for a file", f"{key}-predict-file")).open:
+def predict_file(state: TableState, figures: TableFigures) -> None:
+    key, rows = f"{state.key}-predict-file", state.source.new_rows if state.source else None
+    st.session_state.setdefault(key, bool(rows))
+    if not (box := drawer("Predict for a file", key)).open:
         return
 
     def take(name: str, data: bytes) -> None:
-        source.new_rows = Source(File(name, data), to_fit=False)
+        if state.source:
+            state.source.new_rows = Source(File(name, data), to_fit=False)
+
+    def remove() -> None:
+        if state.source and state.source.new_rows:
+            state.source.new_rows.file.erase()
 
     with box:
         with st.container(horizontal=True, vertical_alignment="center", key="new-rows"):
@@ -39,7 +45,7 @@ def predict_file(key: str, source: Source, figures: TableFigures) -> None:
                 needed = [feature.name for feature in figures.race.dataset.raw]
                 say(f"Give a table that has {listing(needed, 8)}. Its other columns are kept.", "note")
                 return
-            st.button("✕", key="remove-new-rows", help="Remove this file from gdviz.", on_click=rows.file.erase)
+            st.button("✕", key="remove-new-rows", help="Remove this file from gdviz.", on_click=remove)
             heading = st.container(horizontal=True, vertical_alignment="center")
 
         def compute() -> Predictions:
@@ -63,8 +69,9 @@ def predict_file(key: str, source: Source, figures: TableFigures) -> None:
                 type="primary",
                 icon=":material/download:",
             )
-        for notice in found.notices:
-            say(notice.text, "warning" if notice.warning else "note")
+        with st.container(gap="xsmall", height=240 if len(found.notices) > _SHOWN_NOTICES else "content"):
+            for notice in found.notices:
+                say(notice.text, "warning" if notice.warning else "note")
         _preview(found)
 
 

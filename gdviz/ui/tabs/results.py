@@ -23,10 +23,10 @@ def results_tab(state: AnyState) -> None:
     if isinstance(state, TableState) and state.source and (edits := state.source.edits):
         say(_EDITED if edits.suit(state.shown.race.table) else SET_ASIDE, "warning")
     st.html(work(lambda: figures.remember(("results", race.runs), lambda: results_html(race))))
-    if isinstance(figures, TableFigures) and isinstance(state, TableState) and state.source:
+    if isinstance(figures, TableFigures) and isinstance(state, TableState):
         _diagnostics(state.key, figures)
-        predict_box(state.key, state.source, figures.race)
-        predict_file(state.key, state.source, figures)
+        predict_box(state, figures.race)
+        predict_file(state, figures)
 
 
 def _chosen_terms(key: str, names: tuple[str, ...]) -> tuple[int, ...]:

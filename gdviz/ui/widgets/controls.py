@@ -19,7 +19,10 @@ RUN_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `value` and report changes, so that it holds no state of its own."""
+    """The arguments that make a widget show `value` and report changes, so that it holds no state of its own.
+
+    Streamlit keeps every callback until the session ends, so one must reach a table through the state, and not hold it.
+    """
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 

@@ -16,7 +16,7 @@ class Session:
         self.compare, self.functions = TableState("compare"), FunctionState("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
-        self._openings = self.compare.query(), self.functions.query()
+        self._openings = self._queries()
         self.open_link(query)
 
     @property
@@ -40,8 +40,11 @@ class Session:
     @property
     def exceeds_link(self) -> bool:
         """Whether anything would be lost if only the link were left."""
-        pages = zip(("compare", "functions"), (self.compare, self.functions), self._openings, strict=True)
-        return self.has_work or any(page != self.page and state.query() != opening for page, state, opening in pages)
+        queries = self._queries()
+        return self.has_work or any(page != self.page and queries[page] != self._openings[page] for page in queries)
+
+    def _queries(self) -> dict[str, Query]:
+        return {"compare": self.compare.query(), "functions": self.functions.query()}
 
     def copy(self) -> "Session":
         """All that the visitor has chosen, loaded, typed and kept, and nothing that can be computed from it."""

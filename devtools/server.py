@@ -62,6 +62,13 @@ class Server:
         }
 
 
+def forgetful(setup: str = "") -> tuple[str, ...]:
+    """`STREAMLIT_RUN` after the Python in `setup`, with sessions dropped after one second instead of two minutes."""
+    python, _, _, *arguments, port = STREAMLIT_RUN
+    script = f"{setup}\nimport runpy\nrunpy.run_module('streamlit', run_name='__main__')"
+    return python, "-c", script, *arguments, "--server.disconnectedSessionTTL=1", port
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from devtools.driving import PATIENCE, edit_cell, enter, link, new_payload, settle, upload, visit
 from devtools.relay import relaying
-from devtools.server import STREAMLIT_RUN, running
+from devtools.server import forgetful, running
 
 MARKS = b"hours,grade\n1,50\n2,55\n3,60\n4,65\n5,70\n"
 EDITED = "grade = 61.4 + 0.9 × hours"  # with 70.5 in place of 50
@@ -94,9 +94,8 @@ def test_work_outlasts_a_reload_and_stays_in_its_own_tab(page, server):
 
 
 def test_work_outlasts_a_lost_connection_and_a_restart_is_announced(page, problems):
-    forgetful = [*STREAMLIT_RUN[:-1], "--server.disconnectedSessionTTL=1", STREAMLIT_RUN[-1]]
     with relaying() as relay:
-        with running(forgetful) as first:
+        with running(forgetful()) as first:
             relay.connect(first.port)
             visit(page, relay.url)
             do_some_work(page)
@@ -112,16 +111,20 @@ def test_work_outlasts_a_lost_connection_and_a_restart_is_announced(page, proble
             has_the_work(page)
             assert "Traceback" not in first.output()
             relay.cut()
-        with running() as second:
+        with running(forgetful("from gdviz.ui.server import store; store.CLOSED_SECONDS = 0")) as second:
             relay.connect(second.port)
             expect(page.get_by_role("alert").filter(has_text="restarted")).to_contain_text("are gone")
             expect(page.locator(".gd-player")).to_have_count(0)
             upload(page, "marks.csv", MARKS)
             shows(page, "grade = 45 + 5 × hours")
             assert link(page)["epochs"] == ["7"]
+            page.goto("about:blank")
+            page.wait_for_timeout(2500)
+            page.go_back()
+            expect(page.get_by_role("alert")).to_contain_text("closed for too long")
             assert "Traceback" not in second.output()
             page.close()
-    problems[:] = [problem for problem in problems if not re.search("_stcore|WebSocket|Client Error", problem)]
+    problems[:] = [problem for problem in problems if not re.search("net::ERR_|WebSocket|Client Error", problem)]
 
 
 def test_back_and_forward_return_to_each_table_with_its_own_overrides(page, server):

@@ -9,22 +9,23 @@ import numpy as np
 import psutil
 import pytest
 
-from devtools.server import STREAMLIT_RUN, running
+from devtools.server import forgetful, running
 from devtools.wire import visiting
 
 VISITORS, ROUNDS = 30, 9  # a round is an upload and a change of setting: 540 in all
 MEGABYTE = 2**20
 _ROWS = 120
 _PADDING = "words " * 1400  # makes each table a megabyte, so that a leak shows
-# Streamlit's own command, which also reports each temporary file that it makes.
+# The server reports each temporary file, and has little room for visitors who have left.
 _WATCHED = """
-import os, runpy, sys, tempfile
+import os, sys, tempfile
+from gdviz.ui.server import store
+store.WAITING_BYTES = 10 * 2**20
 folder = tempfile.gettempdir()
 def watch(event, given):
     if event in ("open", "tempfile.mkstemp") and folder in (given[0], os.path.dirname(str(given[0]))):
         print("TEMPORARY", flush=True)
 sys.addaudithook(watch)
-runpy.run_module("streamlit", run_name="__main__")
 """
 
 
@@ -40,8 +41,7 @@ def exact_slope(visitor):
 
 @pytest.fixture(scope="module")
 def server():
-    python, _, _, *arguments, port = STREAMLIT_RUN
-    with running([python, "-c", _WATCHED, *arguments, "--server.disconnectedSessionTTL=1", port]) as process:
+    with running(forgetful(_WATCHED)) as process:
         yield process
         assert "Traceback" not in process.output()
 

@@ -62,14 +62,12 @@ class Store:
         """Drop the work of closed tabs, and keep the rest within bounds. True if anything was dropped."""
         with self._lock:
             before, too_old = len(self._entries), time.monotonic() - CLOSED_SECONDS
+            self._entries = {t: e for t, e in self._entries.items() if e.closed_at is None or e.closed_at > too_old}
             waiting = {token: entry for token, entry in self._entries.items() if entry.owner() is None}
 
             def drop(token: str) -> None:
                 del waiting[token], self._entries[token]
 
-            for token, entry in list(waiting.items()):
-                if entry.closed_at is not None and entry.closed_at <= too_old:
-                    drop(token)
             # The largest goes first, so that one huge file cannot cost a whole class its small ones.
             while sum({file: n for e in waiting.values() for file, n in e.files.items()}.values()) > WAITING_BYTES:
                 drop(max(waiting, key=lambda token: sum(waiting[token].files.values())))

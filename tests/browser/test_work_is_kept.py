@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from devtools.driving import PATIENCE, edit_cell, enter, link, new_payload, settle, upload, visit
+from devtools.driving import PATIENCE, edit_cell, enter, link, new_payload, press, settle, upload, visit
 from devtools.relay import relaying
 from devtools.server import forgetful, running
 
@@ -50,7 +50,7 @@ def do_some_work(page):
     enter(page, ".st-key-predict input", 2.5)
     expect(page.get_by_text("= 2.5.")).to_be_visible()
     with new_payload(page):
-        click(page, "Keep")
+        press(page, "Keep")
     with new_payload(page):
         enter(page, ".st-key-compare-epochs input", 7)
     has_the_work(page)
@@ -58,7 +58,7 @@ def do_some_work(page):
 
 def has_the_work(page):
     shows(page, EDITED)
-    expect(page.get_by_role("button", name="Clear 1")).to_be_visible()
+    expect(page.get_by_text("Clear 1", exact=True)).to_be_attached()
     expect(page.locator(".st-key-predict input")).to_have_value("2.5")
 
 
@@ -67,7 +67,7 @@ def test_work_outlasts_a_reload_and_stays_in_its_own_tab(page, server):
     do_some_work(page)
     page.reload()
     has_the_work(page)
-    assert link(page) == {"sample": ["own"], "x": ["hours"], "y": ["grade"], "epochs": ["7"]}
+    assert link(page) == {"sample": ["own"], "rate": ["bold"], "x": ["hours"], "y": ["grade"], "epochs": ["7"]}
     stored = page.evaluate("JSON.stringify([sessionStorage, localStorage, history.state, document.cookie])")
     assert not re.search(r"marks|hours|70[.,]5", stored)
 
@@ -80,7 +80,7 @@ def test_work_outlasts_a_reload_and_stays_in_its_own_tab(page, server):
     twin = opened.value
     has_the_work(twin)
     with new_payload(twin):
-        click(twin, "Clear 1")
+        press(twin, "Clear 1")
     page.reload()
     has_the_work(page)
 

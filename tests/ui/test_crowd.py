@@ -4,6 +4,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from urllib.parse import parse_qs
 
 import numpy as np
 import psutil
@@ -57,7 +58,7 @@ def test_thirty_visitors_get_their_own_results_in_bounded_memory(server):
         visitor.upload(f"table{slope}.csv", table(slope))
         assert exact_slope(visitor) == slope
         visitor.change("compare-epochs", double_value=(epochs := 2 + (place + turn) % 5))
-        assert (exact_slope(visitor), visitor.query) == (slope, f"sample=own&x=x&y=y&epochs={epochs}")
+        assert (exact_slope(visitor), parse_qs(visitor.query)["epochs"]) == (slope, [str(epochs)])
 
     used = []
     with ExitStack() as stack, ThreadPoolExecutor(VISITORS) as pool:

@@ -33,7 +33,7 @@ def test_overrides_and_the_held_out_share_stay_with_their_table(state):
     state.change(header_row=1, missing=["9"], holdout=0.25, epochs=7)
     own = show(state).race.settings
     give(state, "a.csv")
-    assert show(state).race.settings.chosen() == {"x": ("x",), "y": "y", "epochs": 7}
+    assert show(state).race.settings.chosen() == {"rate": "bold", "x": ("x",), "y": "y", "epochs": 7}
     assert list(state.shelf.titles().values())[:2] == ["a.csv (2)", "a.csv"]
     state.choose_table(first.key)
     assert show(state).race.settings == own

@@ -37,10 +37,8 @@ class Cause(Enum):
     NONE = auto()
     OVERSHOOT = auto()
     VALLEY = auto()
-    PLATEAU = auto()
     KINK = auto()
     SHORT_BATCH = auto()
-    DOMAIN = auto()
     THROWN = auto()  # a long step flung it away, and it has not come back
 
 

@@ -88,5 +88,5 @@ def follow_presets(result, is_good, tally, where):
         except gdviz.InputError:
             tally.remarks[f"times “{name}” was disabled with a reason"] += 1
         else:
-            runs = result.experiment.changed(**changes).runs
+            runs = [run for run in result.experiment.changed(**changes).runs if run.method.has_rate]
             tally.record("preset does what it says", all(map(promises[name], runs)), f"{where}: {name}")

@@ -55,7 +55,8 @@ def _is_at_a_bottom(replay):
 
 def _lower_ground(fact, replay):
     margin = 1e-6 * (1 + abs(fact.value))
-    return same(fact.value, replay.value(fact.place.point), margin) and same(fact.value, replay.lowest, margin)
+    values = replay.value(fact.place.point), replay.lowest, replay.value(replay.end) - fact.drop
+    return all(same(fact.value, value, margin) for value in values)
 
 
 def _ending(replay):
@@ -198,7 +199,7 @@ def audit(seed, tally):
     if seed % 8 == 0:
         follow_presets(
             result,
-            lambda run: not run.method.has_rate or run.verdict in ("converged", "local-minimum"),
+            lambda run: run.verdict in ("converged", "local-minimum"),
             tally,
             f"seed {seed}",
         )

@@ -147,7 +147,7 @@ def _lower_ground(site: Site, point: Array) -> Iterator[Fact]:
         yield say.Bottomless(site.locate(poles[site.distance(poles, point).argmin()]))
     elif landscape.lowest_value < site.height(point):
         lowest = 0.0 if abs(landscape.lowest_value) < 1e-12 * site.relief else landscape.lowest_value
-        yield say.LowerGround(site.locate(landscape.lowest_point), lowest)
+        yield say.LowerGround(site.locate(landscape.lowest_point), lowest, float(site.height(point)) - lowest)
 
 
 def _overshooting(site: Site, path: Array) -> Iterator[Fact]:
@@ -186,7 +186,8 @@ def _plateau(site: Site, run: Run[Any]) -> Iterator[Fact]:
         return
     line = bottom + np.linspace(0.02, 1, 50)[:, None] * (end - bottom)
     slopes = np.nan_to_num(np.linalg.norm(site.formula.gradient_at(line), axis=1))
-    if slopes[-1] < 0.1 * slopes.max() and falls_all_the_way(site.formula, end, bottom):
+    is_steep_below = slopes.max() > max(10 * slopes[-1], 0.1 * site.relief / site.width.max())
+    if is_steep_below and falls_all_the_way(site.formula, end, bottom):
         yield say.Plateau(float(slopes[-1]), float(slopes.max()), site.locate(line[slopes.argmax()]))
 
 

@@ -77,9 +77,12 @@ class BestGuess(Position):
 class LowerGround(Fact):
     place: Place
     value: float
+    drop: float  # from where the run ends
 
     @property
     def sentence(self) -> str:
+        if number(self.value) == number(self.value + self.drop):
+            return f"Elsewhere in view f is lower by {number(self.drop, 2)}."
         return f"Elsewhere in view f falls to {number(self.value)}."
 
 

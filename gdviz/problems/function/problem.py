@@ -68,6 +68,12 @@ class FunctionProblem(Site, Problem[Point]):
         curvature = self.bowl_curvature
         if curvature is None or not plan.optimizer.stability or plan.stochastic or plan.schedule != "constant":
             return None
+        # A run that starts exactly on a valley's floor never meets its walls, so its limit has to be measured.
+        start = np.array(plan.start)
+        curvatures, directions = np.linalg.eigh(self.curvature(start, step=1e-4))
+        slope = np.abs(self.gradient(start) @ directions)
+        if slope[curvatures > 0.999 * curvature].max(initial=0) < 1e-9 * slope.max():
+            return None
         return plan.optimizer.stability(plan.tuning) / curvature
 
     def rough_limit(self, plan: Plan) -> float | None:

@@ -57,6 +57,7 @@ def test_verdicts_as_the_rate_rises(formula, start, verdicts):
         ("sin(x)", [-1.5], 20, 1, "oscillating", "swings"),
         ("sin(x)", [1], 1, 100, "converged", "f = −1"),
         (WELL, [2], 0.01, 500, "local-minimum", "x = 1.13, with f = −1.07. Elsewhere in view f falls to −3.51"),
+        ("x^4 - 3x^2 + 0.01x + 5000", [2], 0.01, 500, "local-minimum", "f is lower by 0.024"),
         ("0x", [2], 0.1, 10, "converged", "lowest point"),
         ("cos(x)", [0], 0.1, 10, "saddle", "no minimum"),
         ("x^3", [2], 0.01, 100, "slow", "ends as “saddle”"),
@@ -95,6 +96,7 @@ def test_no_optimizer_fails_at_auto_and_best_is_no_worse(formula, start):
 
 
 def test_limits():
+    assert descend("x^2 + 25y^2", [4, 0]).rate_limit == pytest.approx(1, rel=0.01)  # y stays at 0
     assert descend("x^2 + 25y^2", [4, 1]).rate_limit == 0.04
     assert descend("x^4", [2]).rate_limit == pytest.approx(1 / 8, rel=0.01)  # where the first step lands on −2
     assert descend("x", [2]).rate_limit is None

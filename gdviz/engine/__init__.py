@@ -9,5 +9,6 @@ optimizers.py  each update rule beside its equation
 schedules.py   how the rate falls
 shuffle.py     the order of the rows
 
-descent.py and history.py run whole descents for the rest of gdviz. fast/ is the same loop again, compiled.
+descent.py and history.py run whole descents for the rest of gdviz. fast/ is the same loop again, compiled, and
+stand_in.py does without it on the very first launch.
 """

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from gdviz.text import number
+
 
 @dataclass(frozen=True)
 class Remedy:
@@ -9,6 +11,10 @@ class Remedy:
 
     label: str
     changes: dict[str, object] = field(default_factory=dict)
+
+
+def use_rate(rate: float) -> Remedy:
+    return Remedy(f"Use rate {number(rate)}", {"rate": rate})
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,10 @@ def _too_slow(race: Race[Any, Any]) -> Preset:
 def _explodes(race: Race[Any, Any]) -> Preset:
     highest = max(method.limit or roughly_failing(method) for method in rated(race))
     rates = [settable(highest * times) for times in (1.1, 3, 10, 100, 1e4)]
+    if all(method.run(rates[0]).verdict is Verdict.DIVERGING for method in rated(race)):
+        return Preset({"rate": rates[0]})
+    # Swinging is a poor explosion, so the rates at which most runs diverge come first.
+    rates.sort(key=lambda rate: sum(method.run(rate).verdict is not Verdict.DIVERGING for method in rated(race)))
     return _for_all(race, rates, lambda run: run.verdict.failed, "No rate that was tried makes {} fail here.")
 
 
@@ -124,10 +128,11 @@ def _standardized(race: Comparison) -> dict[str, Any]:
 def _zigzags(path: Array) -> bool:
     """Whether a path swings from side to side and, given a second direction, visibly gets along it meanwhile."""
     steps = np.diff(path[:41], axis=0)
-    if len(steps) < 4 or not turns(steps[:6]).all():
+    # It may take a few steps to reach the valley, but the swings must still be large enough to see.
+    first = next((at for at in range(min(len(steps) - 3, 10)) if turns(steps[at : at + 6]).all()), None)
+    if first is None or np.linalg.norm(steps[first]) < 0.1 * np.linalg.norm(np.ptp(path[:41], axis=0)):
         return False
-    across = (steps[0] - steps[1]) / 2
-    travel = steps.sum(axis=0)
+    across, travel = (steps[first] - steps[first + 1]) / 2, steps[first:].sum(axis=0)
     along = travel - across * (travel @ across) / (across @ across)
     return path.shape[1] == 1 or bool(np.linalg.norm(along) > 0.15 * np.linalg.norm(across))
 
@@ -155,7 +160,7 @@ def _zigzag(race: Race[Any, Any]) -> Preset:
         rates = tuple(map(_zigzag_rate, race.changed(**ground.changes).distinct_methods))
         if any(rates):
             return Preset(ground.changes | {"rate": tuple(rate or "auto" for rate in rates)}, ground.remark)
-    raise InputError("No rate that was tried draws a zigzag here: that takes a valley, and one that is not too narrow.")
+    raise InputError("No rate that was tried draws a clear zigzag here.")
 
 
 def _zigzag_rate(method: Method[Any]) -> float | None:

@@ -1,7 +1,7 @@
 """How a run ended, in one word."""
 
 from dataclasses import dataclass
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 
 from gdviz.problems.facts import Fact
 
@@ -31,20 +31,8 @@ class Verdict(StrEnum):
         return self in (Verdict.NOISY, Verdict.CONVERGED)
 
 
-class Cause(Enum):
-    """What sets this run apart from others with the same verdict."""
-
-    NONE = auto()
-    OVERSHOOT = auto()
-    VALLEY = auto()
-    KINK = auto()
-    SHORT_BATCH = auto()
-    THROWN = auto()  # a long step flung it away, and it has not come back
-
-
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
     gap: float  # the mean distance above the optimum over the closing window, by which to rank runs
-    cause: Cause = Cause.NONE
     facts: tuple[Fact, ...] = ()  # what the judge measured on the way, and is worth saying

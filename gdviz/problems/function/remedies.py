@@ -8,10 +8,9 @@ import numpy as np
 
 from gdviz import limits
 from gdviz.engine.descent import LANES
-from gdviz.notices import Remedy
+from gdviz.notices import Remedy, use_rate
 from gdviz.problems.function.site import Site
 from gdviz.problems.method import QUICK_SECONDS, Method, Run
-from gdviz.problems.table.remedies import use_rate
 from gdviz.problems.verdict import Verdict
 from gdviz.text import number, rounded
 

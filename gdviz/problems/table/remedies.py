@@ -7,24 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from gdviz import limits
 from gdviz.engine.descent import LANES
-from gdviz.notices import Remedy
+from gdviz.notices import Remedy, use_rate
 from gdviz.problems.facts import Forecast
 from gdviz.problems.method import QUICK_SECONDS, Run
 from gdviz.problems.table.causes import even_batch_size, has_short_batch
 from gdviz.problems.table.facts import Overfit
 from gdviz.problems.table.judge import in_valley
 from gdviz.problems.verdict import Verdict
-from gdviz.text import number, rounded
+from gdviz.text import rounded
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
 
 _LONGEST_SECONDS = 20  # no one click should start a longer run than this
 _STANDARDIZE: dict[str, object] = {"standardize": True, "rate": "auto", "start": None}
-
-
-def use_rate(rate: float) -> Remedy:
-    return Remedy(f"Use rate {number(rate)}", {"rate": rate})
 
 
 def _longer(run: Run[Any], epochs: int, label: str, changes: dict[str, object]) -> Iterator[Remedy]:

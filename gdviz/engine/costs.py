@@ -4,12 +4,12 @@ The same lines serve single numbers inside the compiled loop and whole arrays ou
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
-from gdviz.engine.compiling import Number, exp, rule
+from gdviz.engine.compiling import Array, Number, exp, rule
 
 RowRule = Callable[[Number, Number, float], Number]
 
@@ -86,6 +86,23 @@ def hinge_slope(z: Number, y: Number, delta: float) -> Number:
     return -side * (side * z <= 1.0)
 
 
+def softmax(z: Array) -> Array:
+    """Probabilities from a score for each class. The classes run down the last axis but one, and the rows along."""
+    raised = np.exp(z - z.max(axis=-2, keepdims=True))  # taking off the highest score stops an overflow
+    return np.asarray(raised / raised.sum(axis=-2, keepdims=True))
+
+
+def cross_entropy(z: Array, y: Number, delta: float) -> Array:
+    """−ln p(class y), where the classes are numbered from 0."""
+    top, own = z.max(axis=-2), z[..., y.astype(int), np.arange(len(y))]
+    return np.asarray(top - own + np.log(np.exp(z - top[..., None, :]).sum(axis=-2)))
+
+
+def cross_entropy_slope(z: Array, y: Number, delta: float) -> Array:
+    """Each class's probability, less 1 for the row's own class."""
+    return np.asarray(softmax(z) - (np.arange(z.shape[-2])[:, None] == y))
+
+
 class Solver(Enum):
     """How a linear model's exact optimum is found. Only the first suits every convex loss."""
 
@@ -141,3 +158,7 @@ COSTS = {
         Cost("hinge", hinge, hinge_slope, "(1/n) Σ max(0, 1 − y·z)", 0.0, Solver.INTERIOR_POINT, classifies=True),
     ]
 }
+# What `log` means for a target with more than two classes.
+SOFTMAX = replace(
+    COSTS["log"], loss=cross_entropy, slope=cross_entropy_slope, formula="(1/n) Σ −ln p(class)", curvature=0.5
+)

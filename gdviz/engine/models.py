@@ -41,6 +41,29 @@ class Linear:
 
 
 @dataclass(frozen=True)
+class Softmax(Linear):
+    """A linear score z for each of several classes. The weights are listed class by class, each intercept first."""
+
+    classes: int
+
+    @property
+    def parameters(self) -> int:
+        return self.classes * (1 + self.inputs)
+
+    @property
+    def penalised(self) -> Array:
+        return np.tile(super().penalised, self.classes)
+
+    def predict(self, w: Array, x: Array) -> Array:
+        """As (sets of weights, classes, rows)."""
+        return super().predict(w.reshape(-1, 1 + self.inputs), x).reshape(len(w), self.classes, len(x))
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        dz = slope(self.predict(w[None], x)[0], y)
+        return np.column_stack([dz.sum(axis=1), dz @ x]).ravel()
+
+
+@dataclass(frozen=True)
 class Network:
     """Layers of units. Each unit gives activation(b + w·a), where a is what the layer below gives, or the inputs.
 

@@ -8,8 +8,8 @@ import numpy as np
 from gdviz import limits, progress
 from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import COSTS, Cost, Solver
-from gdviz.engine.models import Linear, Network
+from gdviz.engine.costs import COSTS, SOFTMAX, Cost, Solver
+from gdviz.engine.models import Linear, Network, Softmax
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
@@ -20,6 +20,7 @@ from gdviz.problems.method import Method
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.causes import even_batch_size
 from gdviz.problems.table.problem import TableProblem
+from gdviz.problems.table.softmax import SoftmaxProblem
 from gdviz.settings import METHODS, CompareSettings
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.dataset import Dataset, make_dataset
@@ -50,11 +51,36 @@ def _cost_for(dataset: Dataset, name: str | None) -> Cost:
     cost = COSTS[name or ("log" if dataset.classes else "half-mse")]
     if cost.classifies and not dataset.classes:
         raise InputError(
-            f"The {cost.name} cost needs a target with two classes, and “{dataset.y}” is a number with more values."
-            " Choose another cost or another target.",
+            f"The {cost.name} cost needs a target with two classes, or whole numbers for up to {limits.CLASSES}, and"
+            f" “{dataset.y}” is a number with other values. Choose another cost or another target.",
             "cost",
         )
-    return cost
+    if len(dataset.classes or ()) <= 2:
+        return cost
+    if cost.name != SOFTMAX.name:
+        raise InputError(
+            f"“{dataset.y}” has more than two classes, which only the log cost can fit. Choose that, or set positive"
+            " to the one to tell from the rest.",
+            "cost",
+        )
+    return SOFTMAX
+
+
+def _softmax(inputs: int, dataset: Dataset, settings: CompareSettings) -> Softmax:
+    model = Softmax(inputs, len(dataset.classes or ()))
+    if settings.hidden:
+        raise InputError(
+            f"A network tells two classes apart, and “{dataset.y}” has {model.classes}. Set hidden to 0 for softmax,"
+            " or set positive to the one to tell from the rest.",
+            "hidden",
+        )
+    if model.parameters > limits.SOFTMAX_WEIGHTS:
+        raise InputError(
+            f"{model.classes} classes and {inputs} inputs make {model.parameters:,} weights, and the limit for softmax"
+            f" is {limits.SOFTMAX_WEIGHTS}. Use at most {limits.SOFTMAX_WEIGHTS // model.classes - 1} inputs.",
+            "x",
+        )
+    return model
 
 
 def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
@@ -74,8 +100,10 @@ def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
     )
     inputs = len(design.names)
     model = Network(inputs, settings.layers, ACTIVATIONS[settings.activation]) if settings.hidden else Linear(inputs)
+    if cost is SOFTMAX:
+        model = _softmax(inputs, dataset, settings)
     objective = Objective(model, design.table, cost, settings.l2, settings.huber_delta, settings.l1, settings.intercept)
-    return TableProblem(design, objective)
+    return (SoftmaxProblem if cost is SOFTMAX else TableProblem)(design, objective)
 
 
 def _start(problem: TableProblem, settings: CompareSettings) -> Array:
@@ -87,7 +115,8 @@ def _start(problem: TableProblem, settings: CompareSettings) -> Array:
         if len(settings.start) != free.sum():
             raise InputError(
                 f"start has {count(len(settings.start), 'number')}, and this model needs {free.sum():,}:"
-                f" {'the intercept, and then each weight' if settings.intercept else 'each weight, and no intercept'}.",
+                f" {'the intercept, and then each weight' if settings.intercept else 'each weight, and no intercept'}"
+                f"{', for each class in turn' * problem.several}.",
                 "start",
             )
         start[free] = settings.start
@@ -186,7 +215,7 @@ class Comparison(Race[CompareSettings, Line]):
     def describe(self) -> dict[str, Any]:
         optimum, intervals = self.optimum, None
         if optimum and optimum.intervals:
-            first, *others = optimum.intervals
+            first, *others = optimum.intervals if self.problem.one_line else [None, *optimum.intervals]
             intervals = {"intercept": first, "coefficients": dict(zip(optimum.coefficients, others, strict=True))}
         return {
             "rows_used": len(self.dataset.target),

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import probability
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.problems.table.answer import Line
@@ -37,10 +36,11 @@ def scores(race: Comparison, inputs: Array) -> dict[str, Array]:
     inputs = race.problem.design.transform(inputs)
     # A ReLU can turn a missing value into 0, and so into an answer.
     known = ~np.isnan(inputs).any(axis=1)
-    outputs, inputs = {line.label: np.full(len(inputs), np.nan) for line in answers(race)}, inputs[known]
+    shape = (len(race.problem.classes), len(inputs)) if race.problem.several else (len(inputs),)
+    outputs, inputs = {line.label: np.full(shape, np.nan) for line in answers(race)}, inputs[known]
     for line in answers(race) if known.any() else ():
         if not line.blew_up:
-            outputs[line.label][known] = race.problem.predict(line.weights, inputs)
+            outputs[line.label][..., known] = race.problem.predict(line.weights, inputs)
     return outputs
 
 
@@ -66,24 +66,26 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
 
     A row with a missing input gives NaN, and so does a run that blew up. The values are in the target's own units.
     Under the `log` cost they are the positive class's probability, and under `hinge` its score. For a target such as
-    log(price), each column has a second one, such as "Exact (price)", with the log undone.
+    log(price), each column has a second one, such as "Exact (price)", with the log undone. With several classes each
+    run has a column of probabilities for each class, under (run, class).
     """
     outputs = scores(race, _encoded(race, frame))
-    if race.problem.objective.cost.log_odds:
-        with np.errstate(all="ignore"):
-            outputs = {label: probability(z) for label, z in outputs.items()}
+    if race.problem.objective.cost.classifies:
+        chances = {(label, name): p for label, z in outputs.items() for name, p in race.problem.chances(z).items()}
+        table = pd.DataFrame(chances, index=frame.index)
+        return table if race.problem.several else table.droplevel(1, axis=1)
     if logged := race.dataset.logged:
         outputs |= {f"{label} ({logged.of})": logged.undo(z) for label, z in outputs.items()}
     return pd.DataFrame(outputs, index=frame.index)
 
 
 def predict_classes(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
-    """Like `predict`, with the name of the likelier class in place of each number."""
+    """Like `predict`, with the name of the likeliest class in place of each number."""
     classes = race.dataset.classes
     if not (classes and race.problem.objective.cost.classifies):
         raise InputError("This model predicts a number, not a class. Choose the log or the hinge cost.", "cost")
     names = {
-        label: pd.array([None if np.isnan(z) else classes[int(z > 0)] for z in outputs], "str")
+        label: pd.array([None if k < 0 else classes[k] for k in race.problem.likeliest(outputs)], "str")
         for label, outputs in scores(race, _encoded(race, frame)).items()
     }
     return pd.DataFrame(names, index=frame.index)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from gdviz import limits, progress
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import probability
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.predict import as_dates, prediction_margins, scores, span, undefined
@@ -122,11 +121,9 @@ def _columns(race: Comparison, answers: dict[str, Array], inputs: Array) -> dict
     for label in sorted(answers, key=lambda label: label != exact):
         z = answers[label]
         if cost.classifies and dataset.classes:
-            codes = np.where(np.isnan(z), -1, z > 0)
+            codes, measure = race.problem.likeliest(z), "probability" if cost.log_odds else "score"
             columns[f"{label} prediction"] = pd.Categorical.from_codes(codes, pd.Index(dataset.classes))
-            with np.errstate(all="ignore"):
-                measure, values = ("probability", probability(z)) if cost.log_odds else ("score", z)
-            columns[f"{label} {measure} of {dataset.classes[1]}"] = values
+            columns |= {f"{label} {measure} of {name}": values for name, values in race.problem.chances(z).items()}
             continue
         numbers = {f"{label} prediction": z}
         if label == exact and (margins := prediction_margins(race, inputs)) is not None:

@@ -119,7 +119,7 @@ def _good(race: Race[Any, Any]) -> Preset:
 def _standardized(race: Comparison) -> dict[str, Any]:
     """The changes that turn standardizing on, and start from the same line as before."""
     changes: dict[str, Any] = {"standardize": True, "start": None, "rate": None}
-    if isinstance(race.settings.start, tuple) and race.problem.linear and race.settings.degree == 1:
+    if isinstance(race.settings.start, tuple) and race.problem.one_line and race.settings.degree == 1:
         weights = np.linalg.solve(race.changed(**changes).problem.design.to_own_units, race.settings.start)
         changes["start"] = tuple(rounded(weight, 3) for weight in weights)
     return changes

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gdviz.experiment.remedies import remedies
 from gdviz.notices import Notice
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
+from gdviz.problems.table.equation import equations_of
 from gdviz.tables.features import Feature
 from gdviz.text import count, listed, number, number_within
 
@@ -50,6 +52,8 @@ def meaning(race: Comparison) -> str:
         if problem.blurred:
             return "Rounding hides the exact fit, so judge each run by its cost and its metrics."
         return "A network has no exact optimum to compare with; judge it by its cost and its metrics."
+    if problem.several:
+        return "The highest score is the prediction. A class's probability is e^score over the sum for all classes."
     if crossed := [term for term in problem.design.terms if len(set(term)) > 1]:
         first, other = dataset.names[crossed[0][0]], dataset.names[crossed[0][-1]]
         return f"The fit has cross terms, so the effect of {first} depends on {other}."
@@ -70,7 +74,7 @@ def meaning(race: Comparison) -> str:
     if not (compared := [j for j in usable if owners[j].first]):
         return f"With no intercept, each level of {owners[usable[0]].name} has a constant of its own."
     with np.errstate(all="ignore"):
-        certainty = np.nan_to_num(abs(problem.design.own_units(race.optimum.weights)) / problem.errors)
+        certainty = np.nan_to_num(abs(problem.own_units(race.optimum.weights)) / problem.errors)
     j = max(compared, key=lambda j: certainty[1 + j])
     name, feature = dataset.names[j], owners[j]
     cause, step = _change_in(feature, name, dataset.inputs[:1000, j])
@@ -163,12 +167,18 @@ def _opening(race: Comparison) -> list[str]:
     rows += f", {filtered:,} filtered out." if (filtered := race.dataset.rows_filtered) else "."
     lines = [f"{rows} Cost: {race.problem.objective.cost.name} = {cost_formula(race)}"]
     if exact:
-        lines.append(f"Exact fit: {exact.equation}  (cost {number(exact.cost, 6)})")
+        equation = "\n           ".join(equations_of(exact.equation))
+        lines.append(f"Exact fit: {equation}  (cost {number(exact.cost, 6)})")
         lines.append("  " + ", ".join(f"{name} {text}" for name, text in _scores(race, exact).items()))
+    if exact and race.problem.several:
+        cells = [
+            [f"    {name}", *map(str, row)] for name, row in zip(race.problem.classes, exact.confusion(), strict=True)
+        ]
+        lines += ["  Rows of each class, by the class predicted:", *_aligned([["", *race.problem.classes], *cells])]
     if exact and exact.intervals:
-        names = ["intercept", *race.problem.notation.names]
+        names = race.problem.named(["intercept", *race.problem.notation.names])
         terms = [[f"    {name}", span] for name, span in zip(names, interval_texts(exact), strict=True)]
-        lines += ["  95% intervals:", *_aligned(terms[not race.dataset.intercept :])]
+        lines += ["  95% intervals:", *_aligned(list(compress(terms, race.problem.objective.free)))]
     return [*lines, meaning(race)]
 
 

@@ -1,7 +1,7 @@
 """A race's results as HTML, for the Results tab and the offline report. player/static/page-results.css styles it."""
 
 import math
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 from gdviz.experiment.compare import Comparison
@@ -13,7 +13,7 @@ from gdviz.exports.markup import Markup, joined, remark, row, section, table, ta
 from gdviz.figures.style import THEMES, style_of
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
-from gdviz.problems.table.equation import terms_of
+from gdviz.problems.table.equation import equations_of, terms_of
 from gdviz.problems.table.metrics import Metrics
 from gdviz.text import count, number, number_within
 
@@ -117,7 +117,8 @@ def _headline(race: Comparison) -> Markup:
 
 def _header(title: str, equation: str, sentence: str, facts: str) -> Markup:
     kind = "gd-equation gd-long" if len(equation) > _LONG_EQUATION else "gd-equation"
-    parts = tag("small", title), tag("p", equation, kind=kind), tag("p", sentence, kind="gd-meaning")
+    equations = (tag("p", each.removesuffix(";"), kind=kind) for each in equations_of(equation))
+    parts = tag("small", title), *equations, tag("p", sentence, kind="gd-meaning")
     return tag("header", *parts, remark(facts))
 
 
@@ -132,7 +133,12 @@ def _runs(race: Comparison) -> Markup:
             found["Updates"], found["Seconds"] = f"{run.updates:,}", _seconds(run.seconds)
         return found
 
-    heads = ["Verdict", *["Equation"] * race.problem.linear, "Final cost", *["Gap to the optimum"] * bool(race.optimum)]
+    heads = [
+        "Verdict",
+        *["Equation"] * race.problem.one_line,
+        "Final cost",
+        *["Gap to the optimum"] * bool(race.optimum),
+    ]
     heads += ["Rate", "Rows an update", "Updates", "Seconds"]
     rows = [
         row(name_of(race, line), [found.get(head, "") for head in heads], row_kind(line))
@@ -173,7 +179,7 @@ def _coefficients(race: Comparison) -> Markup:
         for line, column in zip(lines, values, strict=True)
     ]
     rows, strays = [], False
-    for j, name in enumerate(["Intercept", *notation.names]):
+    for j, name in enumerate(race.problem.named(["Intercept", *notation.names])):
         cells = [column[j] for column in texts]
         if intervals and math.isfinite(intervals[j][0]):
             low, high = intervals[j]
@@ -196,7 +202,7 @@ def _coefficients(race: Comparison) -> Markup:
         notes.append("Where a coefficient is not unique, runs can disagree about it and still fit equally well.")
     notes += [f"The baseline is {f.name}={f.levels[0]}." for f in race.dataset.raw if f.levels and f.first][:5]
     notes += [f"The terms have {notation.dates}."] * bool(notation.dates)
-    body = table(["Term", *heads], rows[not race.dataset.intercept :], "gd-coefficients")
+    body = table(["Term", *heads], list(compress(rows, race.problem.objective.free)), "gd-coefficients")
     return section("Coefficients, in the data's own units", body, remark(" ".join(notes)))
 
 
@@ -238,19 +244,19 @@ def _confusions(race: Comparison, held_out: bool) -> Markup:
     classes = race.dataset.classes
     assert classes
     matrices = (
-        _confusion(name_of(race, line), _measured(line, held_out), classes)
-        for line in answers(race)
-        if not line.blew_up
+        _confusion(name_of(race, line), line.confusion(held_out), classes) for line in answers(race) if not line.blew_up
     )
     key = "A row is the actual class, and a column is the predicted one. Green cells are right." * (not held_out)
     title = f"Confusion matrices on the {_rows_in_words(race, held_out)}"
     return section(title, tag("div", *matrices, kind="gd-matrices"), remark(key))
 
 
-def _confusion(name: Markup, found: Metrics, classes: tuple[str, str]) -> Markup:
+def _confusion(name: Markup, counts: list[list[int]], classes: tuple[str, ...]) -> Markup:
     labels = [tag("span", label, kind="gd-label", title=label) for label in classes]
-    counts = (("true_negative", "false_positive"), ("false_negative", "true_positive"))
-    rows = [row(label, [f"{found[key]:,}" for key in keys]) for label, keys in zip(labels, counts, strict=True)]
+    rows = [
+        row(labels[actual], [tag("b", f"{n:,}") if k == actual else f"{n:,}" for k, n in enumerate(own)])
+        for actual, own in enumerate(counts)
+    ]
     return table([name, *labels], rows, "gd-confusion")
 
 

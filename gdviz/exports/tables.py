@@ -36,7 +36,8 @@ def _named(run: Run[Any]) -> Columns:
 
 
 def _terms(race: Comparison) -> list[str]:
-    return ["intercept", *(f"coef_{name}" for name in race.problem.design.names)] if race.problem.linear else []
+    problem = race.problem
+    return problem.named(["intercept", *(f"coef_{name}" for name in problem.design.names)]) if problem.linear else []
 
 
 def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
@@ -47,7 +48,7 @@ def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
     if held_out := problem.test_surface:
         columns["test_cost_estimate" if held_out.sampled else "test_cost"] = held_out.cost(weights)
     if problem.linear:
-        columns |= dict(zip(_terms(race), problem.design.own_units(weights).T, strict=True))
+        columns |= dict(zip(_terms(race), problem.own_units(weights).T, strict=True))
     return columns | {f"w{j}": values for j, values in enumerate(weights.T)}
 
 
@@ -78,7 +79,9 @@ def _outcome(run: Run[Any]) -> Columns:
 
 
 def _answer(race: Comparison, line: Line) -> Columns:
-    terms = dict(zip(_terms(race), [line.intercept, *line.coefficients.values()], strict=False))
+    terms = dict(
+        zip(_terms(race), line.in_units(race.problem.to_own_units) if race.problem.linear else [], strict=False)
+    )
     held_out = {f"test_{name}": value for name, value in (line.test_metrics or {}).items()}
     numbers = {"cost": line.cost, **terms, **line.metrics, **held_out}
     shown = {name: np.nan if value is None or line.blew_up else value for name, value in numbers.items()}
@@ -127,8 +130,10 @@ def _predicted(race: Comparison, label: str, z: Array) -> Columns:
             own = {f"{label} prediction ({logged.of})": logged.undo(z)} if (logged := dataset.logged) else {}
             return {f"{label} prediction": z, f"{label} residual": dataset.target - z, **own}
         columns: Columns = {
-            f"{label} prediction": pd.Categorical.from_codes((z > 0).astype(int), pd.Index(dataset.classes))
+            f"{label} prediction": pd.Categorical.from_codes(race.problem.likeliest(z), pd.Index(dataset.classes))
         }
+        if race.problem.several:
+            return columns | {f"{label} probability of {name}": p for name, p in race.problem.chances(z).items()}
         if not cost.log_odds:
             return columns | {f"{label} score": z}
         chance = probability(z)

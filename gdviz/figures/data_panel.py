@@ -40,6 +40,13 @@ class DataPicture(ABC):
                 return z
             return probability(z) if self.problem.objective.cost.log_odds else np.clip((z + 1) / 2, 0, 1)
 
+    def predicted(self, weights: Array, inputs: Array, target: Array) -> Array:
+        """The one number that is drawn for each of these rows."""
+        return self.outputs(weights, inputs)
+
+    def symbols(self, target: Array) -> list[str]:
+        return ["triangle-up" if value else "circle" for value in target]
+
     @abstractmethod
     def places(self, inputs: Array, target: Array) -> Array | None:
         """Where these rows are drawn, if they stand still."""
@@ -76,12 +83,12 @@ class DataPicture(ABC):
             places = self.places(self.dataset.inputs[held], self.dataset.target[held])
             assert places is not None
             traces += self._dots(places, self.dataset.target[held], "held out", "-open")
-        if self.problem.optimum and not self.problem.blurred:
-            x, y = self.shapes(self.problem.optimum.weights[None])[0].T
-            traces.append(
-                scatter(x, y, "Exact fit", line={"color": "@ink", "width": 9}, opacity=0.22, hoverinfo="name")
-            )
-        return traces
+        return [*traces, *self.exact_fit()] if self.problem.optimum and not self.problem.blurred else traces
+
+    def exact_fit(self) -> list[Trace]:
+        assert self.problem.optimum
+        x, y = self.shapes(self.problem.optimum.weights[None])[0].T
+        return [scatter(x, y, "Exact fit", line={"color": "@ink", "width": 9}, opacity=0.22, hoverinfo="name")]
 
     def panel(self) -> Panel:
         shown, rows = len(self.target), self.problem.rows
@@ -134,7 +141,7 @@ class OneInput(DataPicture):
         y = within_reach(y, self.y_span)
         return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)
 
-    def residuals(self, weights: Array) -> Array:
+    def residuals(self, weights: Array) -> Array | None:
         x, y = self.inputs[self.few], self.target[self.few]
         sticks = np.full((len(weights), len(y), 3, 2), np.nan)
         sticks[:, :, :2, 0], sticks[:, :, 0, 1] = x, y
@@ -167,15 +174,18 @@ class Boundary(DataPicture):
             for (x, y), label, look in zip(classes, self.dataset.classes, looks, strict=True)
         ]
 
-    def shapes(self, weights: Array) -> Array:
+    def level_line(self, z: Array) -> Array:
+        """Where z, given on the grid, is 0. NaN breaks the line."""
         from contourpy import contour_generator
 
+        heights = z.reshape(len(self.y), len(self.x))
+        line = contour_generator(self.x, self.y, heights, line_type="ChunkCombinedNan").lines(0.0)[0][0]
+        return np.zeros((0, 2)) if line is None else np.asarray(line, float)
+
+    def shapes(self, weights: Array) -> Array:
         shapes = np.full((len(weights), self._POINTS if self.heavy else 2, 2), np.nan)
         for shape, w in zip(shapes, weights, strict=True):
-            z = self.problem.predict(w, self.grid).reshape(len(self.y), len(self.x))
-            line = contour_generator(self.x, self.y, z, line_type="ChunkCombinedNan").lines(0.0)[0][0]
-            if line is not None:
-                line = np.asarray(line, float)
+            if len(line := self.level_line(self.problem.predict(w, self.grid))):
                 breaks = np.flatnonzero(np.isnan(line[:, 0]))[: len(shape) // 2]
                 kept = np.union1d(np.linspace(0, len(line) - 1, len(shape) - len(breaks)).astype(int), breaks)
                 shape[: len(kept)] = line[kept]
@@ -201,7 +211,7 @@ class PredictedAgainstActual(DataPicture):
         return None
 
     def shapes(self, weights: Array) -> Array:
-        y = within_reach(self.outputs(weights, self.inputs[self.few]), self.y_span)
+        y = within_reach(self.predicted(weights, self.inputs[self.few], self.target[self.few]), self.y_span)
         return np.stack([np.broadcast_to(self.x[self.few], y.shape), y], axis=-1)
 
     def residuals(self, weights: Array) -> Array:
@@ -220,12 +230,15 @@ class PredictedAgainstActual(DataPicture):
             "showlegend": False,
         }
 
+    def guide(self) -> tuple[tuple[float, float], str]:
+        return ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "Perfect prediction")
+
     def backdrop(self) -> list[Trace]:
-        y, name = ((0.5, 0.5), "Threshold") if self.classifies else (self.y_span, "Perfect prediction")
+        y, name = self.guide()
         line = {"color": "@muted", "width": 1.5, "dash": "dash"}
         traces = [scatter(self.x_span, y, name, line=line, hoverinfo="skip")]
         if self.problem.optimum:
-            exact = self.outputs(self.problem.optimum.weights[None], self.inputs)[0]
+            exact = self.predicted(self.problem.optimum.weights[None], self.inputs, self.target)[0]
             traces += self._dots(np.column_stack([self.x, exact]), self.target, "Exact fit", "-open")
         return traces
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.engine.costs import probability
 from gdviz.figures.panel import Mark, Panel, Trace, Track, axis, floor_line, layout, padded, scatter, within_reach
 from gdviz.figures.style import plain
 from gdviz.figures.table_figures import TableFigures
@@ -20,7 +19,9 @@ _DRAWABLE = 1e100
 
 def terms(figures: TableFigures) -> tuple[str, ...]:
     """The coefficients that have a meaning in the data's own units. A network has none."""
-    return ("Intercept", *figures.problem.notation.names) if figures.problem.linear else ()
+    return (
+        tuple(figures.problem.named(["Intercept", *figures.problem.notation.names])) if figures.problem.linear else ()
+    )
 
 
 def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Panel], list[Track]]:
@@ -68,7 +69,7 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
     values = values[np.abs(values) < 1e300]
     all_failed = all(run.verdict.failed for run in race.runs)
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
-    y = axis(plain(f"coefficient of {name}", 34) if term else "intercept", span)
+    y = axis(plain(f"coefficient of {name}", 34) if race.problem.model.penalised[term] else "intercept", span)
     title = name if len(name) <= 20 else f"{name[:19]}…"
     ends = " ".join(f"{run.label} ends at {number(path[-1], 4)}." for run, path in zip(race.runs, paths, strict=True))
     return Panel(f"coefficient{term}", title, traces, _layout(figures.clock_axis(), y), note, facts=ends)
@@ -91,7 +92,9 @@ def _residual_panel(figures: TableFigures, lines: Sequence[Line], name: str) -> 
     def places(weights: Array) -> tuple[Array, Array]:
         z = problem.predict(weights, inputs)
         if cost.log_odds:
-            return _binned(probability(z), target)
+            chances = problem.chances(z)
+            actual = [target == problem.classes.index(name) for name in chances]
+            return _binned(np.concatenate(list(chances.values())), np.concatenate(actual))
         if cost.classifies:
             return np.linspace(0, 100, len(z)), np.sort(z * (2 * target - 1))
         return dataset.inputs[problem.design.rows[rows], 0] if by_input else z, target - z

@@ -32,15 +32,20 @@ class Plane:
 
 def weight_names(problem: TableProblem) -> list[str]:
     """A linear model's weights, as the `plane` setting names them."""
-    return ["intercept", *problem.design.names]
+    return problem.named(["intercept", *problem.design.names])
 
 
 def _label(problem: TableProblem, j: int) -> str:
     scaled = " (standardized)" if problem.design.standardized else ""
-    if j == 0:
-        return f"intercept{scaled}"
-    names = problem.design.names
-    return f"slope{scaled}" if len(names) == 1 else f"weight of {names[j - 1]}{scaled}"
+    names = weight_names(problem)
+    if not problem.model.penalised[j]:
+        return f"{names[j]}{scaled}"
+    return f"slope{scaled}" if len(names) == 2 else f"weight of {names[j]}{scaled}"
+
+
+def _gram(problem: TableProblem) -> Array:
+    """How far each pair of a linear model's weights moves the predictions together."""
+    return np.asarray(np.kron(np.eye(problem.model.parameters // len(problem.gram)), problem.gram))
 
 
 def _guides(race: Comparison) -> list[Array]:
@@ -54,7 +59,7 @@ def _guides(race: Comparison) -> list[Array]:
 def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Array]:
     """The plane, and the places in it that the frame must hold."""
     problem, start = race.problem, np.array(race.methods[0].plan.start)
-    main = len(start) > 2 and (not problem.linear or choice == (MAIN,))
+    main = len(start) > 2 and (not problem.linear or choice == (MAIN,) or (problem.several and not choice))
     guides = _guides(race) if main or problem.optimum is None else []
     if problem.optimum:
         anchor = problem.optimum.weights
@@ -73,9 +78,14 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         names = weight_names(problem)
         pair = [names.index(name) for name in choice if name in names]
         if len(pair) != 2:
-            journey = np.abs(start - anchor) * np.sqrt(problem.gram.diagonal())
+            journey = np.abs(start - anchor) * np.sqrt(_gram(problem).diagonal())
             if problem.optimum and problem.optimum.separation:  # such a weight's place in the optimum is arbitrary
                 journey[problem.optimum.separation.direction != 0] = -1.0
+            slopes = np.flatnonzero(problem.model.penalised)
+            if (problem.objective.l1 or problem.objective.l2) and len(slopes) > 1:  # where the penalty has a shape
+                journey[problem.model.penalised == 0] = -2.0
+                if len(dropped := slopes[anchor[slopes] == 0]) < len(slopes):
+                    journey[dropped[:1]] = np.inf
             pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
         axes = np.eye(len(start))[pair]
         note = f"slice through {through}" if len(start) > 2 else ""
@@ -91,7 +101,7 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
     if problem.optimum and not problem.optimum.separation:
         hessian = plane.axes @ problem.optimum.hessian @ plane.axes.T
     else:
-        hessian = plane.axes @ problem.gram @ plane.axes.T if problem.linear else np.eye(2)
+        hessian = plane.axes @ _gram(problem) @ plane.axes.T if problem.linear else np.eye(2)
     flattest, steepest = np.linalg.eigvalsh(hessian)
     equal = bool(steepest < 1000 * flattest)
     stiffness = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))

@@ -18,7 +18,7 @@ def rows_panel(figures: TableFigures, step: Step, style: Style) -> Panel:
     picture, panel = figures.picture, figures.remember("data", figures.picture.panel)
     rows = step.rows[:: -(-len(step.rows) // _MOST_LIT)]
     inputs, target = picture.rows(rows)
-    predicted = within_reach(picture.outputs(step.before[None], inputs)[0], picture.y_span)
+    predicted = within_reach(picture.predicted(step.before[None], inputs, target)[0], picture.y_span)
     traces = [trace | {"showlegend": False, "opacity": 0.55} for trace in panel.traces if trace["name"] != "Exact fit"]
 
     x, y = picture.shapes(step.before[None])[0].T
@@ -29,14 +29,14 @@ def rows_panel(figures: TableFigures, step: Step, style: Style) -> Panel:
         traces.append(scatter(x, y, "before", line={"color": "@ink", "width": 1.8, "dash": "dash"}, hoverinfo="name"))
         x, y = picture.shapes(step.after[None])[0].T
         traces.append(scatter(x, y, "after", line={"color": style.colour, "width": 2.5}, hoverinfo="name"))
-    if isinstance(picture, OneInput) and len(rows) <= _MOST_MISSES:
+    if type(picture) is OneInput and len(rows) <= _MOST_MISSES:
         sticks = np.column_stack([target, predicted, np.full(len(rows), np.nan)]).ravel()
         line = {"color": style.colour, "width": 1.4 if step.sampled else 0.6}
         traces.append(scatter(np.repeat(inputs[:, 0], 3), sticks, line=line, hoverinfo="skip"))
     size = 11 if len(rows) <= 16 else 8 if len(rows) <= 64 else 6
     marker: Trace = {"color": style.colour, "size": size, "line": {"color": "@ink", "width": 1}}
     if picture.classifies:
-        marker["symbol"] = ["triangle-up" if value else "circle" for value in target]
+        marker["symbol"] = picture.symbols(target)
     traces.append(scatter(*places.T, marker=marker, hoverinfo="x+y"))
 
     frame = dict(panel.layout)

@@ -33,6 +33,17 @@ _COLOURS = {
     "run5": ("#2b2b2b", "#f4f4e8"),
     "run6": ("#c4321f", "#ff7b66"),
     "run7": ("#a85400", "#ffcf87"),
+    # Classes are paler than runs, whose lines lie over them.
+    "class0": ("#2a9d8f", "#44aa99"),
+    "class1": ("#b39a1f", "#ddcc77"),
+    "class2": ("#8a6fd1", "#a99be8"),
+    "class3": ("#cc6677", "#e08a99"),
+    "class4": ("#4d9fd1", "#88ccee"),
+    "class5": ("#117733", "#4fae6a"),
+    "class6": ("#882255", "#c4629a"),
+    "class7": ("#8c6d46", "#b8956a"),
+    "class8": ("#332288", "#7a6fe0"),
+    "class9": ("#6b7280", "#aab0ba"),
     "converged": ("#1a8a4f", "#3ecf83"),
     "noisy": ("#7fb23a", "#a5cf5f"),
     "slow": ("#8fa3bf", "#6f84a3"),
@@ -73,6 +84,12 @@ def style_of(race: Race[Any, Any], index: int) -> Style:
         return Style(f"@run{place}", _DASHES[place], _MARKERS[place])
     shape = place if len({other.name for other in methods}) > 1 else optimizer
     return Style(f"@run{optimizer}", _DASHES[shape], _MARKERS[shape])
+
+
+def class_look(k: int, open_: str = "") -> dict[str, Any]:
+    """The marker of one of several classes. Its shape tells it apart too, for those who cannot go by colour."""
+    shapes = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x", "star", "pentagon", "bowtie")
+    return {"color": f"@class{k}", "symbol": shapes[k] + open_}
 
 
 def plain(text: str, most: int = 60) -> str:

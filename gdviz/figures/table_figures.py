@@ -12,7 +12,8 @@ from gdviz.experiment.compare import Comparison
 from gdviz.experiment.seeds import SEEDS, over_seeds
 from gdviz.experiment.summary import cost_formula
 from gdviz.figures import contours
-from gdviz.figures.data_panel import data_picture
+from gdviz.figures.class_pictures import class_picture
+from gdviz.figures.data_panel import DataPicture, data_picture
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker
 from gdviz.figures.plane import choose_frame, choose_plane
@@ -23,6 +24,7 @@ from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.equation import terms_of
 from gdviz.problems.table.facts import Overfit
+from gdviz.problems.table.softmax import SoftmaxProblem
 from gdviz.settings import View
 from gdviz.text import number, rounded
 
@@ -36,9 +38,12 @@ class TableFigures(Figures):
         super().__init__(race, view, kept, earlier)
         self.plane, places = choose_plane(race, view.plane)
         self.frame = choose_frame(race, self.plane, places, view.zoom)
-        self.picture = self.remember("picture", lambda: data_picture(self.problem))
+        self.picture = self.remember("picture", self._picture)
         self.start = np.array(race.runs[0].plan.start)
         self.shows_gap = view.gap and self.problem.optimum is not None
+
+    def _picture(self) -> DataPicture:
+        return class_picture(self.problem) if isinstance(self.problem, SoftmaxProblem) else data_picture(self.problem)
 
     @property
     def geometry(self) -> Hashable:
@@ -172,7 +177,7 @@ class TableFigures(Figures):
 
     def _path_hover(self, weights: Array, costs: Array) -> str:
         hover, notation = ", update %{customdata[0]:,}<br>cost %{customdata[1]:.5g}", self.problem.notation
-        if not self.problem.linear:
+        if not self.problem.one_line:
             return hover
         first, *digits = notation.digits(weights[costs <= 100 * max(costs[0], self.problem.baseline)])
         names = notation.names[:_HOVER_TERMS]
@@ -201,7 +206,7 @@ class TableFigures(Figures):
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         problem, weights = self.problem, history.weights
         costs = run.problem.cost(weights)
-        own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.linear else weights[:, :0]
+        own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.one_line else weights[:, :0]
         trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
         hover = np.column_stack([history.updates, costs, own])
         heights = self._heights(problem.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)

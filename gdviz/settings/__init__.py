@@ -92,7 +92,7 @@ class CompareSettings(Settings):
     )
     shuffle: bool = setting(True, Flag(), "Shuffle", "Meet the rows in a new random order in each epoch.")
     cost: str | None = setting(
-        None, Choice(tuple(COSTS)), "Cost", "How residuals are scored. By default half-mse, or log for two classes."
+        None, Choice(tuple(COSTS)), "Cost", "How residuals are scored. By default half-mse, or log for classes."
     )
     huber_delta: float = setting(1.0, Real(1e-40, 1e40), "Huber δ", "Residuals larger than this are no longer squared.")
     degree: int = setting(1, Whole(1, 20), "Degree", "Add the powers of each input up to this one, to fit a curve.")

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.tables.cells import Floats, name_words, quote, shape
 from gdviz.tables.derived import ingredients, name_of
@@ -140,13 +141,13 @@ def _give_up(table: Table, setting: str, taken: tuple[str, ...]) -> NoReturn:
     reasons = "; ".join(f"{quote(name)} {_fault(table, name)}" for name in others[:_MOST_REASONS])
     reasons += f"; and so on for {len(others) - _MOST_REASONS} more" * (len(others) > _MOST_REASONS)
     if setting == "y":
-        need = "There is nothing to predict: a target holds numbers or two classes"
+        need = "There is nothing to predict: a target holds numbers or classes"
     else:
         need = f"There is nothing to predict {quote(taken[0])} from: an input holds numbers, dates or categories"
     usable = [name for name in others if table.kind(name) != "text" and len(_classes(table, name)) > 1]
     step = "Write a column as numbers, or use another table."
     if usable:
-        classes = setting == "y" and len(table.glance(usable[0]).levels) > 2
+        classes = setting == "y" and len(table.glance(usable[0]).levels) > limits.CLASSES
         step = f"To use {quote(usable[0])} all the same, choose it as {setting}{' and pick out one class' * classes}."
     raise InputError(f"{need}, but {reasons}. {step}", setting if usable else None)
 

@@ -36,7 +36,7 @@ class Dataset:
     target: Floats
     x: tuple[str, ...]
     y: str
-    classes: tuple[str, str] | None  # The labels of 0 and 1.
+    classes: tuple[str, ...] | None  # The labels of 0, 1 and so on.
     lines: Integers
     notices: tuple[Notice, ...]
     features: tuple[Feature, ...]  # One for each of x, then one for y.
@@ -112,8 +112,8 @@ def make_dataset(
 ) -> Dataset:
     """Encode the chosen columns, without the rows that lack one of them. `missing` adds markers such as -999.
 
-    Each of `x` and `y` is a column or a formula. With `classify`, a target of any two numbers has classes, as one of
-    0 and 1 always has.
+    Each of `x` and `y` is a column or a formula. With `classify`, a target of any two numbers, or of a few
+    whole ones, has classes, as one of 0 and 1 always has.
     """
     _check_size(0, len(set(x)), "")
     x, y = tuple(dict.fromkeys(name_of(table, name, "x") for name in x)), name_of(table, y, "y")

@@ -161,6 +161,9 @@ def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_]
         raise InputError(f"A holdout of {fraction:g} leaves fewer than 2 of the {rows} rows to train on.", "holdout")
     if dataset.classes and np.ptp(dataset.target[~held]) == 0:
         raise InputError("This holdout leaves only one class to train on. Lower it, or change the seed.", "holdout")
+    for code, name in enumerate(dataset.classes or ()):
+        if code not in dataset.target[~held]:
+            raise InputError(f"This holdout leaves no “{name}” to train on. Lower it, or change the seed.", "holdout")
     return held
 
 

@@ -28,6 +28,14 @@ def _table(rng, classes):
     return frame.assign(y=(rng.choice([0, 6]) + signal + noise) * rng.choice([1, 10, 5e4]))
 
 
+def _several_classes(rng, table):
+    """Codes for three or four classes, which may overlap much, little or not at all."""
+    x = table.iloc[:, :-1]
+    score = ((x - x.mean()) / x.std()).to_numpy() @ rng.normal(0, 1, x.shape[1])
+    score += rng.logistic(0, rng.choice([0.05, 0.3, 1]), len(x))
+    return score.argsort().argsort() * rng.choice([3, 4]) // len(x)
+
+
 def problem(seed):
     """The table, the settings, and how many times `auto` to make the rate."""
     rng = np.random.default_rng(seed)
@@ -55,6 +63,8 @@ def problem(seed):
         "hidden": hidden,
         "activation": sometimes(0.65, ["relu", "sigmoid"], "tanh"),
     }
+    if seed % 7 == 3 and not hidden:
+        table["y"], settings["cost"] = _several_classes(np.random.default_rng(seed), table), (cost := "log")
     times = sometimes(0.75, [0.01, 0.1, 0.3, 3, 10, 30, 300, 1e4], 1)
     if seed % 5 == 2:
         steep = 1 if hidden or cost in ("mae", "huber", "log", "hinge") else table.y.std()

@@ -3,6 +3,8 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import linprog
+from scipy.special import logsumexp, softmax
 
 from gdviz.engine.descent import iterates
 from gdviz.engine.shuffle import row_order
@@ -35,6 +37,10 @@ def _places(inputs, hidden):
         places.insert(0, taken + np.arange(units * (1 + sizes[-1])).reshape(units, -1))
         taken += places[0].size
     return places
+
+
+def _can_all_be_positive(margins):
+    return linprog(np.zeros(margins.shape[1]), -margins, -np.ones(len(margins)), bounds=(None, None)).success
 
 
 class Replay:
@@ -83,8 +89,10 @@ class Replay:
     def cost(self, w):
         """Of one set of weights or, for a linear model, of many."""
         z = self.predict(w, self.x) if w.ndim == 1 else w @ self.x.T
-        penalty = (self.settings.l2 / 2 * w**2 + self.settings.l1 * np.abs(w)) @ self.penalised
-        return self.scale * self.loss(z, self.y).mean(axis=-1) + penalty
+        return self.scale * self.loss(z, self.y).mean(axis=-1) + self.penalty(w)
+
+    def penalty(self, w):
+        return (self.settings.l2 / 2 * w**2 + self.settings.l1 * np.abs(w)) @ self.penalised
 
     def steepness(self, w):
         """The length of the gradient, with the gentlest slope that an L1 penalty has at each corner."""
@@ -105,6 +113,17 @@ class Replay:
         """The intercept is the equation's, which may be written about a point such as the year 2007."""
         own = self.own_units(w)
         return own[0] + own[1:] @ self.run.problem.notation.points if name is None else own[1 + self.names.index(name)]
+
+    def separable(self):
+        margins = self._scaled * (2 * self.y - 1)[:, None]
+        return _can_all_be_positive(margins)
+
+    def across_the_valley(self):
+        return np.linalg.svd(self.x, full_matrices=False)[2][0]
+
+    @property
+    def _scaled(self):
+        return np.c_[self.x[:, 0], (self.raw[~self.held] - self.mean) / self.deviation]
 
     def descend(self, start):
         plan, rows = self.run.plan, len(self.y)
@@ -162,3 +181,46 @@ class Replay:
         """This run alone through gdviz, at the same rate, as a user would try something out."""
         alone = {"method": self.run.method.name, "rate": self.run.rate, "batch_size": self.run.plan.batch_size}
         return self.result.experiment.changed(**alone | changes).run(0)
+
+
+class SoftmaxReplay(Replay):
+    """The classes are the codes 0, 1, 2 and so on, and the weights are listed class by class."""
+
+    def __init__(self, frame, result, index):
+        super().__init__(frame, result, index)
+        self.classes = frame.y.nunique()
+        self.penalised[:: self.x.shape[1]] = 0
+        self.loss = lambda z, y: logsumexp(z, axis=-1) - (z * np.eye(self.classes)[y.astype(int)]).sum(axis=-1)
+
+    def predict(self, w, x):
+        return x @ np.swapaxes(w.reshape(*w.shape[:-1], self.classes, -1), -1, -2)
+
+    def gradient(self, w, rows=slice(None)):
+        x, y = self.x[rows], self.y[rows].astype(int)
+        slopes = softmax(self.predict(w, x), axis=1) - np.eye(self.classes)[y]
+        return (slopes.T @ x).ravel() / len(y) + self.settings.l2 * self.penalised * w
+
+    def cost(self, w):
+        return self.loss(self.predict(w, self.x), self.y).mean(axis=-1) + self.penalty(w)
+
+    def score(self, w, x, y):
+        return np.mean(self.predict(w, x).argmax(axis=1) == y)
+
+    def coefficient(self, w, name):
+        """With no penalty, only its distance from the mean of the classes means anything."""
+        column, label = name.removesuffix(")").split(" (")
+        slopes = np.array([self.own_units(own)[1 + self.names.index(column)] for own in w.reshape(self.classes, -1)])
+        return slopes[int(label)] - (0 if self.settings.l1 or self.settings.l2 else slopes.mean())
+
+    def separable(self):
+        codes = np.eye(self.classes)
+        rows = zip(self._scaled, self.y.astype(int), strict=True)
+        margins = [np.kron(codes[y] - codes[k], x) for x, y in rows for k in range(self.classes) if k != y]
+        return _can_all_be_positive(np.array(margins))
+
+    def across_the_valley(self):
+        chances = softmax(self.predict(self.optimum, self.x), axis=1)
+        hessian = sum(
+            np.kron(np.diag(p) - np.outer(p, p), np.outer(x, x)) for p, x in zip(chances, self.x, strict=True)
+        )
+        return np.linalg.eigh(hessian / len(self.x) + self.settings.l2 * np.diag(self.penalised))[1][:, -1]

@@ -4,7 +4,6 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linprog
 
 import gdviz
 from gdviz import limits
@@ -13,7 +12,7 @@ from gdviz.problems.table import facts
 from gdviz.text import rounded
 from tests.audit.common import COMMON_CHECKS, follow_presets, follow_remedies, halves_the_gap, same
 from tests.audit.table_corpus import problem
-from tests.audit.table_replay import Replay
+from tests.audit.table_replay import Replay, SoftmaxReplay
 
 _MOST_ROW_VISITS = 3e7  # a forecast that is longer than this is not followed
 _OBVIOUS = [{"rate": "auto"}, {"rate": "best"}, {"rate": "auto", "standardize": True}]
@@ -48,12 +47,6 @@ def _quality(fact, replay):
         and (fact.exact is None or same(fact.exact, replay.score(replay.optimum, replay.x, replay.y), 1e-5))
         and (fact.held_out is None or same(fact.held_out, replay.score(end, replay.test_x, replay.test_y), 1e-5))
     )
-
-
-def _separable(fact, replay):
-    scaled = np.c_[replay.x[:, 0], (replay.raw[~replay.held] - replay.mean) / replay.deviation]
-    margins = scaled * (2 * replay.y - 1)[:, None]
-    return linprog(np.zeros(scaled.shape[1]), -margins, -np.ones(len(margins)), bounds=(None, None)).success
 
 
 def _overfit(fact, replay):
@@ -103,7 +96,7 @@ def _kinks(fact, replay):
 
 def _valley(fact, replay):
     distance = np.linalg.norm(replay.path[-1] - replay.optimum)
-    across = np.linalg.svd(replay.x, full_matrices=False)[2][0] * distance
+    across = replay.across_the_valley() * distance
     side = min(replay.cost(replay.optimum + across), replay.cost(replay.optimum - across)) - replay.lowest
     return math.isclose(fact.ratio, side / (replay.cost(replay.path[-1]) - replay.lowest), rel_tol=0.01)
 
@@ -143,7 +136,7 @@ CHECKS = {
     ),
     facts.EndsClose: _ends_close,
     facts.AtRest: lambda fact, replay: replay.steepness(replay.path[-1]) < fact.gradient * replay.scale,
-    facts.Separable: _separable,
+    facts.Separable: lambda fact, replay: replay.separable(),
     facts.Overfit: _overfit,
     facts.Change: lambda fact, replay: (
         same(fact.before, replay.cost(replay.path[fact.first]))
@@ -218,7 +211,7 @@ def audit(seed, tally):
     if times != 1:
         result = result.changed(rate=[rounded(run.rate * times) for run in result.runs])
     for index, run in enumerate(result.experiment.runs):
-        replay, where = Replay(frame, result, index), f"seed {seed}, {run}"
+        replay, where = (SoftmaxReplay if run.problem.several else Replay)(frame, result, index), f"seed {seed}, {run}"
         said = [fact for fact in dict.fromkeys((*run.facts, *run.brief_facts)) if not _too_long(fact, run)]
         tally.remarks["forecasts were too long to follow"] += sum(_too_long(fact, run) for fact in run.facts)
         tally.facts(said, CHECKS, replay, where)

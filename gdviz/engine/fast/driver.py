@@ -15,9 +15,10 @@ from gdviz.engine.fast.caching import at_hand
 from gdviz.engine.fast.choices import MOST_MEMORIES
 from gdviz.engine.fast.loop import Rules, Sizes, kernel
 from gdviz.engine.fast.network import network_gradient
+from gdviz.engine.fast.softmax import softmax_gradient
 from gdviz.engine.fast.work import Loss
 from gdviz.engine.history import in_range
-from gdviz.engine.models import Linear, Model, Typed
+from gdviz.engine.models import Linear, Model, Softmax, Typed
 from gdviz.engine.optimizers import OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
@@ -37,9 +38,7 @@ def lanes_for(model: Model, rates: int) -> int:
 def is_direct(objective: Objective, plan: Plan) -> bool:
     """Whether this is SGD at its plainest, which needs no gradient to be stored."""
     plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
-    return (
-        plainest and objective.intercept and isinstance(objective.model, Linear) and not (objective.l2 or objective.l1)
-    )
+    return plainest and objective.intercept and type(objective.model) is Linear and not (objective.l2 or objective.l1)
 
 
 def _sizes(model: Model) -> Sizes:
@@ -52,6 +51,8 @@ def loop_for(objective: Objective, lanes: int, direct: bool = False) -> Any:
     with _factory:
         if isinstance(model, Typed):
             return kernel(gradients.typed_gradient, lanes, direct=False)
+        if isinstance(model, Softmax):
+            return kernel(softmax_gradient, lanes, direct=False)
         if lanes > 1 or len(objective.table) <= LARGE_ROWS or len(model.hidden) > 1:
             return kernel(gradients.table_gradient, lanes)
         own = gradients.linear_gradient if isinstance(model, Linear) else network_gradient

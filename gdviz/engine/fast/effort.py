@@ -9,7 +9,7 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.engine.fast.driver import is_direct, lanes_for
 from gdviz.engine.fast.tape import Op, Tape
-from gdviz.engine.models import Network, Typed
+from gdviz.engine.models import Network, Softmax, Typed
 from gdviz.engine.plan import Objective, Plan
 
 
@@ -23,6 +23,8 @@ def _row(objective: Objective) -> Array:
     model, size = objective.model, objective.model.parameters
     if isinstance(model, Typed):
         return np.array(_playing(model.value) + np.mean([_playing(tape) for tape in model.gradient], axis=0) + [6, 60])
+    if isinstance(model, Softmax):
+        return np.array([20 + 10 * model.classes + 0.25 * size, 60 * model.classes + 9 * size])
     sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 2 + 6 * size]
     return np.asarray(sums + np.array([8, 15]) * objective.cost.log_odds)
 

@@ -16,11 +16,13 @@ from gdviz.engine.fast.intrinsics import add_eight
 from gdviz.engine.fast.network import network_gradient
 from gdviz.engine.fast.tape import play
 from gdviz.engine.fast.work import Loss, Work
-from gdviz.engine.models import Model, Network, Typed
+from gdviz.engine.models import Model, Network, Softmax, Typed
 
 
 def extras(model: Model, lanes: int) -> Any:
     """The last argument of the model's gradient function."""
+    if isinstance(model, Softmax):
+        return np.zeros((model.classes + 2, lanes))
     if not isinstance(model, Typed):
         return list(ACTIVATIONS).index(model.activation.name) if isinstance(model, Network) else 0
     codes = [tape.code for tape in (model.value, *model.gradient)]
@@ -29,9 +31,9 @@ def extras(model: Model, lanes: int) -> Any:
 
 
 @rule
-def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, activation: int) -> None:
+def linear_prediction(w: Array, row: Array, work: Work) -> None:
     """Inputs go eight at a time as far as they can, so that each addition need not wait for the one before."""
-    z, sums, factors = work.z, work.sums, work.factors
+    z, sums = work.z, work.sums
     inputs, lanes = len(w) - 1, w.shape[1]
     in_eights = inputs & ~7
 
@@ -56,7 +58,13 @@ def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, acti
             odd = (sums[1, lane] + sums[5, lane]) + (sums[3, lane] + sums[7, lane])
             z[lane] += even + odd
 
-    to_slopes(loss.cost, (z, row[inputs], loss.delta))
+
+@rule
+def add_row(g: Array, row: Array, work: Work) -> None:
+    """The chain rule: `work.z` is now the loss's slope, and each weight gains that times its input."""
+    z, factors = work.z, work.factors
+    inputs, lanes = len(g) - 1, g.shape[1]
+    in_eights = inputs & ~7
 
     for lane in range(lanes):
         g[0, lane] += z[lane] * factors[lane]
@@ -70,6 +78,13 @@ def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, acti
         for j in range(in_eights):
             for lane in range(lanes):
                 g[1 + j, lane] += z[lane] * row[j] * factors[lane]
+
+
+@rule
+def linear_gradient(g: Array, w: Array, row: Array, work: Work, loss: Loss, activation: int) -> None:
+    linear_prediction(w, row, work)
+    to_slopes(loss.cost, (work.z, row[len(w) - 1], loss.delta))
+    add_row(g, row, work)
 
 
 @rule

@@ -9,7 +9,7 @@ import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.lazy import lazy
-from gdviz.problems.table.metrics import Metrics, margins_of_error, metrics
+from gdviz.problems.table.metrics import Metrics, confusion, margins_of_error, metrics
 from gdviz.problems.table.optimum import Optimum
 from gdviz.problems.verdict import Verdict
 from gdviz.text import count
@@ -41,16 +41,17 @@ class Line:
 
     @lazy
     def _own(self) -> list[float]:
-        return self.in_units(self.problem.design.to_own_units) if self.problem.linear else []
+        return self.in_units(self.problem.to_own_units) if self.problem.linear else []
 
     @property
     def intercept(self) -> float | None:
-        """None for a network, which has only `weights`."""
-        return self._own[0] if self._own else None
+        """None for a network, which has only `weights`. With several classes, each one's is among `coefficients`."""
+        return self._own[0] if self.problem.one_line else None
 
     @property
     def coefficients(self) -> dict[str, float]:
-        return dict(zip(self.problem.design.names, self._own[1:], strict=False))
+        named = list(zip(self.problem.named(["intercept", *self.problem.design.names]), self._own, strict=False))
+        return dict(named[self.problem.one_line :])
 
     @lazy
     def cost(self) -> float:
@@ -65,6 +66,12 @@ class Line:
         table = self.problem.design.test_table
         return None if table is None else metrics(self.problem, self.weights, table)
 
+    def confusion(self, held_out: bool = False) -> list[list[int]]:
+        """For each actual class, how many of its rows were given to each class."""
+        table = self.problem.design.test_table if held_out else self.problem.objective.table
+        assert table is not None
+        return list(confusion(self.problem, self.weights, table).tolist())
+
     @property
     def equation(self) -> str:
         notation, separation = self.problem.notation, self._optimum and self._optimum.separation
@@ -73,12 +80,14 @@ class Line:
         if not self.problem.linear:
             *first, last = self.problem.model.hidden
             return f"{notation.left} = a network of {' + '.join([*map(str, first), count(last, 'hidden unit')])}"
-        return notation.limit(separation) if separation and separation.endless else notation.equation(self.weights)
+        if separation and separation.endless and self.problem.one_line:
+            return notation.limit(separation)
+        return notation.equation(self.weights)
 
     @lazy
     def intervals(self) -> list[tuple[float, float]] | None:
         """95% intervals for the intercept and then each coefficient, where theory gives them."""
-        return self.intervals_in(self.problem.design.to_own_units)
+        return self.intervals_in(self.problem.to_own_units)
 
     def intervals_in(self, matrix: Array) -> list[tuple[float, float]] | None:
         if (margins := margins_of_error(self.problem, matrix)) is None:
@@ -94,11 +103,15 @@ class Line:
         return float(self.problem.gap(self.weights[None])[0]) if exact else max(self.cost - self.problem.lowest, 0.0)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "equation": self.equation,
-            "intercept": self.intercept,
-            "coefficients": self.coefficients,
-            "cost": self.cost,
-            "metrics": self.metrics,
-            "test_metrics": self.test_metrics,
-        } | ({"gap": self.gap, "blew_up": self.blew_up} if self.verdict else {})
+        return (
+            {
+                "equation": self.equation,
+                "intercept": self.intercept,
+                "coefficients": self.coefficients,
+                "cost": self.cost,
+                "metrics": self.metrics,
+                "test_metrics": self.test_metrics,
+            }
+            | ({"confusion": self.confusion()} if self.problem.several else {})
+            | ({"gap": self.gap, "blew_up": self.blew_up} if self.verdict else {})
+        )

@@ -94,6 +94,7 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
     if problem.surface.sampled or not in_valley(problem, run.weights):
         return
     offset, side = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]
+    side = problem.optimum.modes[1][:, -1] if problem.several else side
     across = problem.optimum.weights + np.linalg.norm(offset) * np.array([side, -side])
     gaps = problem.gap(np.vstack([run.weights, across]))
     if not (gaps[0] > problem.floor and FLAT / 3 < (ratio := float(gaps[1:].min() / gaps[0])) < np.inf):
@@ -104,7 +105,8 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
         flattest, steepest = np.linalg.eigvalsh(_moments(problem)[2])[[0, -1]].tolist()
         known = plain and problem.surface.quadratic and not problem.objective.l2 and steepest < flattest * ratio / 2
         yield Unstandardized(steepest / flattest if known else None)
-    elif len(offset) > 2 and plain:
-        first, second = sorted(np.argsort(-np.abs(offset[1:]))[:2].tolist())
+    elif problem.model.inputs > 1 and plain:
+        to_go = np.abs(offset).reshape(-1, len(problem.gram)).max(axis=0)[1:]
+        first, second = sorted(np.argsort(-to_go)[:2].tolist())
         if abs(correlation := float(_moments(problem)[2][first, second])) >= 0.9:
             yield Correlated((problem.design.names[first], problem.design.names[second]), correlation)

@@ -22,7 +22,7 @@ def points_in_a_window(problem: TableProblem) -> int:
     return (
         64
         if problem.surface.least_squares
-        else max(5, _ROWS_FOR_A_WINDOW // (problem.rows * (1 + sum(problem.model.hidden) // 8)))
+        else max(5, _ROWS_FOR_A_WINDOW // (problem.rows * (1 + sum(problem.model.hidden) // 8 + problem.several)))
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -68,18 +69,48 @@ class Notation:
         return self._finished([*terms, *(f" {'+' if g.positive else '−'} ∞ × {g.term}" for g in groups)])
 
     def _terms(self, weights: Array) -> list[str]:
-        (intercept, *slopes), (error, *errors) = self.coefficients(weights).tolist(), self.errors.tolist()
+        return self._written(self.coefficients(weights), self.errors)
+
+    def _written(self, coefficients: Array, allowed: Array) -> list[str]:
+        (intercept, *slopes), (error, *errors) = coefficients.tolist(), allowed.tolist()
         terms = (f"{_signed(c, e)} × {name}" for c, e, name in zip(slopes, errors, self.names, strict=True))
         return [number_within(intercept, error), *terms] if self.design.dataset.intercept else list(terms)
 
     def _finished(self, terms: list[str]) -> str:
-        right = re.sub("^ − ", "−", "".join(terms).removeprefix(" + "))
-        return f"{self.left} = {right}" + (f", with {self.dates}" if self.dates else "")
+        return self._dated(f"{self.left} = {_side(terms)}")
+
+    def _dated(self, equation: str) -> str:
+        return f"{equation}, with {self.dates}" if self.dates else equation
+
+
+class ClassNotation(Notation):
+    """An equation for each class's score. The highest score is the prediction, and softmax gives the probabilities."""
+
+    def __init__(self, design: Design, cost: Cost, for_all_weights: Callable[[Array], Array]) -> None:
+        super().__init__(design, cost)
+        self._classes = design.dataset.classes or ()
+        self.matrix, self.errors = for_all_weights(self.matrix), np.tile(self.errors / 2, len(self._classes))
+
+    def equation(self, weights: Array) -> str:
+        each = self.coefficients(weights).reshape(len(self._classes), -1)
+        sides = (_side(self._written(own, self.errors[: len(own)])) for own in each)
+        return self._dated(
+            "; ".join(f"score of {name} = {side}" for name, side in zip(self._classes, sides, strict=True))
+        )
+
+
+def _side(terms: list[str]) -> str:
+    return re.sub("^ − ", "−", "".join(terms).removeprefix(" + "))
+
+
+def equations_of(equation: str) -> list[str]:
+    """Each class's equation, where there are several."""
+    return re.split(r"(?<=;) (?=score of )", equation)
 
 
 def terms_of(equation: str) -> list[str]:
     """An equation, split at the places where a line may break."""
-    return re.split(r" (?=[+−] \S+ × )|(?<=,) (?=with |where )", equation)
+    return re.split(r" (?=[+−] \S+ × )|(?<=,) (?=with |where )|(?<=;) (?=score of )", equation)
 
 
 def _signed(value: float, error: float) -> str:

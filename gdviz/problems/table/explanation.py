@@ -90,7 +90,7 @@ def _quality(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[
 def _name(problem: TableProblem, j: int) -> str | None:
     """As the equation has it. A straight line's slope is the same about any point, so it keeps the column's name."""
     names = problem.notation.names if problem.design.powers.max() > 1 else problem.design.names
-    return names[j - 1] if j else None
+    return problem.named(["intercept", *names])[j] if j else None
 
 
 def _wobble(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
@@ -98,8 +98,8 @@ def _wobble(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
     window = closing_windows(run.updates, run.plan.batches)[0]
     weights = run.history.at(window)
     values = problem.notation.coefficients(weights)
-    spread = problem.design.own_units(weights).std(axis=0) / (problem.errors if problem.optimum else 1)
-    j = 1 + int(np.nan_to_num(spread)[1:].argmax())
+    spread = problem.own_units(weights).std(axis=0) / (problem.errors if problem.optimum else 1)
+    j = int(np.where(problem.model.penalised, np.nan_to_num(spread), -1).argmax())
     moves = np.diff(values[:, j])
     if (moves > 0).any() and (moves < 0).any():
         low, high = values[:, j].argmin(), values[:, j].argmax()
@@ -121,7 +121,8 @@ def _astray(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
     """The slope that lies furthest outside its leeway, or failing that the intercept."""
     assert problem.optimum
     got, exact = problem.notation.coefficients(np.array([run.weights, problem.optimum.weights]))
-    astray = np.nan_to_num(np.abs(problem.design.own_units(run.weights - problem.optimum.weights)) / problem.leeway)
-    j = 1 + int(astray[1:].argmax()) if astray[1:].max() > 1 else 0
-    if astray[j] > 1:
+    astray = np.nan_to_num(np.abs(problem.own_units(run.weights - problem.optimum.weights)) / problem.leeway)
+    slopes = np.where(problem.model.penalised, astray, 0)
+    j = int(slopes.argmax()) if slopes.max() > 1 else 0
+    if astray[j] > 1 and (j or problem.one_line):
         yield Astray(_name(problem, j), float(got[j]), float(exact[j]))

@@ -13,7 +13,8 @@ def _apart(one: float, other: float, digits: int = 3) -> tuple[str, str]:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= 24 else f"{name[:23]}…"
+    """The end is kept too: it may hold a power, or the class that a slope belongs to."""
+    return name if len(name) <= 36 else f"{name[:21]}…{name[-14:]}"
 
 
 def _coefficient(name: str | None) -> str:
@@ -108,7 +109,8 @@ class Zeros(Fact):
 
     @property
     def sentence(self) -> str:
-        said = f"It ends with {self.zeros:,} of {count(self.weights, 'weight')} at exactly 0"
+        share = f"{self.zeros:,} of {count(self.weights, 'weight')}" if self.zeros else "no weight"
+        said = f"It ends with {share} at exactly 0"
         if self.exact is None:
             return f"{said}."
         return (

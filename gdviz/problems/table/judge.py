@@ -65,7 +65,7 @@ def _measured(problem: TableProblem, ending: Ending, verdict: Verdict) -> tuple[
 
 def _arrived(problem: TableProblem, recent: Array) -> bool:
     assert problem.optimum
-    close = not (np.abs(problem.design.own_units(recent - problem.optimum.weights)) > problem.leeway).any()
+    close = not (np.abs(problem.own_units(recent - problem.optimum.weights)) > problem.leeway).any()
     # A cost with kinks can have a flat floor, anywhere on which is as good as the optimum that was found.
     if not close and problem.objective.cost.curvature:
         return False
@@ -120,7 +120,7 @@ def _linear(problem: TableProblem, plan: Plan, ending: Ending, stable: bool) -> 
         on_its_way = dying_down or (not swinging and (stable or valley or rushing_in or far_off))
         return Verdict.SLOW if on_its_way and ending.gap < 1.01 * ending.at_start else Verdict.OSCILLATING
 
-    errors = problem.design.own_units(ending.weights - problem.optimum.weights)
+    errors = problem.own_units(ending.weights - problem.optimum.weights)
     astray = (np.abs(errors.mean(axis=0)) > np.maximum(problem.leeway, 3 * errors.std(axis=0))).any()
     stuck = min(_left_in_valleys(problem, ending.weights), ending.offset) > problem.sampling_gap
     creeping = (far_off and (ending.falling() or ending.shrinking(1.0))) or (astray and valley) or stuck

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gdviz.engine.compiling import Array
-from gdviz.engine.costs import log_loss
+from gdviz.engine.compiling import Array, Indices
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
@@ -42,15 +41,32 @@ def _regression(blocks: Blocks, rows: int, centre: float) -> Metrics:
     }
 
 
-def _classification(blocks: Blocks, rows: int, logits: bool) -> Metrics:
-    cells, loss = np.zeros(4, np.int64), 0.0
+def _tally(problem: TableProblem, blocks: Blocks) -> tuple[Indices, float]:
+    """The confusion matrix, and the sum of the rows' losses."""
+    classes, cost = len(problem.classes), problem.objective.cost
+    cells, loss = np.zeros(classes**2, np.int64), 0.0
     for z, y in blocks:
-        cells += np.bincount(2 * (y > 0) + (z > 0), minlength=4)
-        loss += float(log_loss(z, y, 0.0).sum()) if logits else 0.0
-    true_negative, false_positive, false_negative, true_positive = cells.tolist()
-    return {
-        "accuracy": (true_positive + true_negative) / rows,
-        "log_loss": loss / rows if logits else None,
+        cells += np.bincount(classes * y.astype(int) + np.maximum(problem.likeliest(z), 0), minlength=len(cells))
+        loss += float(cost.loss(z, y, 0.0).sum()) if cost.log_odds else 0.0
+    return cells.reshape(classes, classes), loss
+
+
+@np.errstate(all="ignore")
+def confusion(problem: TableProblem, weights: Array, table: Array) -> Indices:
+    """A row for each actual class, and a column for each predicted one."""
+    return _tally(problem, _blocks(problem, weights, table))[0]
+
+
+def _classification(problem: TableProblem, blocks: Blocks, rows: int) -> Metrics:
+    cells, loss = _tally(problem, blocks)
+    found = {
+        "accuracy": int(cells.trace()) / rows,
+        "log_loss": loss / rows if problem.objective.cost.log_odds else None,
+    }
+    if problem.several:
+        return found
+    (true_negative, false_positive), (false_negative, true_positive) = cells.tolist()
+    return found | {
         "true_positive": true_positive,
         "false_positive": false_positive,
         "false_negative": false_negative,
@@ -63,7 +79,7 @@ def metrics(problem: TableProblem, weights: Array, table: Array) -> Metrics:
     blocks, cost, y = _blocks(problem, weights, table), problem.objective.cost, table[:, -1]
     with np.errstate(all="ignore"):
         if cost.classifies:
-            return _classification(blocks, len(table), cost.log_odds)
+            return _classification(problem, blocks, len(table))
         centre = y.mean(keepdims=True) if np.ptp(y) else y[:1]  # a constant's mean can be off by a rounding
         return _regression(blocks, len(table), float(problem.design.in_target_units(centre)[0]))
 

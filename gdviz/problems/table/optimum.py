@@ -53,7 +53,7 @@ class Optimum:
             return np.asarray(np.hypot.reduce(np.abs(to_own_units @ self.root), axis=1))
 
 
-class _Bowl(NamedTuple):
+class Bowl(NamedTuple):
     """An optimum in an orthonormal basis."""
 
     bottom: Array
@@ -78,7 +78,7 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
         weights = lasso(stacked, target, pull, np.zeros(len(pull))) if pull.any() else inverse.solve(target)
         squares = float(np.sum((triangle @ np.r_[weights, -1.0]) ** 2))
         variance = squares * rows / max(rows - inverse.root.shape[1], 1)
-        flat = _flat_under_l1(objective, weights, stacked) if pull.any() and inverse.flat.size else inverse.flat
+        flat = flat_under_l1(objective, weights, stacked) if pull.any() and inverse.flat.size else inverse.flat
         return Optimum(weights, stacked.T @ stacked, inverse.root, curvature * variance, flat)
     if pull.any():
         return _under_l1(objective, inverse, stacked, ridge, pull)
@@ -87,7 +87,7 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
     basis += inverse.root[:1].T
     y = np.ascontiguousarray(objective.table[:, -1])
     bowl = _solve(objective, basis, y, inverse.root.T @ (ridge[:, None] * inverse.root))
-    optimum = _carried_back(bowl, inverse, stacked)
+    optimum = carried_back(bowl, inverse, stacked)
     if ridge.any() or not cost.classifies:
         return optimum
 
@@ -98,14 +98,18 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
         return (
             None if endless else replace(optimum, weights=optimum.weights * margin / narrowest, flat=np.eye(len(ridge)))
         )
-    split = split_off(basis, y, cost.loss(z, y, objective.delta) < SETTLED_LOSS)
+    split = split_off(
+        lambda rows: solvers.weighted_gram(basis, (~rows).astype(float)),
+        lambda ways, rows: ways.T @ basis[:, rows] * (2 * y[rows] - 1),
+        cost.loss(z, y, objective.delta) < SETTLED_LOSS,
+    )
     return _finite_part(objective, basis, y, split, inverse, stacked) if split else optimum
 
 
 def _under_l1(objective: Objective, inverse: Inverse, stacked: Array, ridge: Array, pull: Array) -> Optimum:
     """The penalty rises in every direction, so there is always a minimum, and collinear inputs are not all alike."""
     cost, y = objective.cost, np.ascontiguousarray(objective.table[:, -1])
-    inputs = np.vstack([np.ones(len(y)), objective.table[:, :-1].T])
+    inputs = np.vstack([np.full(len(y), float(objective.intercept)), objective.table[:, :-1].T])
     if cost.solver is Solver.LOGISTIC:
 
         def value(w: Array) -> float:
@@ -126,15 +130,15 @@ def _under_l1(objective: Objective, inverse: Inverse, stacked: Array, ridge: Arr
         # An interior point only comes very close to a corner.
         size = 1.0 if cost.classifies else float(np.abs(y - np.median(y)).mean() + 1e-6 * np.abs(y).mean())
         weights[(pull > 0) & (np.abs(weights) * inputs.std(axis=1) <= 1e-8 * size)] = 0.0
-    optimum = _carried_back(_Bowl(np.zeros(len(hessian)), hessian, noise), inverse, stacked)
-    flat = _flat_under_l1(objective, weights, stacked) if inverse.flat.size else inverse.flat
+    weights[~objective.free] = 0.0
+    optimum = carried_back(Bowl(np.zeros(len(hessian)), hessian, noise), inverse, stacked)
+    flat = flat_under_l1(objective, weights, stacked) if inverse.flat.size else inverse.flat
     return replace(optimum, weights=weights, flat=flat)
 
 
-def _flat_under_l1(objective: Objective, weights: Array, stacked: Array) -> Array:
+def flat_under_l1(objective: Objective, weights: Array, stacked: Array) -> Array:
     """Collinear inputs can trade weight for nothing only if each is in use, or on the very brink of it."""
-    tied = weights != 0
-    tied[0] = True
+    tied = (weights != 0) | (objective.model.penalised == 0)
     if objective.cost.curvature:  # otherwise the interior point has already used every input that it could
         tied |= np.abs(objective.gradient(weights)) >= (1 - 1e-7) * objective.l1_pull()
     among = invert(stacked[:, tied]).flat
@@ -143,7 +147,7 @@ def _flat_under_l1(objective: Objective, weights: Array, stacked: Array) -> Arra
     return flat
 
 
-def _carried_back(bowl: _Bowl, inverse: Inverse, stacked: Array) -> Optimum:
+def carried_back(bowl: Bowl, inverse: Inverse, stacked: Array) -> Optimum:
     """From the orthonormal basis to the optimizer's space."""
     back = inverse.left.T @ stacked
     curvatures, directions = np.linalg.eigh(bowl.hessian)
@@ -168,7 +172,7 @@ def _finite_part(
     bowl = _solve(objective, fixed.T @ basis[:, ~rows], y[~rows], np.zeros((fixed.shape[1],) * 2))
     flat = np.c_[inverse.flat, denoised(inverse.root @ split.free, inverse.norms)]
     within = Inverse(inverse.root @ fixed, inverse.left @ fixed, flat, inverse.norms)
-    optimum = _carried_back(bowl._replace(hessian=share * bowl.hessian), within, stacked)
+    optimum = carried_back(bowl._replace(hessian=share * bowl.hessian), within, stacked)
 
     finite = _sparsest(optimum.weights, flat, inverse.norms)
     direction = denoised(inverse.root @ split.direction[:, None], inverse.norms)[:, 0]
@@ -188,15 +192,15 @@ def _sparsest(weights: Array, flat: Array, norms: Array) -> Array:
     return np.array(columns[:, -1])
 
 
-def _solve(objective: Objective, basis: Array, y: Array, ridge: Array) -> _Bowl:
+def _solve(objective: Objective, basis: Array, y: Array, ridge: Array) -> Bowl:
     if objective.cost.solver is Solver.LOGISTIC:
-        return _Bowl(*solvers.logistic(basis, y, ridge), 1.0)
+        return Bowl(*solvers.logistic(basis, y, ridge), 1.0)
     if objective.cost.solver is Solver.INTERIOR_POINT:
         return _by_interior_point(objective, basis, y, ridge, np.zeros((len(basis), 0)))
     return _by_scipy(objective, basis, y, ridge)
 
 
-def _by_interior_point(objective: Objective, basis: Array, y: Array, ridge: Array, corners: Array) -> _Bowl:
+def _by_interior_point(objective: Objective, basis: Array, y: Array, ridge: Array, corners: Array) -> Bowl:
     cost, delta = objective.cost, objective.delta
     aim = 2 * y - 1 if cost.classifies else y
     # Only a classifier's bounds differ from row to row.
@@ -208,11 +212,11 @@ def _by_interior_point(objective: Objective, basis: Array, y: Array, ridge: Arra
     reach = max(float(np.median(np.abs(z - aim))), 1e-4 * float(aim.std()), 1e-9 * float(np.abs(aim).max()), 1e-60)
     curvature = max(float(row_curvatures(objective, z, y, reach).mean()), 1e-12 / reach)
     noise = float(np.mean(cost.slope(z, y, delta) ** 2)) / curvature
-    return _Bowl(u, curvature * (basis @ basis.T) / len(y) + ridge, noise)
+    return Bowl(u, curvature * (basis @ basis.T) / len(y) + ridge, noise)
 
 
 @np.errstate(all="ignore")
-def _by_scipy(objective: Objective, basis: Array, y: Array, ridge: Array) -> _Bowl:
+def _by_scipy(objective: Objective, basis: Array, y: Array, ridge: Array) -> Bowl:
     cost, delta = objective.cost, objective.delta
     ones = np.linalg.lstsq(basis @ basis.T + len(y) * ridge, basis.sum(axis=1))[0]  # z = 1 in every row
     size, u = float(y.std()) or 1.0, best_constant(objective) * ones
@@ -232,7 +236,7 @@ def _by_scipy(objective: Objective, basis: Array, y: Array, ridge: Array) -> _Bo
         by_row = np.maximum(row_curvatures(objective, z, y, reach), 1e-12 / reach)
         if reach * by_row.mean() >= 0.5 * np.abs(slopes).mean():
             break
-    return _Bowl(u, solvers.weighted_gram(basis, by_row) + ridge, float(np.mean(slopes**2) / by_row.mean()))
+    return Bowl(u, solvers.weighted_gram(basis, by_row) + ridge, float(np.mean(slopes**2) / by_row.mean()))
 
 
 def row_curvatures(objective: Objective, z: Array, y: Array, reach: float) -> Array:

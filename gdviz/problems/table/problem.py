@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.engine.compiling import Array
-from gdviz.engine.costs import Solver
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.costs import Solver, probability
 from gdviz.engine.history import History
 from gdviz.engine.models import Linear
 from gdviz.engine.plan import Objective, Plan
@@ -32,16 +32,38 @@ from gdviz.tables.design import Design
 
 class TableProblem(Problem[Line]):
     unit, length = "update", "epochs"
+    several = False  # whether the model gives a score for each of several classes
 
     def __init__(self, design: Design, objective: Objective) -> None:
         self.design, self.objective = design, objective
         self.surface = Surface(objective)
         self.model, self.rows = self.surface.model, self.surface.rows
         self.linear = isinstance(self.model, Linear)
-        self.optimum: Optimum | None = find_optimum(objective, self.surface.triangle) if self.linear else None
+        self.one_line = self.linear and not self.several  # one intercept, and one coefficient for each input
+        self.classes = design.dataset.classes or ()
+        self.optimum = self._find_optimum() if self.linear else None
         self.separable = self.linear and self.optimum is None
         # The lowest cost. Where there is no optimum, distances are measured from 0.
         self.lowest = self.surface.exact(self.optimum.weights) if self.optimum else 0.0
+
+    def _find_optimum(self) -> Optimum | None:
+        return find_optimum(self.objective, self.surface.triangle)
+
+    def named(self, terms: Sequence[str]) -> list[str]:
+        """A name for each weight of a linear model, given those of an equation's terms, the intercept first."""
+        return list(terms)
+
+    def for_all_weights(self, matrix: Array) -> Array:
+        """The matrix that does to all the weights what this one does to those of one equation."""
+        return matrix
+
+    @lazy
+    def to_own_units(self) -> Array:
+        return self.for_all_weights(self.design.to_own_units)
+
+    def own_units(self, weights: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return weights @ self.to_own_units.T
 
     def gap(self, weights: Array, exact: bool = False) -> Array:
         """How far the cost lies above the optimum's, at each row of `weights`. Unless `exact`, a sample may serve."""
@@ -65,7 +87,8 @@ class TableProblem(Problem[Line]):
         if not cost.curvature or cost.solver is Solver.SCIPY:  # a kink, or a curvature that nobody has proved
             return np.full(len(weights), np.inf)
         with np.errstate(all="ignore"):
-            moves = offsets @ self.surface.triangle[:, :-1].T
+            each = offsets.reshape(-1, 1 + self.model.inputs)  # a row for each class, where there are several
+            moves = (each @ self.surface.triangle[:-1, :-1].T).reshape(offsets.shape)
             bound = self.surface.scale * cost.curvature * np.einsum("ij,ij->i", moves, moves)
             if self.objective.l2:
                 bound += self.objective.l2 * (offsets**2 @ self.model.penalised)
@@ -151,6 +174,15 @@ class TableProblem(Problem[Line]):
         with np.errstate(all="ignore"):
             return self.design.in_target_units(predictions(self.model, weights, inputs))
 
+    def likeliest(self, z: Array) -> Indices:
+        """Each row's predicted class, as a place in `classes`. −1 where there is no prediction."""
+        return np.where(np.isnan(z), -1, z > 0)
+
+    def chances(self, z: Array) -> dict[str, Array]:
+        """The probability of each class that is worth stating or, if the cost gives none, its score."""
+        with np.errstate(all="ignore"):
+            return {self.classes[1]: probability(z) if self.objective.cost.log_odds else z}
+
     @lazy
     def baseline(self) -> float:
         """The cost of predicting the best constant."""
@@ -200,7 +232,7 @@ class TableProblem(Problem[Line]):
     @lazy
     def unique(self) -> NDArray[np.bool_]:
         assert self.optimum
-        return self.optimum.unique(self.design.to_own_units)
+        return self.optimum.unique(self.to_own_units)
 
     @lazy
     def errors(self) -> Array:
@@ -208,14 +240,14 @@ class TableProblem(Problem[Line]):
         assert self.optimum
         noise = max(self.optimum.noise / self.rows, 2 * self.floor / self.surface.scale)
         with np.errstate(all="ignore"):
-            errors: Array = self.optimum.widths(self.design.to_own_units) * np.sqrt(noise)
+            errors: Array = self.optimum.widths(self.to_own_units) * np.sqrt(noise)
         return errors
 
     @lazy
     def leeway(self) -> Array:
         """How far each coefficient may lie from the exact one in a run that has converged."""
         assert self.optimum
-        exact = self.design.own_units(self.optimum.weights)
+        exact = self.own_units(self.optimum.weights)
         return np.where(self.unique, np.maximum(0.05 * np.abs(exact), self.errors), np.inf)
 
     @lazy

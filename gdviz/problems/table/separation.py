@@ -1,5 +1,6 @@
 """Partial separation: some rows can be classed without a mistake, and without changing the fit to the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ SETTLED_LOSS = 5e-5  # a separable row's loss is below this wherever a solver st
 
 @dataclass(frozen=True, eq=False)
 class Separation:
-    rows: Mask  # the training rows that are separated; the rest overlap
+    rows: Mask  # the training rows that are separated; the rest overlap. With several classes, a row for each
     finite: Array  # weights that fit the overlapping rows, with 0 for each input that they do not need
     direction: Array  # moving the weights this way helps every separated row, and changes no other
     endless: bool  # the loss never reaches 0, so the cost falls for ever along `direction`
@@ -32,24 +33,29 @@ class Split(NamedTuple):
     free: Array
 
 
-def split_off(basis: Array, y: Array, settled: Mask) -> Split | None:
+def split_off(
+    gram: Callable[[Mask], Array], margins_along: Callable[[Array, Mask], Array], settled: Mask
+) -> Split | None:
     """Which of the `settled` rows, whose loss at the optimum is next to nothing, are separated. None if none is.
 
     Such rows may only be far from the boundary. They are separated if a direction that leaves all the other rows
     alone puts each of them on its own side, and finding that direction is a small logistic regression.
+
+    `gram(rows)` says how much each direction moves all the other rows, and `margins_along(directions, rows)` how much
+    each of those columns adds to the margin of each of these rows.
     """
     rows = settled.copy()
     while rows.any():
-        sizes, directions = np.linalg.eigh(solvers.weighted_gram(basis, (~rows).astype(float)))
+        sizes, directions = np.linalg.eigh(gram(rows))
         unseen = sizes <= 1e-13 * sizes[-1]
         if not unseen.any():
             break
-        free, labels = directions[:, unseen], y[rows]
-        parts = free.T @ basis[:, rows]
+        free = directions[:, unseen]
+        parts = margins_along(free, rows)
         kept = np.abs(parts).max(axis=0) > 1e-6  # the others are tied to overlapping rows
         if kept.all():
-            way, _ = solvers.logistic(parts, labels, np.zeros((len(parts), len(parts))))
-            margins = (2 * labels - 1) * (way @ parts)
+            way, _ = solvers.logistic(parts, np.ones(len(kept)), np.zeros((len(parts), len(parts))))
+            margins = way @ parts
             if margins.min() > solvers.CLEAR_MARGIN:
                 return Split(rows, free @ way, directions[:, ~unseen], free)
             kept = margins > -np.log(SETTLED_LOSS)

@@ -1,10 +1,12 @@
 """The cost of a model on a table, at many sets of weights at once."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
-from gdviz.engine.models import Linear, Network
+from gdviz.engine.models import Linear, Network, Softmax
 from gdviz.engine.plan import Objective
 from gdviz.lazy import lazy
 from gdviz.problems.table import algebra
@@ -19,11 +21,11 @@ def sample_rows(rows: int, most: int) -> Indices:
 
 def predictions(model: Linear | Network, weights: Array, inputs: Array) -> Array:
     """One set of weights on any number of rows, in blocks, so that a network's units take little memory."""
-    z = np.empty(len(inputs))
+    z = np.empty((model.classes, len(inputs)) if isinstance(model, Softmax) else len(inputs))
     step = _VALUES_AT_ONCE // max(sum(model.hidden), 1)
     with np.errstate(all="ignore"):
         for first in range(0, len(inputs), step):
-            z[first : first + step] = model.predict(weights[None], inputs[first : first + step])[0]
+            z[..., first : first + step] = model.predict(weights[None], inputs[first : first + step])[0]
     return z
 
 
@@ -37,6 +39,7 @@ class Surface:
         self.least_squares = objective.cost.squared and isinstance(self.model, Linear)
         self.quadratic = self.least_squares and not objective.l1  # a perfect bowl, for which there are closed forms
         self.scale = self.rows if objective.cost.summed else 1  # the cost in use, over the cost of an average row
+        self._scores = self.model.classes if isinstance(self.model, Softmax) else 1
         most = 2000 if isinstance(self.model, Linear) else 1000
         self.sampled = None if self.least_squares or self.rows <= most else most
 
@@ -60,7 +63,7 @@ class Surface:
         """Roughly the seconds that the exact cost of one set of weights takes."""
         if self.least_squares:
             return 1e-9 * (20 + self.model.parameters**2 / 4)
-        curved = sum(self.model.hidden) + 2 * self.objective.cost.log_odds
+        curved = sum(self.model.hidden) + 2 * self.objective.cost.log_odds * self._scores
         return 1e-9 * self.rows * (4 + self.model.parameters / 4 + 4 * curved)
 
     def _mean_loss(self, table: Array, weights: Array) -> Array:
@@ -69,7 +72,7 @@ class Surface:
         for top in range(0, len(table), rows := _VALUES_AT_ONCE // 4):
             progress.report("Measuring the cost", top / len(table))
             x, y = (np.ascontiguousarray(part) for part in (table[top : top + rows, :-1], table[top : top + rows, -1]))
-            for first in range(0, len(weights), step := max(1, _VALUES_AT_ONCE // (len(y) * units))):
+            for first in range(0, len(weights), step := max(1, _VALUES_AT_ONCE // (len(y) * units * self._scores))):
                 z = self.model.predict(weights[first : first + step], x)
                 total[first : first + step] += self.objective.cost.loss(z, y, self.objective.delta).sum(axis=1)
         return total / len(table)
@@ -92,9 +95,7 @@ class Surface:
 
     def sample_gradient(self, weights: Array) -> Array:
         """A linear model's gradient on the sample, without an L1 penalty."""
-        x, y = self.sample[:, :-1], self.sample[:, -1]
-        with np.errstate(over="ignore"):
-            slopes = self.objective.cost.slope(predictions(self.model, weights, x), y, self.objective.delta)
-        mean = np.r_[slopes.mean() * self.objective.intercept, slopes @ x / len(y)]
+        averaged = replace(self.objective.cost, summed=False)
+        mean = replace(self.objective, table=self.sample, cost=averaged, l2=0.0).gradient(weights)
         gradient: Array = self.scale * mean + self.objective.l2 * self.model.penalised * weights
         return gradient

@@ -95,7 +95,7 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         raise InputError(f"Type a value for {listed(blank)}.")
     for fault in undefined(race, raw, encoded):
         raise InputError(f"There is no prediction here: {fault}.")
-    values, target = predict(race, frame).iloc[0].tolist()[: len(answers(race))], dataset.features[-1]
+    values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
     interval = ""
 
     def shown_number(value: float) -> str:
@@ -107,11 +107,13 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
 
     if cost.classifies and dataset.classes:
         measure = "Probability" if cost.log_odds else "Score"
-        heads = [f"{measure} of {dataset.y}={dataset.classes[1]}", "Class"]
+        stated = dataset.classes if race.problem.several else [f"{dataset.y}={dataset.classes[1]}"]
+        heads = [*(f"{measure} of {name}" for name in stated), "Class"]
         classes = predict_classes(race, frame).iloc[0].fillna("–").tolist()
-        shown = (_chance(value) if cost.log_odds else number(value, 4) for value in values)
-        cells = [[text, tag("span", name, kind="gd-label")] for text, name in zip(shown, classes, strict=True)]
+        shown = np.reshape([_chance(v) if cost.log_odds else number(v, 4) for v in values], (len(classes), -1)).tolist()
+        cells = [[*texts, tag("span", name, kind="gd-label")] for texts, name in zip(shown, classes, strict=True)]
     else:
+        del values[len(answers(race)) :]  # those with a log undone
         units: dict[str, Callable[[float], str]] = {dataset.y: shown_number}
         if logged := dataset.logged:
             units[logged.of] = lambda value: number(float(logged.undo(np.array(value))), 4)
@@ -124,7 +126,7 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
         if logged:
             interval += f" With the log undone, a prediction is of a typical {logged.of}, which lies below the mean."
     for line, own in zip(answers(race), cells, strict=True):
-        own[0] = "blew up" if line.blew_up else own[0]
+        own[:] = ["blew up", *"–" * (len(own) - 1)] if line.blew_up else own
     rows = [row(name_of(race, line), own, row_kind(line)) for line, own in zip(answers(race), cells, strict=True)]
     # 1,500 can mean two things, so say what was understood.
     understood = [f"{quote(f.name, 24)} = {written(f, value)}" for f, value in read.items() if f.kind != "category"]

@@ -31,8 +31,8 @@ def _heading(figures: AnyFigures, step: Step, j: int, slope: str) -> str:
         where = f", taken at the new {symbol(figures, 0)}" if step.in_turn and j else ""
         return f"g = {f'f′({name})' if figures.flat else f'∂f/∂{name}'} = {slope}{where}"
     problem = figures.problem
-    if not j:
-        meaning = "the intercept" if problem.linear else "the output's bias"
+    if not j or (problem.linear and not problem.model.penalised[j]):
+        meaning = f"the {weight_names(problem)[j][:40]}" if problem.linear else "the output's bias"
     elif problem.linear:
         meaning = f"the weight of {'standardized ' * problem.design.standardized}{weight_names(problem)[j][:40]}"
     else:

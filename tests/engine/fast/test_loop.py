@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from gdviz.engine.activations import ACTIVATIONS
-from gdviz.engine.costs import COSTS
+from gdviz.engine.costs import COSTS, SOFTMAX
 from gdviz.engine.descent import LANES, iterates, memories_after, replay
 from gdviz.engine.fast import driver
 from gdviz.engine.fast.loop import kernel
 from gdviz.engine.loop import gradient_descent
-from gdviz.engine.models import Linear, Network, Typed
+from gdviz.engine.models import Linear, Network, Softmax, Typed
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
@@ -58,6 +58,19 @@ def test_every_proximal_step_matches_the_plain_loop(model, batch_size):
         compiled = path(objective, plan, [0.003])[0]
         np.testing.assert_allclose(compiled, plain, atol=1e-9, rtol=1e-9)
         assert np.array_equal(compiled == 0, plain == 0)
+
+
+@pytest.mark.parametrize("batch_size", [1, 5, ROWS])
+@pytest.mark.parametrize("model", [Softmax(1, 3), Softmax(11, 10)], ids=str)
+def test_softmax_matches_the_plain_loop_alone_and_in_lanes(model, batch_size):
+    for optimizer, penalty in zip(["plain", "nesterov", "adam"], [0.0, 0.2, 0.2], strict=True):
+        objective, plan = job(model, "log", penalty, batch_size, optimizer=OPTIMIZERS[optimizer])
+        objective.table[:, -1] = np.arange(ROWS) % model.classes
+        objective = replace(objective, cost=SOFTMAX, l1=penalty)
+        plain = [u.after for u in gradient_descent(objective.gradient, plan, 0.03, objective.l1_pull)]
+        compiled = path(objective, plan, [0.03])[0]
+        np.testing.assert_allclose(compiled, plain, atol=1e-9, rtol=1e-9)
+        assert np.array_equal(path(objective, plan, [0.01, 0.02, 0.03, 0.04, 0.05])[2], compiled)
 
 
 @pytest.mark.parametrize("batch_size", [1, 2], ids=["in turn", "together"])

@@ -73,6 +73,13 @@ def test_no_slope_is_left_even_with_collinear_inputs(cost, standardize, rows):
     assert slopes / np.sqrt(problem.gram.diagonal()) == pytest.approx(0, abs=1e-5)
 
 
+@pytest.mark.parametrize("cost", ["half-mse", "huber", "log"])
+def test_no_intercept_comes_back(cost):
+    problem, _, _ = solved(table(classes=cost == "log"), cost=cost, l1=0.02, intercept=False)
+    assert problem.optimum.weights[0] == 0
+    assert problem.objective.least_gradient(problem.optimum.weights) == pytest.approx(0, abs=1e-5)
+
+
 @pytest.mark.parametrize("cost", ["half-mse", "mae"])
 def test_twin_inputs_have_no_one_coefficient_unless_both_are_dropped(cost):
     problem, _, _ = solved(table().eval("a2 = a").eval("c2 = c"), cost=cost, l1=0.3)

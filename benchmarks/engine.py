@@ -1,6 +1,6 @@
 """Time gdviz against scikit-learn and NumPy, and its first runs against its second: `python -m benchmarks engine`.
 
-Both sides get the same table, the same constant rate and 50 shuffled epochs, with no penalty and no early stop.
+Both sides get the same table, the same constant rate and 50 shuffled epochs, with no early stop.
 gdviz starts from a DataFrame, and its time includes scaling, the exact optimum, the history and the verdicts.
 The others are handed arrays that need no scaling, and only fit.
 """
@@ -87,6 +87,30 @@ def logistic(inputs: int) -> Row:
     return Row(f"logistic SGD, {_size(len(frame), inputs)}", "SGDClassifier", 2, *times)
 
 
+def softmax(inputs: int, classes: int) -> Row:
+    """SGDClassifier fits each class against the rest, which is the nearest that it has."""
+    frame = table(100_000, inputs)
+    frame["y"] = pd.qcut(frame["y"] + frame["y"].std() * np.resize([-1, 0, 1], len(frame)), classes, labels=False)
+    x, y = arrays(frame)
+    times = in_turn(
+        lambda: answers(frame, **_settings(frame, cost="log")),
+        lambda: SGDClassifier(loss="log_loss", eta0=RATE, **TEXTBOOK).fit(x, y),
+        rounds=3,
+    )
+    return Row(f"softmax SGD, {classes} classes, {_size(len(frame), inputs)}", "SGDClassifier", 2, *times)
+
+
+def l1(inputs: int) -> Row:
+    frame = table(100_000, inputs)
+    x, y = arrays(frame)
+    times = in_turn(
+        lambda: answers(frame, **_settings(frame, l1=0.1)),
+        lambda: SGDRegressor(eta0=RATE, alpha=0.1, **TEXTBOOK | {"penalty": "l1"}).fit(x, y),
+        rounds=3,
+    )
+    return Row(f"SGD with L1, {_size(len(frame), inputs)}", "SGDRegressor", 2, *times)
+
+
 def network() -> Row:
     frame = table(10_000, 2)
     x, y = arrays(frame)
@@ -157,6 +181,8 @@ def measure() -> Iterator[Row]:
     yield batch(100_000, 20)
     yield batch(20_000, 100)
     yield from map(logistic, (1, 20))
+    yield from map(softmax, (2, 20, 20), (3, 3, 10))
+    yield from map(l1, (1, 20))
     for row in (network, sweep, from_file):
         yield row()
     yield from first_runs()

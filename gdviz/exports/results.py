@@ -254,7 +254,7 @@ def _confusions(race: Comparison, held_out: bool) -> Markup:
 def _confusion(name: Markup, counts: list[list[int]], classes: tuple[str, ...]) -> Markup:
     labels = [tag("span", label, kind="gd-label", title=label) for label in classes]
     rows = [
-        row(labels[actual], [tag("b", f"{n:,}") if k == actual else f"{n:,}" for k, n in enumerate(own)])
+        row(labels[actual], [tag("strong", f"{n:,}") if k == actual else f"{n:,}" for k, n in enumerate(own)])
         for actual, own in enumerate(counts)
     ]
     return table([name, *labels], rows, "gd-confusion")

@@ -33,7 +33,8 @@ class _Classes(DataPicture):
         traces = []
         for k, label in enumerate(self.problem.classes):
             marker = class_look(k, open_) | {"size": 6 if len(target) < 400 else 4}
-            dots = scatter(*places[target == k].T, f"{plain(label, 24)} {name}", marker=marker, hoverinfo="x+y+name")
+            x, y = places[target == k].T
+            dots = scatter(x, y, f"{plain(label, 24)} {name}", marker=marker, hoverinfo="x+y+name")
             traces.append(dots | {"showlegend": not open_})
         return traces
 
@@ -119,7 +120,7 @@ class Regions(_Classes, Boundary):
         for k in range(len(z)):
             lead = (z[k] - np.delete(z, k, axis=0).max(axis=0)).reshape(len(y), len(x))
             look: Trace = {"fill": "toself", "fillcolor": class_look(k)["color"], "opacity": 0.16, "line": {"width": 0}}
-            pieces, offsets = contour_generator(x, y, lead, fill_type="OuterOffset").filled(0.0, np.inf)
+            pieces, offsets, *_ = contour_generator(x, y, lead, fill_type="OuterOffset").filled(0.0, np.inf)
             for points, starts in zip(pieces, offsets, strict=True):
                 # Each hole is entered from the outline's first point and left by the same way, so it stays empty.
                 outline = np.insert(np.asarray(points), np.asarray(starts)[1:], np.asarray(points)[0], axis=0)

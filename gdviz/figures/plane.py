@@ -7,6 +7,7 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.experiment.compare import Comparison
 from gdviz.figures.contours import Frame
+from gdviz.figures.penalty import outline
 from gdviz.problems.table.problem import TableProblem
 
 MAIN = "main"
@@ -117,6 +118,9 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
         # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
         across = np.full(2, 0.7 * np.linalg.norm(offset)) if equal else np.sqrt(offset @ hessian @ offset) / stiffness
         centre, half = goal + 0.28 * offset, np.maximum(0.84 * np.maximum(np.abs(offset), across), 10 * least)
+        if len(shape := 1.15 * outline(problem, plane.axes)):
+            low, high = np.minimum(centre - half, shape.min(axis=0)), np.maximum(centre + half, shape.max(axis=0))
+            centre, half = (low + high) / 2, (high - low) / 2
     else:
         low, high = places.min(axis=0), places.max(axis=0)
         centre, half = (low + high) / 2, np.maximum(0.65 * (high - low), 0.1 / stiffness)

@@ -15,7 +15,8 @@ from gdviz.figures import contours
 from gdviz.figures.class_pictures import class_picture
 from gdviz.figures.data_panel import DataPicture, data_picture
 from gdviz.figures.figures import Figures, Kept
-from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker
+from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker, with_inner_legend
+from gdviz.figures.penalty import penalty_traces
 from gdviz.figures.plane import choose_frame, choose_plane
 from gdviz.figures.style import Style, plain
 from gdviz.figures.surface import Relief
@@ -79,10 +80,12 @@ class TableFigures(Figures):
         return f"<b>{title}</b><br>{'<br>'.join(lines)}{' …' * (len(terms) > 12)}"
 
     def contour_panel(self) -> Panel:
-        def trace() -> Trace:
+        def traces() -> list[Trace]:
             x, y, heights = self.ground(beyond=True)
             near = [np.abs(line - self.frame.centre[i]) <= 1.4 * self.frame.half[i] for i, line in enumerate((x, y))]
-            return contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
+            ground = contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
+            penalty = problem.surface.penalty(self.plane.weights(np.stack(np.meshgrid(x, y), axis=-1)))
+            return [ground, *penalty_traces(problem, self.plane.axes, x, y, heights - penalty)]
 
         problem, (x, y) = self.problem, self.plane.place(self.start)
         above = [start_marker(x, y, self._described("Start", self.start))]
@@ -91,8 +94,13 @@ class TableFigures(Figures):
             name = "Best found" if problem.blurred else "Optimum"
             hover = f"{self._described(name, problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
             above.append(star([x], [y], name, hover))
-        traces, note = [self.remember(self._ground_key, trace)], self._ground_note
-        return Panel("paths", "Paths down the cost", traces, self.frame.axes(self.plane.labels), note, above, "place")
+        drawn, note, axes = (
+            self.remember(self._ground_key, traces),
+            self._ground_note,
+            self.frame.axes(self.plane.labels),
+        )
+        axes = with_inner_legend(axes, "left") if len(drawn) > 1 else axes
+        return Panel("paths", "Paths down the cost", drawn, axes, note, above, "place")
 
     @lazy
     def _relief(self) -> Relief:

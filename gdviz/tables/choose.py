@@ -104,7 +104,8 @@ def _are_identifiers(values: Floats, words: str, first: bool) -> bool:
 def _target(table: Table, free: dict[str, int], likely_input: str | None) -> str | None:
     ranks = {name: rank for name, rank in free.items() if name != likely_input and _can_be_target(table, name)}
     if not ranks:
-        return None
+        few = [name for name in free if name != likely_input and 2 < len(table.glance(name).levels) <= limits.CLASSES]
+        return few[-1] if few else None
     named, last = _named(ranks, _TARGETS, last=True, worst=4), list(free)[-1]
     if ranks.get(last, 5) < 5 and len(classes := _classes(table, last)) == 2 and not _TRAIT.search(name_words(last)):
         # A table for classifying ends in its label.

@@ -12,6 +12,7 @@ _FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 def sample_path(name: str) -> Path:
     """The CSV file of the sample called `name`, such as "study" or "study.csv"."""
     samples = {path.stem: path for path in sorted(_FOLDER.glob("*.csv"))}
+    samples["species"] = samples["penguins"]  # the same table, with another question to ask of it
     path = samples.get(name.removesuffix(".csv"))
     if path is None:
         raise InputError(f"There is no sample called {name!r}. Choose one of: {', '.join(samples)}.")

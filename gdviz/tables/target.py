@@ -56,7 +56,8 @@ def encode_target(
 
 
 def _are_codes(values: Floats) -> bool:
-    return not (values % 1).any() and 2 < len(np.unique(values)) <= limits.CLASSES
+    """A few whole numbers that repeat."""
+    return not (values % 1).any() and 2 < len(np.unique(values)) <= min(limits.CLASSES, len(values) / 2)
 
 
 def likely_classes(feature: Feature, values: Floats) -> list[Notice]:

@@ -54,7 +54,11 @@ def test_the_guess_is_what_a_person_would_pick(header, columns, x, y):
         ("x,y\n5,1\n5,2\n5,4", {}, "predict “y” from.*“x” has only one value"),
         ("name,grade\nA,1\nB,5\nC,3", {}, "predict “grade” from.*“name” holds text"),
         ("id,grade\n4,1\n9,5\n2,3", {}, "To use “id” all the same, choose it as x"),
-        ("x,y\n1,a\n2,b\n3,c\n4,a\n5,b", {}, "“y” has 3 classes.*pick out one class"),
+        (
+            "x,y\n" + "".join(f"{i / 7},{'abcdefghijk'[i % 11]}\n" for i in range(33)),
+            {},
+            "“y” has 11 classes.*pick out one class",
+        ),
         ("x,y\n1,2\n3,5", {"x": ("x", "y")}, "Take the target out of x"),
     ],
 )

@@ -59,7 +59,6 @@ def test_new_rows_are_encoded_like_the_training_rows():
         ("grade", "Grade", "“grade” is the target"),
         ("name", "grade", "“name” holds identifiers"),
         ("huors", "grade", "no column “huors”.*“hours”"),
-        ("hours", "band", "“low”, “mid”, “top”"),
     ],
 )
 def test_refusals_name_the_column(x, y, words):
@@ -134,7 +133,7 @@ def test_codes_for_classes_get_an_offer_that_works(codes):
     (notice,) = race.dataset.notices
     assert "log" in notice.text
     followed = race.changed(**notice.remedy.changes).dataset
-    assert (followed.target.tolist(), followed.notices) == ((frame["y"] == codes[-1]).tolist(), ())
+    assert (followed.target.tolist(), followed.notices) == (list(map(codes.index, frame["y"])), ())
 
 
 @pytest.mark.parametrize("values", [[1, 2, 3], [1, 2, 3, 4, 5] * 3, [1.5, 2.5] * 4, [40, 60] * 4])

@@ -66,7 +66,8 @@ def test_categories_dates_many_classes_and_empty_choices(visitor):
     visitor.set("compare-x", ["day", "team"])
     assert list(visitor.expected().runs[0].coefficients) == ["day", "team=red"]
     visitor.set("compare-y", "kind")
-    assert visitor.player is None
+    assert visitor.expected().experiment.problem.several
+    assert len(visitor.player["runs"]) == 3
     visitor.set("compare-positive", "b")
     visitor.set("compare-method", [])
     assert len(visitor.player["runs"]) == 3

@@ -44,7 +44,7 @@ class _Rows:
 
     @property
     def contests(self) -> Mask:
-        return np.arange(len(self.mix))[:, None] != self.y
+        return np.asarray(np.arange(len(self.mix))[:, None] != self.y)
 
     def scores(self, u: Array) -> Array:
         z: Array = self.mix @ u.reshape(-1, len(self.basis)) @ self.basis
@@ -116,13 +116,13 @@ def softmax_optimum(objective: Objective, triangle: Array) -> tuple[Optimum | No
     mix = np.linalg.svd(np.ones((model.classes, 1)))[0][:, 1:]
     same, stacked = np.eye(model.classes - 1), np.kron(mix.T, one_stacked)
     root, flat, norms = np.kron(mix, one.root), np.kron(mix, one.flat), np.tile(one.norms, model.classes)
-    inverse = Inverse(root, np.kron(same, one.left), flat, norms)
+    inverse = Inverse(root, np.asarray(np.kron(same, one.left)), flat, norms)
     if objective.l1:
         optimum = _under_l1(objective, y, inverse, stacked, ridge)
         return optimum, optimum.weights
 
     basis = one.root[1:].T @ objective.table[:, :-1].T + one.root[:1].T
-    rows = _Rows(mix, basis, y, np.kron(same, one.root.T @ (ridge[:, None] * one.root)))
+    rows = _Rows(mix, basis, y, np.asarray(np.kron(same, one.root.T @ (ridge[:, None] * one.root))))
     u, hessian = _newton(rows, np.eye(root.shape[1]))
     if not objective.l2 and rows.margins(u)[rows.contests].min() > solvers.CLEAR_MARGIN:
         return None, root @ u

@@ -151,6 +151,8 @@ def test_every_export_has_every_class(x):
     result = penguins(*x, holdout=0.2)
     assert "Batch probability of Gentoo" in result.predictions()
     assert f"coef_{BILL} (Chinstrap)" in result.history()
-    assert results_html(result.experiment).count("<b>") == 3 * 2 * (1 + bool(result.optimum))  # classes, parts, answers
+    assert results_html(result.experiment).count("<strong>") == 3 * 2 * (
+        1 + bool(result.optimum)
+    )  # classes, parts, answers
     assert "Chinstrap" in result.to_html()
-    assert np.sum(result.to_dict()["optimum"]["confusion"]) == result.experiment.problem.rows
+    assert np.sum(result.to_dict()["runs"][0]["confusion"]) == result.experiment.problem.rows

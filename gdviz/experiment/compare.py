@@ -1,5 +1,6 @@
 """Methods and optimizers, side by side on one table."""
 
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, Self
 
@@ -15,18 +16,21 @@ from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
 from gdviz.experiment.race import Race, make_plan
 from gdviz.lazy import lazy
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 from gdviz.problems.method import Method
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.causes import even_batch_size
+from gdviz.problems.table.facts import FarRow
+from gdviz.problems.table.far_rows import far_rows
 from gdviz.problems.table.problem import TableProblem
 from gdviz.problems.table.softmax import SoftmaxProblem
 from gdviz.settings import METHODS, CompareSettings
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.dataset import Dataset, make_dataset
 from gdviz.tables.design import make_design
+from gdviz.tables.structure.account import skipping
 from gdviz.tables.table import ReadOptions, Table
-from gdviz.text import count
+from gdviz.text import count, listed
 
 _DATASET = ("x", "y", "missing", "positive", "category", "where", "intercept")
 _DESIGN = (*_DATASET, "degree", "interactions", "holdout", "standardize")
@@ -201,7 +205,26 @@ class Comparison(Race[CompareSettings, Line]):
         return []
 
     def changed(self, **changes: Any) -> Self:
-        return type(self)(self.table, self.settings.changed(**changes), self)
+        settings = self.settings.changed(**changes)
+        table = (
+            self.table if settings.skip_rows == self.settings.skip_rows else skipping(self.table, settings.skip_rows)
+        )
+        return type(self)(table, settings, self)
+
+    def reshapings(self, index: int) -> Iterator[Remedy]:
+        if not (far := self.runs[index].fact(FarRow)):
+            return
+        for lines in far_rows(self.problem.design):
+            named = [str(line) for line in lines]
+            which = (
+                f"line{'s' * (len(lines) > 1)} {listed(named)}"
+                if len(lines) <= 3
+                else f"the {len(lines)} farthest rows"
+            )
+            yield Remedy(f"Leave out {which}", {"skip_rows": (*self.settings.skip_rows, *named)})
+        for remedy in (notice.remedy for notice in self.dataset.notices if notice.remedy):
+            if isinstance(x := remedy.changes.get("x"), tuple) and far.name not in x:
+                yield Remedy(remedy.label, {"x": x, "start": None})
 
     @lazy
     def optimum(self) -> Line | None:

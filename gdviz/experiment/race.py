@@ -1,7 +1,7 @@
 """A race: several methods on one problem, from one start, each at its own rate. Or one method, at several."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -11,7 +11,7 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import AnswerType, Problem
 from gdviz.settings import RateChoice, Settings
@@ -60,6 +60,10 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
     def describe_run(self, index: int) -> dict[str, Any]:
         """The JSON's keys for where a run ended."""
         return self.runs[index].answer.to_dict()
+
+    def reshapings(self, index: int) -> Iterator[Remedy]:
+        """Changes to the data that might cure this run at the rate that it has, the slightest first."""
+        return iter(())
 
     def _line_up(self, methods: Iterable[Method[AnswerType]], earlier: "Race[Any, AnswerType] | None") -> None:
         """Enter these methods, or the earlier race's own where they are the same, since those know their limits."""

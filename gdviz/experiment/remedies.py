@@ -1,6 +1,7 @@
 """One click that gives a run a better verdict. Each suggestion is tried, as a race of its own, before it is offered."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from gdviz.engine.descent import LANES
@@ -15,6 +16,28 @@ _OVERHEAD_SECONDS = 1e-3  # of any race, however small
 
 
 def remedies(race: Race[Any, Any], index: int) -> tuple[Remedy, ...]:
+    """A change to the data asks another question of it, so it is only ever offered after a change to the descent."""
+    first = _to_the_descent(race, index)
+    return (first[0], other) if first and (other := _to_the_data(race, index)) else first
+
+
+def _to_the_data(race: Race[Any, Any], index: int) -> Remedy | None:
+    """The first change to the data after which this run is usable at the rate that it has."""
+    seconds = _urgent_seconds(race.runs[index])
+    for remedy in race.reshapings(index):
+        if (seconds := seconds - _effort(race, index, remedy)) < 0:
+            break
+        with suppress(InputError):
+            if race.changed(**remedy.changes).run(index).verdict.usable:
+                return remedy
+    return None
+
+
+def _urgent_seconds(run: Run[Any]) -> float:
+    return max(5 * QUICK_SECONDS, 3.5 * run.method.effort())
+
+
+def _to_the_descent(race: Race[Any, Any], index: int) -> tuple[Remedy, ...]:
     """Up to two changes after which this run is usable, and better than it is now.
 
     Failing that, the one that helps most. Where the job is too large to try any that helps, the likeliest, marked so.
@@ -22,7 +45,7 @@ def remedies(race: Race[Any, Any], index: int) -> tuple[Remedy, ...]:
     run = race.runs[index]
     wanted = 2 if run.verdict in (Verdict.NOISY, Verdict.OSCILLATING) else 1
     urgent = run.verdict.failed or run.verdict is Verdict.OVERFITTING
-    seconds = max(5 * QUICK_SECONDS, 3.5 * run.method.effort()) if urgent else 1.5 * QUICK_SECONDS
+    seconds = _urgent_seconds(run) if urgent else 1.5 * QUICK_SECONDS
     cures: dict[str, Remedy] = {}
     helps: list[tuple[Run[Any], Remedy]] = []
     untried: list[Remedy] = []

@@ -37,6 +37,11 @@ class Step:
         return _turns(self.method) > 1
 
     @property
+    def free(self) -> list[int]:
+        """The parameters that descent moves: all but an intercept that is held at 0."""
+        return np.flatnonzero(self.method.problem.objective.free).tolist()
+
+    @property
     def sampled(self) -> bool:
         """Whether it looked at only some of a table's rows."""
         return self.method.plan.stochastic and not self.in_turn

@@ -20,6 +20,7 @@ def contents(race: Comparison | Exploration) -> str:
     which = f"{'a sample of ' * (len(race.problem.shown_rows) < race.problem.rows)}the {rows} used"
     return (
         f"It holds the runs, their results, the settings, and the values of {listed(names)} in {which}."
+        f"{' It holds the filters as you typed them.' * bool(race.settings.where)}"
         " It holds no other column, and not the name of the table's file or sheet."
     )
 

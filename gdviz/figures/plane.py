@@ -1,5 +1,6 @@
 """The plane of weights that a model's contours are drawn over, and the part of it to show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.experiment.compare import Comparison
 from gdviz.figures.contours import Frame
+from gdviz.figures.panel import padded
 from gdviz.figures.penalty import outline
 from gdviz.problems.table.problem import TableProblem
 
@@ -29,6 +31,21 @@ class Plane:
 
     def weights(self, places: Array) -> Array:
         return self.origin + places @ self.axes
+
+
+@dataclass(frozen=True, eq=False)
+class Section(Plane):
+    """For a model with one weight. Its second axis is the cost, and so a path runs along the cost's own curve."""
+
+    cost: Callable[[Array], Array]
+
+    def place(self, weights: Array) -> Array:
+        places = super().place(weights)
+        places[..., 1] = self.cost(np.atleast_2d(weights)).reshape(places.shape[:-1])
+        return places
+
+    def heights(self, x: Array) -> Array:
+        return self.cost(self.origin + np.ravel(x)[:, None] * self.axes[0])
 
 
 def weight_names(problem: TableProblem) -> list[str]:
@@ -60,7 +77,8 @@ def _guides(race: Comparison) -> list[Array]:
 def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Array]:
     """The plane, and the places in it that the frame must hold."""
     problem, start = race.problem, np.array(race.methods[0].plan.start)
-    main = len(start) > 2 and (not problem.linear or choice == (MAIN,) or (problem.several and not choice))
+    free = np.flatnonzero(problem.objective.free)
+    main = len(free) > 2 and (not problem.linear or choice == (MAIN,) or (problem.several and not choice))
     guides = _guides(race) if main or problem.optimum is None else []
     if problem.optimum:
         anchor = problem.optimum.weights
@@ -68,7 +86,11 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         ends = np.array([path[-1] for path in guides])
         anchor = ends[problem.cost(ends).argmin()]
     through = "the optimum" if problem.optimum else "the best end"
-    if main:
+    plane: Plane
+    if len(free) == 1:
+        axes = np.outer([1.0, 0.0], problem.objective.free)
+        plane = Section(np.zeros(len(start)), axes, anchor, (_label(problem, free[0]), "cost"), "", problem.cost)
+    elif main:
         # Evenly along each path, so that a long hover at the end does not outvote the journey.
         spread = np.vstack([path[np.unique(np.geomspace(1, len(path), 30).astype(int)) - 1] for path in guides])
         axes = np.linalg.svd(np.vstack([spread - anchor, np.zeros((2, len(start)))]), full_matrices=False)[2][:2]
@@ -77,7 +99,7 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         plane = Plane(anchor, axes, anchor, labels, f"slice through {through}")
     else:
         names = weight_names(problem)
-        pair = [names.index(name) for name in choice if name in names]
+        pair = [names.index(name) for name in choice if name in names and names.index(name) in free]
         if len(pair) != 2:
             journey = np.abs(start - anchor) * np.sqrt(_gram(problem).diagonal())
             if problem.optimum and problem.optimum.separation:  # such a weight's place in the optimum is arbitrary
@@ -87,17 +109,38 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
                 journey[problem.model.penalised == 0] = -2.0
                 if len(dropped := slopes[anchor[slopes] == 0]) < len(slopes):
                     journey[dropped[:1]] = np.inf
-            pair = sorted(np.argsort(-journey, kind="stable")[:2].tolist())
+            pair = sorted(free[np.argsort(-journey[free], kind="stable")[:2]].tolist())
         axes = np.eye(len(start))[pair]
-        note = f"slice through {through}" if len(start) > 2 else ""
+        note = f"slice through {through}" if len(free) > 2 else ""
         plane = Plane(
             anchor - anchor @ axes.T @ axes, axes, anchor, (_label(problem, pair[0]), _label(problem, pair[1])), note
         )
     return plane, plane.place(np.vstack([start, anchor, *(guides if problem.optimum is None else [])]))
 
 
+def _frame_on_a_curve(race: Comparison, section: Section, x: Array, zoom: bool) -> Frame:
+    """`x` holds the start, the goal and any guides. A step at the limit lands as far beyond the goal as it began."""
+    problem, goal = race.problem, x[1]
+    if zoom:
+        x = section.place(_calm_ends(race, section))[:, 0]
+    stiffness = problem.surface.scale * float(section.axes[0] @ problem.gram @ section.axes[0])
+    half = 1.3 * max(
+        np.abs(x - goal).max(), 1e-7 * abs(goal), (1 if zoom else 10) * np.sqrt(2 * problem.tolerance / stiffness)
+    )
+    low, high = padded(section.heights(goal + half * np.linspace(-1, 1, 41)), 0.06)
+    return Frame((float(goal - half), low), (float(goal + half), high), False)
+
+
+def _calm_ends(race: Comparison, plane: Plane) -> Array:
+    """The anchor, and the last stretch of each run that has arrived."""
+    calm = [run for run in race.runs if run.verdict in ("noisy", "converged")]
+    return np.vstack([plane.anchor, *(run.history.weights[run.history.updates >= 0.7 * run.updates] for run in calm)])
+
+
 def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> Frame:
     """It holds the start and the optimum, with room to overshoot. Only zooming makes it depend on the runs."""
+    if isinstance(plane, Section):
+        return _frame_on_a_curve(race, plane, places[:, 0], zoom)
     problem, goal = race.problem, places[1]
     if problem.optimum and not problem.optimum.separation:
         hessian = plane.axes @ problem.optimum.hessian @ plane.axes.T
@@ -109,9 +152,7 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
     least = np.maximum(1e-7 * np.abs(goal), np.sqrt(2 * problem.tolerance / problem.surface.scale) / stiffness)
 
     if zoom:
-        calm = [run for run in race.runs if run.verdict in ("noisy", "converged")]
-        ends = [run.history.weights[run.history.updates >= 0.7 * run.updates] for run in calm]
-        reach = np.abs(plane.place(np.vstack([plane.anchor, *ends])) - goal).max(axis=0)
+        reach = np.abs(plane.place(_calm_ends(race, plane)) - goal).max(axis=0)
         centre, half = goal, 1.3 * np.maximum(reach, least)
     elif problem.optimum:
         offset = places[0] - goal

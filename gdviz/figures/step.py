@@ -11,6 +11,7 @@ from gdviz.experiment.step import Step
 from gdviz.figures.contours import Frame, contour_trace
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.panel import Panel, Trace, padded, scatter, star, within_reach
+from gdviz.figures.plane import Section
 from gdviz.figures.step_rows import rows_panel
 from gdviz.figures.style import Style
 from gdviz.figures.table_figures import TableFigures
@@ -176,13 +177,13 @@ class _Ground:
         frame, above = _holding(figures.frame, ends), []
         if isinstance(figures, FunctionFigures):
             above = [trace for trace in figures.ground_panel().above if trace["name"] != "Start"]
-        elif figures.problem.optimum and len(step.before) == 2:
+        elif figures.problem.optimum and len(step.free) == 2:
             goal = figures.plane.place(figures.problem.optimum.weights)
             above = [star(goal[:1], goal[1:], "Optimum", "The optimum for all the rows")]
         moves = _visible_moves(self.arrows, frame, self.place)
         traces = [*self._contours(frame, self.place, False), *above, *moves, _here(self.place)]
         title, note = ("The batch's contours", "over those of all rows") if step.sampled else ("Where it is", "")
-        if len(step.before) > 2:
+        if len(step.free) > 2:
             note = "a slice through this step"
         x, y = (label if len(label) <= _LONGEST_LABEL else self._short_label(i) for i, label in enumerate(self.labels))
         return Panel("where", title, traces, _axes(frame, (x, y)), note, width=0.92)
@@ -209,10 +210,15 @@ def _close_up(step: Step, ground: list[Trace], arrows: list[_Arrow], frame: dict
     )
 
 
-def _on_a_curve(figures: FunctionFigures, step: Step, style: Style) -> list[Panel]:
-    name, value, slope, (before, after) = symbol(figures, 0), figures.formula.value_at, step.gradient[0], step.costs
-    arrows = _arrows(step, style, np.array([[1.0], [0.0]]), float(figures.frame.half[0]) / 10)
-    place, move = np.array([step.before[0], before]), float(step.move[0])
+def _on_a_curve(step: Step, style: Style, frame: Frame, value: Height, labels: tuple[str, str, str]) -> list[Panel]:
+    """For one moving parameter. `labels` name it, the height over it, and that height for short."""
+    (name, height, short), (j,), (before, after) = labels, step.free, step.costs
+    arrows = _arrows(step, style, np.outer([1.0, 0.0], np.eye(len(step.before))[j]), float(frame.half[0]) / 10)
+    place, move, slope = (
+        np.array([step.before[j], before]),
+        float(step.move[j]),
+        (step.full_gradient if step.sampled else step.gradient)[j],
+    )
     dashes = {"color": style.colour, "width": 1.8, "dash": "dash"}
 
     def curve(frame: Frame, origin: Array) -> list[Trace]:
@@ -228,15 +234,12 @@ def _on_a_curve(figures: FunctionFigures, step: Step, style: Style) -> list[Pane
         landing = origin + np.array([move, after - before])
         return [*traces, scatter(landing[:1], landing[1:], "after the step", marker=ball, hoverinfo="name")]
 
-    ends = np.array([place, [step.after[0], after if abs(after) < _FARTHEST else before]])
-    frame = figures.frame
+    ends = np.array([place, [step.after[j], after if abs(after) < _FARTHEST else before]])
     if (np.abs(ends - frame.centre) > frame.half).any():
         x, y = (padded(np.r_[ends[:, i], frame.low[i], frame.high[i]]) for i in (0, 1))
         frame = Frame((x[0], y[0]), (x[1], y[1]), False)
     moves = _visible_moves(arrows, frame, place)
-    where = Panel(
-        "where", "Where it is", [*curve(frame, place), *moves, _here(place)], _axes(frame, (name, f"f({name})"))
-    )
+    where = Panel("where", "Where it is", [*curve(frame, place), *moves, _here(place)], _axes(frame, (name, height)))
 
     heads = [0.0, *(arrow.head[0] for arrow in arrows)]
     left, right = padded(heads, 0.15)
@@ -248,8 +251,8 @@ def _on_a_curve(figures: FunctionFigures, step: Step, style: Style) -> list[Pane
         lift = np.array([0.0, lifts.get(arrow.name, -0.07 * (arrow.name != "step" and len(arrows) > 2)) * (high - low)])
         arrows[i] = replace(arrow, tail=arrow.tail + lift, head=arrow.head + lift)
     near = Frame((left, low), (right, high), False)
-    labels = f"change in {name}", "change in f"
-    return [where, _close_up(step, curve(near, np.zeros(2)), arrows, _axes(near, labels))]
+    changes = f"change in {name}", f"change in {short}"
+    return [where, _close_up(step, curve(near, np.zeros(2)), arrows, _axes(near, changes))]
 
 
 @np.errstate(all="ignore")
@@ -258,7 +261,11 @@ def step_panels(figures: TableFigures | FunctionFigures, step: Step, style: Styl
     panels = []
     if (np.abs([step.before, step.move, step.momentum]) < _FARTHEST).all() and np.isfinite(step.costs[0]):
         if isinstance(figures, FunctionFigures) and figures.flat:
-            panels = _on_a_curve(figures, step, style)
+            name = symbol(figures, 0)
+            panels = _on_a_curve(step, style, figures.frame, figures.formula.value_at, (name, f"f({name})", "f"))
+        elif isinstance(figures, TableFigures) and isinstance(figures.plane, Section):
+            labels = symbol(figures, step.free[0]), "cost on all rows", "cost"
+            panels = _on_a_curve(step, style, figures.frame, figures.plane.heights, labels)
         else:
             ground = _Ground(figures, step, style)
             panels = [ground.overview(), ground.close_up()]

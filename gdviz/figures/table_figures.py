@@ -17,7 +17,7 @@ from gdviz.figures.data_panel import DataPicture, data_picture
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker, with_inner_legend
 from gdviz.figures.penalty import penalty_traces
-from gdviz.figures.plane import choose_frame, choose_plane
+from gdviz.figures.plane import Section, choose_frame, choose_plane
 from gdviz.figures.style import Style, plain
 from gdviz.figures.surface import Relief
 from gdviz.lazy import lazy
@@ -56,7 +56,12 @@ class TableFigures(Figures):
 
     @property
     def views(self) -> dict[str, bool]:
-        return ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
+        views = ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
+        return {name: on for name, on in views.items() if name != "surface" or not isinstance(self.plane, Section)}
+
+    @property
+    def in_relief(self) -> bool:
+        return self.view.surface and not isinstance(self.plane, Section)
 
     def start_at(self, x: float, y: float) -> tuple[float, ...]:
         """Only the plane's two directions change, and the numbers stay short enough to read in a link."""
@@ -81,6 +86,9 @@ class TableFigures(Figures):
 
     def contour_panel(self) -> Panel:
         def traces() -> list[Trace]:
+            if isinstance(self.plane, Section):
+                x = np.linspace(self.frame.low[0], self.frame.high[0], 201)
+                return [scatter(x, self.plane.heights(x), line={"color": "@muted", "width": 3}, hoverinfo="x+y")]
             x, y, heights = self.ground(beyond=True)
             near = [np.abs(line - self.frame.centre[i]) <= 1.4 * self.frame.half[i] for i, line in enumerate((x, y))]
             ground = contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
@@ -192,7 +200,8 @@ class TableFigures(Figures):
         terms = [f" %{{customdata[{3 + j}]:+.{digits[j]}~g}} × {plain(name, 40)}" for j, name in enumerate(names)]
         terms += [" + …"] * (len(digits) > _HOVER_TERMS)
         terms += [f"<br>with {plain(notation.dates, 90)}"] * bool(notation.dates)
-        return f"{hover}<br>{plain(notation.left, 40)} = %{{customdata[2]:.{first}~g}}{''.join(terms)}"
+        intercept = f" %{{customdata[2]:.{first}~g}}" * self.problem.objective.intercept
+        return f"{hover}<br>{plain(notation.left, 40)} ={intercept}{''.join(terms)}"
 
     def _held_out_marks(self, run: Run[Any], style: Style, history: History, clock: Array) -> list[Mark]:
         """The held-out cost, and a marker that appears where it turned, if the run overfits."""

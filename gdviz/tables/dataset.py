@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -20,10 +21,12 @@ from gdviz.tables.columns.dates import DAY
 from gdviz.tables.derived import Derived, Logarithm, name_of, resolve
 from gdviz.tables.features import Feature
 from gdviz.tables.rows import choose_rows
+from gdviz.tables.skew import log_offers
 from gdviz.tables.table import LeftOut, Table
 from gdviz.tables.target import encode_target, likely_classes
 
 _GLANCE = 1000
+_MOST_LOG_OFFERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,6 +181,8 @@ def make_dataset(
     target, classes = encode_target(features[y], values(y), positive, classify)
     if classes is None:
         notices += likely_classes(features[y], target)
+    offers = (offer for name in (y, *x) for offer in log_offers(features[name], values(name), x, y))
+    notices += islice(offers, _MOST_LOG_OFFERS)
     names = tuple(name for feature in inputs for name in feature.names)
     widest = max(inputs, key=lambda feature: len(feature.names))
     _check_size(len(lines), len(names), f" {quote(widest.name)} makes {len(widest.names)}." * bool(widest.levels))

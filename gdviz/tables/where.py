@@ -90,7 +90,7 @@ class _Reader:
     def condition(self, part: _Part, depth: int) -> Floats:
         if depth > DEEPEST:
             raise InputError("It is nested too deeply.")
-        for joint, combine in ((r"\bor\b|\|\|", np.maximum), (r"\band\b|&&?", np.minimum)):
+        for joint, combine in ((r"\bor\b|\|\||(?<=\))\s*\|(?=\s*\()", np.maximum), (r"\band\b|&&?", np.minimum)):
             if len(parts := part.split(joint)) > 1:
                 return reduce(combine, (self.condition(each, depth + 1) for each in parts))
         if found := re.match(r"not\b", part.masked, re.IGNORECASE):

@@ -53,11 +53,14 @@ class Replay:
         self.raw, y = frame[self.names].to_numpy(float), frame.y.to_numpy(float)
         train = self.raw[~self.held]
         self.mean, self.deviation = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
-        self.centre, self.spread = (self.mean, self.deviation) if settings.standardize else (0 * self.mean, 1.0)
+        sizes = np.where(train.any(axis=0), np.sqrt((train**2).mean(axis=0)), 1)
+        centre, spread = (self.mean, self.deviation) if settings.intercept else (0 * self.mean, sizes)
+        self.standardized = np.c_[np.full(len(train), float(settings.intercept)), (train - centre) / spread]
+        self.centre, self.spread = (centre, spread) if settings.standardize else (0 * centre, 1.0)
         self.classifies = settings.cost in ("log", "hinge")
         if settings.hidden and not self.classifies:
             y = (y - y[~self.held].mean()) / y[~self.held].std()
-        x = np.c_[np.ones(len(y)), (self.raw - self.centre) / self.spread]
+        x = np.c_[np.full(len(y), float(settings.intercept)), (self.raw - self.centre) / self.spread]
         self.x, self.y, self.test_x, self.test_y = x[~self.held], y[~self.held], x[self.held], y[self.held]
         self.scale = len(self.y) if settings.cost == "half-sse" else 1
         self.loss, self.slope = LOSSES[settings.cost]

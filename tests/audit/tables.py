@@ -114,15 +114,16 @@ def _far_row(fact, replay):
 
 def _unscaled(fact, replay):
     raw = replay.raw[~replay.held]
-    scaled = np.c_[replay.x[:, 0], (raw - replay.mean) / replay.deviation]
+    scaled = replay.standardized
     now, then = (np.linalg.eigvalsh(_hessian(replay, x))[-1] for x in (replay.x, scaled))
     size = np.sqrt(np.mean(raw[:, replay.names.index(fact.name)] ** 2))
     return same(fact.size, size) and math.isclose(fact.ratio, now / then, rel_tol=0.01)
 
 
 def _unstandardized(fact, replay):
-    scaled = np.c_[replay.x[:, 0], (replay.raw[~replay.held] - replay.mean) / replay.deviation]
-    known = fact.ratio is None or same(fact.ratio, np.linalg.cond(_hessian(replay, scaled)))
+    scaled = replay.standardized
+    first = int(not replay.settings.intercept)
+    known = fact.ratio is None or same(fact.ratio, np.linalg.cond(_hessian(replay, scaled)[first:, first:]))
     return known and not replay.settings.standardize
 
 

@@ -11,12 +11,13 @@ from gdviz.errors import InputError
 from gdviz.tables.samples import sample_path
 
 FOLDER = sample_path("study").parent
+REAL = ("penguins", "gpa")
 
 
 def test_the_script_reproduces_every_simulated_table(tmp_path):
     runpy.run_path(str(FOLDER / "make_samples.py"))["write_all"](tmp_path)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert made == {path.name: path.read_text() for path in FOLDER.glob("*.csv") if path.stem != "penguins"}
+    assert made == {path.name: path.read_text() for path in FOLDER.glob("*.csv") if path.stem not in REAL}
 
 
 def test_the_readme_names_every_table():

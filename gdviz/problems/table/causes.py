@@ -23,12 +23,11 @@ from gdviz.problems.table.facts import (
     Unstandardized,
     Valley,
 )
+from gdviz.problems.table.far_rows import FAR_OUT
 from gdviz.problems.table.judge import FLAT, in_valley
 
 if TYPE_CHECKING:
     from gdviz.problems.table.problem import TableProblem
-
-_FAR_OUT = 4  # standard deviations
 
 
 def even_batch_size(rows: int, near: int) -> int:
@@ -44,18 +43,21 @@ def has_short_batch(problem: TableProblem, plan: Plan) -> bool:
     return 3 * plan.last_batch <= plan.batch_size and not problem.objective.cost.summed
 
 
-def _moments(problem: TableProblem) -> tuple[Array, Array, Array]:
-    """The inputs' means, standard deviations and correlations. Below the QR's first row, the columns are centred."""
-    centred = problem.surface.triangle[1:, 1:-1]
-    deviations = np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
-    return problem.gram[0, 1:], deviations, (centred / deviations).T @ (centred / deviations)
+def _correlations(problem: TableProblem) -> Array:
+    """The mean products of the inputs once they are standardized: their correlations, if there is an intercept.
+
+    Below the QR's first row, the columns are centred.
+    """
+    columns = problem.surface.triangle[int(problem.objective.intercept) :, 1:-1]
+    columns = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+    return np.asarray(columns.T @ columns)
 
 
 def of_steepness(problem: TableProblem, plan: Plan) -> Iterator[Fact]:
     """What makes a squared cost steep, if one thing stands out."""
     if not problem.surface.least_squares:
         return
-    design, (means, deviations, correlations) = problem.design, _moments(problem)
+    design, correlations = problem.design, _correlations(problem)
     penalty = problem.objective.l2 / problem.surface.scale
     standardized = problem.objective.cost.curvature * max(float(np.linalg.eigvalsh(correlations)[-1]), 1.0) + penalty
     if penalty > 0.5 * problem.steepest():
@@ -65,8 +67,10 @@ def of_steepness(problem: TableProblem, plan: Plan) -> Iterator[Fact]:
         yield Unscaled(design.names[sizes.argmax()], float(sizes.max()), ratio)
     elif plan.stochastic and design.powers.max() == 1:
         row = problem.longest_row[0]
-        out = np.abs(problem.objective.table[row, :-1] - means) / deviations
-        if _FAR_OUT <= out.max() <= np.sqrt(problem.rows):
+        inputs = problem.objective.table[:, :-1]
+        deviations = np.maximum(np.linalg.norm(problem.surface.triangle[1:, 1:-1], axis=0), 1e-300)
+        out = np.abs(inputs[row] - np.ones(len(inputs)) @ inputs / len(inputs)) / deviations
+        if FAR_OUT <= out.max() <= np.sqrt(problem.rows):
             at = int(design.rows[row])
             yield FarRow(at + 1, int(design.dataset.lines[at]), design.names[out.argmax()], float(out.max()))
 
@@ -102,11 +106,11 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
     yield Valley(ratio)
     plain = problem.design.powers.max() == 1
     if not problem.design.standardized:
-        flattest, steepest = np.linalg.eigvalsh(_moments(problem)[2])[[0, -1]].tolist()
+        flattest, steepest = np.linalg.eigvalsh(_correlations(problem))[[0, -1]].tolist()
         known = plain and problem.surface.quadratic and not problem.objective.l2 and steepest < flattest * ratio / 2
         yield Unstandardized(steepest / flattest if known else None)
-    elif problem.model.inputs > 1 and plain:
+    elif problem.model.inputs > 1 and plain and problem.objective.intercept:
         to_go = np.abs(offset).reshape(-1, len(problem.gram)).max(axis=0)[1:]
         first, second = sorted(np.argsort(-to_go)[:2].tolist())
-        if abs(correlation := float(_moments(problem)[2][first, second])) >= 0.9:
+        if abs(correlation := float(_correlations(problem)[first, second])) >= 0.9:
             yield Correlated((problem.design.names[first], problem.design.names[second]), correlation)

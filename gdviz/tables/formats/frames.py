@@ -15,7 +15,7 @@ from gdviz.errors import InputError
 from gdviz.tables.cells import Integers, Text, stored
 from gdviz.tables.columns.as_times import may_be_dates
 from gdviz.tables.columns.column import Column
-from gdviz.tables.structure.account import Account
+from gdviz.tables.structure.account import skipping
 from gdviz.tables.structure.grid import check_size
 from gdviz.tables.structure.layout import find_pattern, unique_names
 from gdviz.tables.structure.skipped_rows import keep_observations
@@ -45,7 +45,7 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     )
     table = Table(cells, lines, found, labels=labels, source=series)
     if all(isinstance(column, Column) for column in cells.values()):  # No row has a label.
-        return Account(table, np.zeros(table.rows, bool)).close() if options.skip_rows else table
+        return skipping(table, options.skip_rows) if options.skip_rows else table
     return keep_observations(table, find_pattern(table.text(0, 40)))
 
 

@@ -98,6 +98,12 @@ class Account:
         self.note(places, f"Line {first} {why}. {kept}; to leave out {these}, add {span} to skip_rows.", True, remedy)
 
 
+def skipping(table: Table, skip_rows: tuple[str, ...]) -> Table:
+    """A table that has been read already, without these lines."""
+    asked = replace(table, options=replace(table.options, skip_rows=skip_rows))
+    return Account(asked, np.zeros(table.rows, bool)).close()
+
+
 def _among(lines: Integers, spans: Sequence[str]) -> Mask:
     found = np.zeros(len(lines), bool)
     for first, _, last in (span.partition("-") for span in spans):

@@ -2,6 +2,7 @@
 
 import html
 from functools import partial
+from itertools import compress
 
 import streamlit as st
 
@@ -53,10 +54,9 @@ def table_control(state: TableState, table: Table | None, name: str) -> None:
     elif name == "method":
         control(state, name, on_change=lambda chosen: _compare_methods(state, chosen))
     elif name == "plane":
-        if race and race.problem.linear and race.problem.model.parameters > 2:
-            control(
-                state, name, [*weight_names(race.problem), MAIN], on_change=lambda chosen: _choose_plane(state, chosen)
-            )
+        if race and race.problem.linear and race.problem.objective.free.sum() > 2:
+            names = compress(weight_names(race.problem), race.problem.objective.free)
+            control(state, name, [*names, MAIN], on_change=lambda chosen: _choose_plane(state, chosen))
     else:
         control(state, name)
 
@@ -81,14 +81,26 @@ def _model_controls(state: TableState, table: Table | None) -> None:
     settings = state.settings
     conditional = {
         "huber_delta": bool(settings.cost and COSTS[settings.cost].uses_delta),
+        "interactions": settings.interactions or len(settings.x) > 1,
         "activation": bool(settings.hidden),
     }
-    for name in ("cost", "huber_delta", "degree", "hidden", "activation", "l2", "l1", "holdout"):
+    for name in (
+        "cost",
+        "huber_delta",
+        "degree",
+        "interactions",
+        "intercept",
+        "hidden",
+        "activation",
+        "l2",
+        "l1",
+        "holdout",
+    ):
         if conditional.get(name, True):
             control(state, name)
     if (
         table
-        and settings.y
+        and settings.y in table.cells
         and settings.positive is None
         and table.kind(settings.y) == "number"
         and (len(classes := table.categories(settings.y)) > 1)
@@ -116,6 +128,9 @@ def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
     if (columns := drawer("Columns", f"compare-{'own-' * own}columns", expanded=own)).open:
         with columns:
             place("x", "y")
+            if table and (more := drawer("Rows and categories", "compare-shaping")).open:
+                with more:
+                    data_controls.shaping_controls(state, table)
     place("epochs", "batch_size", "standardize")
     if (model := drawer("Model", "compare-model")).open:
         with model:

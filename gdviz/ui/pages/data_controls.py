@@ -1,11 +1,14 @@
 """Choosing a table and its columns."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import streamlit as st
 
 from gdviz.errors import InputError
+from gdviz.notices import Notice
 from gdviz.tables.choose import guess_columns
+from gdviz.tables.derived import name_of, quoted
 from gdviz.tables.table import Table
 from gdviz.ui.state.source import OWN, PASTED
 from gdviz.ui.state.states import READING, TableState
@@ -89,17 +92,38 @@ def settle_columns(state: TableState, table: Table) -> None:
 
 
 def column_control(state: TableState, table: Table, name: str) -> None:
+    """The pickers for x and y take a typed formula too. One that cannot be read changes nothing."""
     settings = state.settings
+
+    def choose(x: Sequence[str], y: str | None) -> None:
+        try:
+            y = y and name_of(table, y)
+            x = [own for own in (name_of(table, text) for text in x) if own != y]
+        except InputError as error:
+            state.notices = [Notice(str(error), warning=True)]
+        else:
+            state.change(x=x, y=y)
+
     if name == "x":
-        control(state, "x", [column for column in table.columns if column != settings.y])
+        columns = [column for column in table.columns if column != settings.y]
+        control(state, "x", columns, on_change=lambda x: choose(x, settings.y), typed=True)
         return
-
-    def choose(y: str) -> None:
-        state.change(y=y, x=[column for column in settings.x if column != y])
-
-    control(state, "y", table.columns, on_change=choose)
-    if settings.y is not None and (settings.positive is not None or _has_many_classes(table, settings.y)):
+    control(state, "y", table.columns, on_change=lambda y: choose(settings.x, y), typed=True)
+    if settings.y in table.cells and (settings.positive is not None or _has_many_classes(table, settings.y)):
         control(state, "positive", table.categories(settings.y))
+
+
+def shaping_controls(state: TableState, table: Table) -> None:
+    """What else can be done to the columns and the rows, under the pickers."""
+    settings = state.settings
+    numbers = [
+        name for name in (*settings.x, settings.y) if name and name in table.cells and table.kind(name) == "number"
+    ]
+    st.caption(
+        f"Either can be a typed formula, such as {literal(f'log({quoted(numbers[0])})') if numbers else 'log(x)'}."
+    )
+    control(state, "category", list(dict.fromkeys([*numbers, *settings.category])))
+    control(state, "where")
 
 
 def _has_many_classes(table: Table, column: str) -> bool:

@@ -36,7 +36,7 @@ class BrowserTab:
         if (token := str(report.get("token"))) != self.token:
             self._resume(token, duplicate=bool(report.get("duplicate")), had_work=bool(report.get("hadWork")))
         query, table = parse_qs(str(report.get("link")).lstrip("?"), keep_blank_values=True), report.get("table")
-        if query != self.session.query() or table not in (None, self._table()):
+        if query != self.session.address() or table not in (None, self._table()):
             self.session.open_link(query, table if isinstance(table, str) else None)
         self._heard, self._written = report.get("id"), None
 
@@ -69,7 +69,7 @@ class BrowserTab:
 
         Nothing is written without a change, since Back reruns the page before it is reported.
         """
-        query = self.session.query()
+        query = self.session.address()
         if self._written not in (None, query):
             st.query_params.from_dict(query)
         self._written = query
@@ -78,7 +78,7 @@ class BrowserTab:
         """What tab.js needs to know after each run."""
         session = self.session
         about = {"token": self.token, "hadWork": session.exceeds_link, "heard": self._heard}
-        return about | {"link": urlencode(session.query(), doseq=True), "table": self._table()}
+        return about | {"link": urlencode(session.address(), doseq=True), "table": self._table()}
 
 
 def current_tab() -> BrowserTab:

@@ -5,6 +5,7 @@ from copy import copy
 from gdviz.notices import Notice
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.page_state import Query
+from gdviz.ui.state.source import OWN
 from gdviz.ui.state.states import AnyState, FunctionState, TableState
 
 PAGES = {"compare": "Compare", "functions": "Functions", "lessons": "Lessons"}
@@ -70,6 +71,11 @@ class Session:
         page = {} if self.page == "compare" else {"page": [self.page]}
         show = {} if self.shown_controls is None else {"show": [",".join(self.shown_controls) or "none"]}
         return page | self._linked.query() | show
+
+    def address(self) -> dict[str, list[str]]:
+        """The link that the browser shows, and keeps in its history. A filter may quote the visitor's own cells."""
+        query = self.query()
+        return {name: texts for name, texts in query.items() if name != "where" or query.get("sample") != [OWN]}
 
     def start_lessons(self) -> None:
         self.page, self.lessons = "lessons", Place()

@@ -26,6 +26,7 @@ from gdviz.ui.state.source import OWN, PASTED, File, Source
 
 READING = tuple(item.name for item in fields(ReadOptions))
 OVERRIDES = (*READING, "missing")
+_SHAPING = ("category", "where", "interactions", "intercept")
 _OF_THE_TABLE = (*OVERRIDES, "category", "where", "positive", "holdout", "start", "rate", "cost", "batch_size")
 _OPENING_BATCH = 8
 # A change to any other setting gives the weights another meaning.
@@ -50,7 +51,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             "y": ("start", "positive", "cost"),
             "positive": ("start", "cost"),
             "sheet": ("start", "header_row", "keep_rows", "skip_rows", "x", "y", "positive", "category", "where"),
-            **dict.fromkeys(("degree", "hidden", "category", "where", "interactions", "intercept"), ("start", "plane")),
+            **dict.fromkeys(("degree", "hidden", *_SHAPING), ("start", "plane")),
             "standardize": ("start",),
         }
     )
@@ -104,7 +105,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def change(self, **changes: object) -> None:
         """A sample's opening rate was chosen for its opening model; any other model gets the safe default."""
         opening = SAMPLES[self.source.name].settings if self.source and self.source.sample != OWN else None
-        model = {"x", "y", "positive", "degree", "hidden", "cost", "optimizer", "standardize"}
+        model = {"x", "y", "positive", "degree", "hidden", "cost", "optimizer", "standardize", *_SHAPING}
         if opening and self.settings.rate == opening.rate and model & changes.keys():
             changes = {"rate": None} | changes
         if changes.keys() & set(READING):
@@ -122,6 +123,8 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         name = query.get("sample", [FIRST_SAMPLE])[-1]
         unknown = name != OWN and name not in SAMPLES
         source = self._own_table(query, table) if name == OWN else self.shelf.find(FIRST_SAMPLE if unknown else name)
+        if source and table and name == OWN:  # the browser's history does not hold the filters
+            query = {"where": (self.settings if source is self.source else source.settings).where, **query}
         if source is not self.source:
             self._show(source, self.settings)
         opening = (

@@ -16,8 +16,8 @@ _MOST_PARAMETERS = 3
 AnyFigures = TableFigures | FunctionFigures
 
 
-def _shown(step: Step) -> range:
-    return range(min(len(step.before), _MOST_PARAMETERS))
+def _shown(step: Step) -> list[int]:
+    return step.free[:_MOST_PARAMETERS]
 
 
 def _powers(text: str) -> str:
@@ -71,8 +71,8 @@ def _remarks(figures: AnyFigures, step: Step) -> str:
         )
     if step.move.any() and (step.after == step.before).all():
         remarks.append("The step is too small to change the last digit that the computer keeps.")
-    if len(step.before) > _MOST_PARAMETERS:
-        remarks.append(f"These are the first {_MOST_PARAMETERS} of {len(step.before):,} parameters; all move together.")
+    if len(step.free) > _MOST_PARAMETERS:
+        remarks.append(f"These are the first {_MOST_PARAMETERS} of {len(step.free):,} parameters; all move together.")
     return " ".join(remarks)
 
 
@@ -110,7 +110,7 @@ def _cells(step: Step | None, j: int) -> str:
     before, gradient, move = (
         _short(float(value)) for value in (step.before[j], second, step.after[j] - step.before[j])
     )
-    cost = "" if j else _short(step.costs[0])
+    cost = "" if j > step.free[0] else _short(step.costs[0])
     return f'<td class="gd-first">{before}</td><td>{gradient}</td><td>{move}</td><td>{cost}</td>'
 
 
@@ -126,7 +126,7 @@ def first_steps_table(figures: AnyFigures, sides: Sequence[Sequence[Step]], curr
     groups = []
     for number, steps in enumerate(zip_longest(*sides), 1):
         rows = (
-            f"<tr><th>{'' if j else number}</th><th>{escape(symbol(figures, j))}</th>"
+            f"<tr><th>{'' if j > first.free[0] else number}</th><th>{escape(symbol(figures, j))}</th>"
             f"{''.join(_cells(step, j) for step in steps)}</tr>"
             for j in _shown(first)
         )

@@ -15,6 +15,7 @@ from gdviz.ui.state.states import AnyState
 
 _WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
 _AUTOMATIC = "automatic"
+_PLACEHOLDERS = {"where": "Type one, such as age < 60", "category": "none"}
 RUN_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)
 
 
@@ -42,8 +43,12 @@ def control(
     options: Sequence[str] | None = None,
     default: Any = None,
     on_change: Callable[[Any], None] | None = None,
+    typed: bool = False,
 ) -> None:
-    """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic."""
+    """`options` are the choices, where they depend on the data. `default` is shown while the setting is automatic.
+
+    With `typed`, any other text can be entered too.
+    """
     spec, value = state.spec(name), state.value(name)
     kind, key = spec.kind, f"{state.key}-{name}"
     change = partial(_apply, state, name, on_change or (lambda new: state.change(**{name: new})))
@@ -56,6 +61,10 @@ def control(
         words = {option: f"{meaning} ({option})" for option, meaning in kind.usual.items()}
         options = list(words) if value is None or value in words else [*words, value]
 
+    if typed and options is not None:
+        chosen = value if isinstance(kind, Several) else [] if value is None else [value]
+        options = list(dict.fromkeys([*options, *chosen]))
+
     if isinstance(kind, Flag):
         st.checkbox(**about, **bound(key, value, change))
     elif isinstance(kind, Several):
@@ -64,9 +73,9 @@ def control(
             **bound(key, [chosen for chosen in value if options is None or chosen in options], change),
             options=value if options is None else options,
             format_func=lambda option: words.get(option, option),
-            accept_new_options=options is None,
+            accept_new_options=typed or options is None,
             select_all=False,
-            placeholder="Type one" if options is None else _AUTOMATIC,
+            placeholder=_PLACEHOLDERS.get(name, "Type one" if options is None else _AUTOMATIC),
         )
     elif options is not None:
         unset = [None] if spec.default is None and default is None and name != "y" else []
@@ -75,6 +84,7 @@ def control(
             **bound(key, value if value in options else None, change),
             options=[*unset, *options],
             format_func=lambda option: _AUTOMATIC if option is None else words.get(option, option),
+            accept_new_options=typed,
             placeholder=_AUTOMATIC if unset else "Choose one",
         )
     elif isinstance(kind, Whole):

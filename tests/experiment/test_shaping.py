@@ -134,6 +134,14 @@ def test_with_no_intercept_the_first_category_keeps_every_level():
     assert (result.optimum.coefficients, result.experiment.notices) == (pytest.approx(means), ())
 
 
+def test_with_no_intercept_a_level_with_one_outcome_leaves_the_rest_finite():
+    frame = F.assign(sure=1 * ((F.won == 1) & (F.a > 8)))
+    exact = gdviz.compare(frame, x=["a", "sure"], y="won", intercept=False).optimum
+    rest = frame[frame.sure == 0]
+    theirs = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-10).fit(rest[["a"]], rest.won)
+    assert exact.coefficients == pytest.approx({"a": theirs.coef_[0, 0], "sure": np.inf}, rel=1e-5)
+
+
 def test_leaving_out_far_rows_is_tried_and_comes_second():
     many = pd.DataFrame({"x": np.r_[np.linspace(2, 4, 2000), 900, 300, 80]})
     many["y"] = 1 + np.minimum(many.x, 4) + np.random.default_rng(1).normal(0, 0.5, len(many))
@@ -143,5 +151,5 @@ def test_leaving_out_far_rows_is_tried_and_comes_second():
         first, second = remedies(result.experiment, 0)
         assert (result.runs[0].verdict, "rate" in first.changes) == ("diverging", True)
         assert [int(line) for line in second.changes["skip_rows"]][: len(lines)] == lines
-        assert gdviz.compare(frame, method="sgd", rate=rate, **second.changes).runs[0].verdict.usable
+        assert gdviz.compare(frame, method="sgd", rate=rate, **second.changes).runs[0].verdict in ("noisy", "converged")
     assert len(remedies(result.changed(rate=50).experiment, 0)) == 1  # no row is to blame for this rate

@@ -187,7 +187,8 @@ def _sparsest(weights: Array, flat: Array, norms: Array) -> Array:
     """Use each flat direction to bring one input's weight to 0, by elimination."""
     columns = np.c_[flat, weights]
     for k in range(flat.shape[1]):
-        pivot = 1 + np.abs(columns[1:, k] * norms[1:]).argmax()
+        shares = np.abs(columns[:, k] * norms)
+        pivot = 1 + shares[1:].argmax() if shares[1:].max() > 1e-7 * shares[0] else 0  # 0: there is no intercept
         columns[:, k + 1 :] -= np.outer(columns[:, k] / columns[pivot, k], columns[pivot, k + 1 :])
     return np.array(columns[:, -1])
 

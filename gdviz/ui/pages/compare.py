@@ -100,6 +100,7 @@ def _model_controls(state: TableState, table: Table | None) -> None:
             control(state, name)
     if (
         table
+        and settings.y
         and settings.y in table.cells
         and settings.positive is None
         and table.kind(settings.y) == "number"

@@ -109,7 +109,11 @@ def column_control(state: TableState, table: Table, name: str) -> None:
         control(state, "x", columns, on_change=lambda x: choose(x, settings.y), typed=True)
         return
     control(state, "y", table.columns, on_change=lambda y: choose(settings.x, y), typed=True)
-    if settings.y and settings.y in table.cells and (settings.positive is not None or _has_many_classes(table, settings.y)):
+    if (
+        settings.y
+        and settings.y in table.cells
+        and (settings.positive is not None or _has_many_classes(table, settings.y))
+    ):
         control(state, "positive", table.categories(settings.y))
 
 

@@ -12,6 +12,7 @@ MODEL_VALUES = 200_000_000
 ROW_VISITS = 5_000_000_000
 LOWEST_RATE, HIGHEST_RATE = 1e-200, 1e200
 RATES_ON_ONE_PLOT = 6  # each needs a colour and a marker of its own
+UNCOMPILED_UPDATES = 1_000_000  # in one run of Newton's method, a line search or a user's own rule
 FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
 

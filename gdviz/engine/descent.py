@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from gdviz.engine import stand_in
+from gdviz.engine import stand_in, uncompiled
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.fast.driver import LANES as LANES
 from gdviz.engine.fast.driver import Pass
 from gdviz.engine.fast.driver import lanes_for as lanes_for
+from gdviz.engine.fast.effort import effort as compiled_effort
 from gdviz.engine.history import History, marks_for
 from gdviz.engine.history import in_range as in_range
 from gdviz.engine.loop import Update
@@ -17,12 +18,22 @@ from gdviz.engine.plan import Objective, Plan
 
 def prepare(objective: Objective, plan: Plan) -> None:
     """Compile or load the loop now, so that its first use is not timed as part of a run."""
-    if not stand_in.takes(objective, plan):
+    if not (uncompiled.takes(objective, plan) or stand_in.takes(objective, plan)):
         Pass(objective, plan, [0.0])
+
+
+def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:
+    """Roughly the seconds that so many runs take."""
+    if uncompiled.takes(objective, plan):
+        return rates * uncompiled.effort(objective, plan)
+    return compiled_effort(objective, plan, rates)
 
 
 def iterates(objective: Objective, plan: Plan, rates: Sequence[float], marks: Indices) -> Iterator[Array]:
     """For each rate, the weights after each update in `marks`, which must rise."""
+    if uncompiled.takes(objective, plan):
+        yield from (uncompiled.iterates(objective, plan, rate, marks) for rate in rates)
+        return
     lanes = lanes_for(objective.model, len(rates))
     if lanes == 1 and stand_in.takes(objective, plan):
         yield from (stand_in.iterates(objective, plan, rate, marks) for rate in rates)
@@ -42,18 +53,23 @@ def as_history(marks: Indices, weights: Array) -> History:
 
 def _epochs_until_settled(objective: Objective, plan: Plan, rate: float, cost: Callable[[Array], Array]) -> int:
     """The first epoch over which the weights moved, or the cost changed, by less than its tolerance."""
+
+    @np.errstate(all="ignore")
+    def settled(path: Array) -> Array:
+        stop = ~in_range(path[1:]) | (np.linalg.norm(np.diff(path, axis=0), axis=1) < plan.step_tolerance)
+        if plan.cost_tolerance:
+            stop |= np.abs(np.diff(cost(path))) < plan.cost_tolerance
+        return np.asarray(stop)
+
+    if uncompiled.takes(objective, plan):
+        return uncompiled.epochs_until_settled(objective, plan, rate, settled)
     run = Pass(objective, plan, [rate])
     for first, last in run.chunks(plan.epochs, most=1024):
         marks = np.arange(first + 1, last + 1) * plan.batches
         ends = np.full((len(marks) + 1, *run.weights.shape), np.nan)
         ends[0] = run.weights
         run.advance(first, last, marks, ends[1:])
-        path = ends[:, :, 0]
-        with np.errstate(all="ignore"):
-            stop = ~in_range(path[1:]) | (np.linalg.norm(np.diff(path, axis=0), axis=1) < plan.step_tolerance)
-            if plan.cost_tolerance:
-                stop |= np.abs(np.diff(cost(path))) < plan.cost_tolerance
-        if stop.any():
+        if (stop := settled(ends[:, :, 0])).any():
             return first + int(stop.argmax()) + 1
     return plan.epochs
 
@@ -69,11 +85,13 @@ def descend(
     # Which updates to keep depends on where the run ends, so find that first.
     for rate in rates:
         marks = marks_for(_epochs_until_settled(objective, plan, rate, cost) * plan.batches, plan.batches)
-        yield as_history(marks, Pass(objective, plan, [rate]).keep(marks)[0])
+        yield as_history(marks, next(iterates(objective, plan, [rate], marks)))
 
 
 def replay(objective: Objective, plan: Plan, rate: float, number: int) -> Update:
     """Run again as far as update `number`, counted from 1, and report that update."""
+    if uncompiled.takes(objective, plan):
+        return uncompiled.replay(objective, plan, rate, number)
     run = Pass(objective, plan, [rate], keep_gradient=True)
     before, after = run.keep(np.array([number - 1, number]))[0]
     return Update(number, run.rows_of(number), before, run.gradient[:, 0], rate * plan.decay(number - 1), after)

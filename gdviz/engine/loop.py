@@ -43,6 +43,8 @@ def gradient_descent(
 
             g = gradient(w, rows)
             direction, *memories = plan.optimizer.update(g, t, plan.tuning, *memories)
+            if plan.ground:  # Newton's method chooses another direction, and a line search another rate
+                direction, rate_now = plan.optimizer.look(plan.ground, w, g, rate_now)
             before, w = w, w - rate_now * direction
             if l1 and (pace := plan.optimizer.pace):
                 w = shrink(w, rate_now * l1(rows) * pace.rule(t, plan.tuning, *memories))

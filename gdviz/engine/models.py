@@ -157,4 +157,24 @@ class Typed:
         return g
 
 
-Model = Linear | Network | Typed
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A function that was given as Python code. Its "rows" are its variables, as a typed formula's are."""
+
+    gradient: Callable[[Array], Array]
+    parameters: int
+    calls: int  # of the user's code, for one gradient
+    inputs = 0
+    hidden = ()
+
+    @property
+    def penalised(self) -> Array:
+        return np.zeros(self.parameters)
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        g, rows = np.zeros(self.parameters), y.astype(int)
+        g[rows] = self.gradient(w)[rows]
+        return g
+
+
+Model = Linear | Network | Typed | Coded

@@ -7,11 +7,11 @@ at 0. It returns a direction and the new memories. The loop then steps: w ← w 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Annotated, NamedTuple, get_type_hints
+from typing import Annotated, ClassVar, NamedTuple, Protocol, get_type_hints
 
 import numpy as np
 
-from gdviz.engine.compiling import Number, rule
+from gdviz.engine.compiling import Array, Number, rule
 
 
 class Knob(NamedTuple):
@@ -102,6 +102,14 @@ _ADAPTED = Pace(rule(lambda t, k, s: 1 / (np.sqrt(s) + k.epsilon)), " / (√{s} 
 _CORRECTED = Pace(rule(lambda t, k, v, s: 1 / (np.sqrt(s / (1 - k.beta2**t)) + k.epsilon)), " / (√{ŝ} + {ε})")
 
 
+class Ground(Protocol):
+    """What there is to know at a point, beyond the gradient."""
+
+    def exact_cost(self, weights: Array) -> Array: ...
+
+    def hessian(self, weights: Array) -> Array: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Optimizer:
     """An update rule and what is known about it. Listing one in OPTIMIZERS adds it to every interface."""
@@ -117,6 +125,12 @@ class Optimizer:
     reach: Callable[[int, Tuning], float] = lambda updates, k: updates
     epsilon: float = 1e-8
     pace: Pace | None = None  # a rule without one cannot be used with an L1 penalty
+
+    # What sets apart those of batch_optimizers.py, and a user's own rule.
+    compiled: ClassVar[bool] = True
+    batch_only: ClassVar[bool] = False  # it has a `look`
+    never_climbs: ClassVar[bool] = False
+    textbook_rate: ClassVar[float | None] = None  # what `auto` means, whatever the problem
 
     def __post_init__(self) -> None:
         """Refuse an entry that does not fit its rule: the compiled loop would not notice."""
@@ -146,6 +160,28 @@ class Optimizer:
     def equation(self) -> str:
         lines = (f"{target} ← {self.lines[target]}" for target in self.lines if target in (*self.memories, "w"))
         return ";  ".join(lines).replace("{", "").replace("}", "")
+
+    @property
+    def linear(self) -> bool:
+        """Whether twice the gradients give twice the steps. On a bowl, a run then either settles or explodes."""
+        return self.stability is not None
+
+    @property
+    def climbs(self) -> bool:
+        """Whether it has the wrong sign, as a user's own rule may. No rate is then to blame."""
+        return False
+
+    def limit(self, curvature: float, k: Tuning) -> float | None:
+        """The rate above which it diverges on a bowl, if that is known."""
+        return self.stability(k) / curvature if self.stability else None
+
+    def guide(self, updates: int, k: Tuning) -> "tuple[Optimizer, float]":
+        """The optimizer for which to derive a rate, and the factor that makes that a rate for this one."""
+        return self, 1.0
+
+    def look(self, ground: Ground, w: Array, g: Array, rate: float) -> tuple[Array, float]:
+        """The direction and the rate, after a closer look at the ground."""
+        return g, rate
 
     def directions(self, k: Tuning, *gradients: float) -> list[float]:
         """How the rule answers these gradients, one after another, starting from rest."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Model
-from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning, shrink
+from gdviz.engine.optimizers import OPTIMIZERS, Ground, Optimizer, Tuning, shrink
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.engine.shuffle import row_order
 
@@ -74,6 +74,7 @@ class Plan:
     seed: int = 0
     step_tolerance: float = 0.0
     cost_tolerance: float = 0.0
+    ground: Ground | None = None  # for an optimizer that looks at more than the slope
 
     @property
     def batches(self) -> int:

@@ -11,10 +11,10 @@ from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS, SOFTMAX, Cost, Solver
 from gdviz.engine.models import Linear, Network, Softmax
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.optimizers import Optimizer
 from gdviz.engine.plan import Objective
 from gdviz.errors import InputError
-from gdviz.experiment.race import Race, make_plan
+from gdviz.experiment.race import Race, make_plan, optimizers_for
 from gdviz.lazy import lazy
 from gdviz.notices import Notice, Remedy
 from gdviz.problems.method import Method
@@ -110,6 +110,14 @@ def _make_fit(dataset: Dataset, settings: CompareSettings) -> TableProblem:
     return (SoftmaxProblem if cost is SOFTMAX else TableProblem)(design, objective)
 
 
+def _unfit_for_newton(problem: TableProblem) -> str:
+    if not problem.linear:
+        return "seeks any level point, and on a network most of those are saddles"
+    if not (cost := problem.objective.cost).curvature:
+        return f"divides by the curvature, and the {cost.name} cost has none: it is straight between its kinks"
+    return ""
+
+
 def _start(problem: TableProblem, settings: CompareSettings) -> Array:
     model = problem.model
     if isinstance(settings.start, tuple):
@@ -160,16 +168,20 @@ class Comparison(Race[CompareSettings, Line]):
         rows = self.problem.rows
         self.batch_size = min(settings.batch_size or even_batch_size(rows, min(32, max(2, rows // 4))), rows)
         start, sizes = _start(self.problem, settings), {"batch": rows, "minibatch": self.batch_size, "sgd": 1}
+        optimizers = optimizers_for(settings, len(start))
+        only_batch = self._keep_to_batch(optimizers)
         self._line_up(
             (
                 Method(
                     self.problem,
-                    make_plan(settings, optimizer, start, rows, sizes[name], settings.epochs, settings.shuffle),
+                    make_plan(
+                        self.problem, settings, optimizer, start, rows, sizes[name], settings.epochs, settings.shuffle
+                    ),
                     name,
                     self._label(name, optimizer),
                 )
-                for name in settings.method
-                for optimizer in settings.optimizer
+                for name in self.settings.method
+                for optimizer in optimizers
             ),
             earlier,
         )
@@ -180,7 +192,7 @@ class Comparison(Race[CompareSettings, Line]):
                     " Choose another optimizer, or set l1 to 0.",
                     "l1",
                 )
-        self.notices = (*self.dataset.notices, *self.problem.notices, *self._remarks())
+        self.notices = (*self.dataset.notices, *self.problem.notices, *only_batch, *self._remarks())
 
     def _check_visits(self) -> None:
         rows, epochs = round(len(self.dataset.target) * (1 - self.settings.holdout)), self.settings.epochs
@@ -191,12 +203,29 @@ class Comparison(Race[CompareSettings, Line]):
                 "epochs",
             )
 
-    def _label(self, method: str, optimizer: str) -> str:
+    def _keep_to_batch(self, optimizers: list[Optimizer]) -> list[Notice]:
+        """Newton's method and line search need every row. The default methods give way, but chosen ones do not."""
+        for optimizer in optimizers:
+            if optimizer.textbook_rate and (unfit := _unfit_for_newton(self.problem)):
+                raise InputError(f"{optimizer.label} {unfit}. Choose backtracking, or another optimizer.", "optimizer")
+        label = next((optimizer.label for optimizer in optimizers if optimizer.batch_only), None)
+        if label is None or self.settings.method == ("batch",):
+            return []
+        if "method" in self.settings.chosen():
+            others = listed((METHODS[name] for name in self.settings.method if name != "batch"), "or")
+            raise InputError(
+                f"{label} needs all the rows for each step, so it cannot run as {others}. Set method to batch.",
+                "method",
+            )
+        self.settings = self.settings.changed(method="batch")
+        return [Notice(f"{label} needs all the rows for each step, so only Batch is run.")]
+
+    def _label(self, method: str, optimizer: Optimizer) -> str:
         if self.settings.optimizer == ("plain",):
             return METHODS[method]
         if len(self.settings.method) == 1 and len(self.settings.optimizer) > 1:
-            return OPTIMIZERS[optimizer].label
-        return f"{METHODS[method]}, {OPTIMIZERS[optimizer].label}"
+            return optimizer.label
+        return f"{METHODS[method]}, {optimizer.label}"
 
     def _remarks(self) -> list[Notice]:
         if (self.settings.batch_size or 0) > self.problem.rows and "minibatch" in self.settings.method:

@@ -15,6 +15,7 @@ from gdviz.problems.method import Run
 from gdviz.text import rounded
 
 _NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
+_UNCOMPILED_SECONDS, _FEWEST_RATES = 2.0, 16
 
 
 def span(race: Race[Any, Any]) -> tuple[float, float]:
@@ -25,7 +26,14 @@ def span(race: Race[Any, Any]) -> tuple[float, float]:
     return settable(min(low, high / 3e3), 1), settable(high, 1)
 
 
+def _rates_afforded(race: Race[Any, Any]) -> int:
+    """The plain loop makes one run at a time, so its dial has fewer rates where each takes long."""
+    return min(int(_UNCOMPILED_SECONDS / sum(method.effort() for method in rated(race))), LANES)
+
+
 def has_sweep(race: Race[Any, Any], seconds: float = 2.5) -> bool:
+    if race.has_uncompiled_runs:
+        return _FEWEST_RATES * sum(method.effort() for method in rated(race)) < 3 * seconds
     methods = rated(race)
     return all(method.sweepable for method in methods) and sum(method.effort(LANES) for method in methods) < seconds
 
@@ -60,7 +68,8 @@ def sweep(race: Race[Any, Any]) -> Sweep:
 def _rates(race: Race[Any, Any], presets: Iterable[float]) -> list[float]:
     """Evenly spaced on the dial, with its marks and presets, and denser round each limit."""
     low, high = span(race)
-    chosen = {rounded(rate) for rate in np.geomspace(low, high, LANES + 4)}
+    spaced = max(_rates_afforded(race), _FEWEST_RATES) if race.has_uncompiled_runs else LANES + 4
+    chosen = {rounded(rate) for rate in np.geomspace(low, high, spaced)}
     chosen |= {10.0**power for power in range(int(np.log10(low)) - 1, int(np.log10(high)) + 1)}
     limits = sorted({limit for method in race.methods if (limit := method.limit)})
     chosen |= {rounded(limit * share, 3) for limit in limits[:6] for share in _NEAR_A_LIMIT}

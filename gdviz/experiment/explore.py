@@ -6,9 +6,9 @@ import numpy as np
 
 from gdviz import progress
 from gdviz.engine.compiling import Array
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.optimizers import OPTIMIZERS, Optimizer
 from gdviz.errors import InputError
-from gdviz.experiment.race import Race, make_plan
+from gdviz.experiment.race import Race, make_plan, optimizers_for
 from gdviz.formulas.formula import Formula, parse_formula
 from gdviz.notices import Notice
 from gdviz.problems.function.grid import View
@@ -72,14 +72,16 @@ class Exploration(Race[ExploreSettings, Point]):
 
         variables = len(start)
 
-        def method(name: str, label: str, optimizer: str = "plain", size: int = variables) -> Method[Point]:
-            plan = make_plan(settings, optimizer, start, variables, size, settings.steps, False)
+        def method(
+            name: str, label: str, optimizer: Optimizer = OPTIMIZERS["plain"], size: int = variables
+        ) -> Method[Point]:
+            plan = make_plan(self.problem, settings, optimizer, start, variables, size, settings.steps, False)
             return Method(self.problem, plan, name, label, has_rate=name != "guess")
 
         plain = settings.optimizer == ("plain",)
         methods = [
-            method("descent", "Gradient descent" if plain else OPTIMIZERS[name].label, name)
-            for name in settings.optimizer
+            method("descent", "Gradient descent" if plain else optimizer.label, optimizer)
+            for optimizer in optimizers_for(settings, variables)
         ]
         self.notices = ()
         if settings.sequential:

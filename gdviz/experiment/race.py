@@ -6,8 +6,11 @@ from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
 from gdviz import limits, progress
+from gdviz.engine import uncompiled
+from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.engine.compiling import Array
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.optimizers import Optimizer
+from gdviz.engine.own_rule import own_rule
 from gdviz.engine.plan import Plan
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
@@ -22,15 +25,30 @@ SettingsType = TypeVar("SettingsType", bound=Settings)
 Value = TypeVar("Value")
 
 
+def optimizers_for(settings: Settings, parameters: int) -> list[Optimizer]:
+    found: list[Optimizer] = []
+    for choice in settings.optimizer:
+        taken = [optimizer.label for optimizer in found]
+        found.append(own_rule(choice, parameters, taken) if callable(choice) else ALL_OPTIMIZERS[choice])
+    return found
+
+
 def make_plan(
-    settings: Settings, optimizer: str, start: Array, rows: int, batch_size: int, epochs: int, shuffle: bool
+    problem: Problem[Any],
+    settings: Settings,
+    optimizer: Optimizer,
+    start: Array,
+    rows: int,
+    batch_size: int,
+    epochs: int,
+    shuffle: bool,
 ) -> Plan:
-    return Plan(
+    plan = Plan(
         start=tuple(start.tolist()),
         rows=rows,
         batch_size=batch_size,
         epochs=epochs,
-        optimizer=OPTIMIZERS[optimizer],
+        optimizer=optimizer,
         tuning=settings.tuning_for(optimizer),
         schedule=settings.schedule,
         decay_to=settings.decay_to,
@@ -38,7 +56,15 @@ def make_plan(
         seed=settings.seed,
         step_tolerance=settings.step_tolerance,
         cost_tolerance=settings.cost_tolerance,
+        ground=problem if optimizer.batch_only else None,
     )
+    if not optimizer.compiled and plan.updates > limits.UNCOMPILED_UPDATES:
+        raise InputError(
+            f"{optimizer.label} would make {plan.updates:,} updates, and its limit in one run is"
+            f" {limits.UNCOMPILED_UPDATES:,}. Use fewer {problem.length}{', or larger batches' * plan.stochastic}.",
+            problem.length,
+        )
+    return plan
 
 
 class Race(ABC, Generic[SettingsType, AnswerType]):
@@ -90,6 +116,10 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
         return len(self.distinct_methods) < len(self.methods)
 
     @property
+    def has_uncompiled_runs(self) -> bool:
+        return any(uncompiled.takes(self.problem.objective, method.plan) for method in self.methods)
+
+    @property
     def rate_choices(self) -> tuple[RateChoice, ...]:
         rate, runs = self.settings.rate, len(self.methods)
         if isinstance(rate, tuple) and len(rate) != runs:
@@ -110,9 +140,10 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
         return replace(run, own_label=f"Rate {Rate().write(choices[index])}" + f" ({repeats + 1})" * bool(repeats))
 
     def for_each_run(self, work: Callable[[int], Value]) -> list[Value]:
-        """Side by side, unless the runs share a method: its limit would then be worked out once for each."""
+        """Side by side, unless that would work out a shared limit twice, or call a user's code from threads."""
         places = range(len(self.methods))
-        return list(map(work, places)) if self.by_rate else progress.side_by_side(work, places)
+        in_turn = self.by_rate or self.has_uncompiled_runs
+        return list(map(work, places)) if in_turn else progress.side_by_side(work, places)
 
     @lazy
     def runs(self) -> tuple[Run[AnswerType], ...]:

@@ -39,6 +39,8 @@ def batch_sizes(rows: int) -> list[int]:
 
 def by_batch_size(race: Comparison, optimizer: str) -> list[Method[Any]]:
     method = next(method for method in race.methods if method.plan.optimizer.name == optimizer)
+    if method.plan.optimizer.batch_only:
+        return []
     return [method.changed(batch_size=size) for size in batch_sizes(method.plan.rows)]
 
 
@@ -53,6 +55,8 @@ def loading(race: Comparison, optimizer: str, rate: float, batch_size: int) -> d
     methods = race.settings.method
     if race.by_rate and methods == ("minibatch",):
         return own_rate(race, race.runs[-1].label, rate) | {"batch_size": batch_size}
+    if any(method.plan.optimizer.batch_only for method in race.methods):  # those cannot come along
+        return {"rate": rate, "batch_size": batch_size, "method": "minibatch", "optimizer": optimizer}
     if "minibatch" not in methods:
         methods = ("minibatch",) if len(race.settings.optimizer) > 1 else (*methods, "minibatch")
     rates = {(m.name, m.plan.optimizer.name): own for m, own in zip(race.methods, race.rate_choices, strict=True)}
@@ -70,7 +74,7 @@ class RateMap:
         if isinstance(race, Comparison) and not race.problem.surface.least_squares:
             high *= 10  # a cost that cannot blow up fails much later
         stops = method.plan.step_tolerance or method.plan.cost_tolerance
-        together = lanes_for(method.problem.objective.model, _RATES) > 1 and not stops
+        together = lanes_for(method.problem.objective.model, _RATES) > 1 and not (stops or race.has_uncompiled_runs)
         low, high = np.clip([low, high], 1e-190, 1e190)
         spaced = np.geomspace(low, high, _RATES if together else _RATES_ONE_BY_ONE)
         self.rates = sorted({rounded(rate) for rate in spaced})

@@ -8,6 +8,7 @@ from gdviz.engine.descent import LANES
 from gdviz.errors import InputError
 from gdviz.experiment.race import Race
 from gdviz.notices import Remedy
+from gdviz.problems.looking import is_stalled
 from gdviz.problems.method import QUICK_SECONDS, Run
 from gdviz.problems.verdict import Verdict
 
@@ -108,6 +109,14 @@ def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
     can_stop = bool(run.plan.step_tolerance or run.plan.cost_tolerance) and not run.verdict.failed
     if run.stopped_early and run.verdict is Verdict.SLOW:
         yield Remedy("Do not stop early", dict(_NO_STOPPING))
+    if run.plan.optimizer.climbs:
+        return
+    if is_stalled(run):
+        other = "plain" if run.plan.optimizer.never_climbs else "backtracking"
+        if other not in race.settings.optimizer:
+            chosen = [other if name == run.plan.optimizer.name else name for name in race.settings.optimizer]
+            yield Remedy("Use plain descent" if other == "plain" else "Use backtracking", {"optimizer": chosen})
+        return
     for remedy in race.problem.suggestions(run):
         changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
         if "rate" in changes and (race.by_rate or not changes.keys() & {"standardize", "l2"}):

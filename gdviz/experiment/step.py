@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gdviz import progress
+from gdviz.engine.batch_optimizers import Trial, trials
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.descent import in_range, memories_after, replay
 from gdviz.lazy import lazy
@@ -46,6 +47,18 @@ class Step:
         """Whether it looked at only some of a table's rows."""
         return self.method.plan.stochastic and not self.in_turn
 
+    @property
+    def scheduled_rate(self) -> float:
+        """Before a line search has halved it."""
+        return self.rate * self.method.plan.decay((self.number - 1) * _turns(self.method))
+
+    @lazy
+    @np.errstate(all="ignore")
+    def trials(self) -> list[Trial]:
+        """The rates that a line search tried, in order."""
+        searches = self.method.plan.optimizer.never_climbs
+        return list(trials(self.method.problem, self.before, self.gradient, self.scheduled_rate)) if searches else []
+
     @lazy
     def memories(self) -> dict[str, Array]:
         """What the optimizer remembered before this step."""
@@ -54,6 +67,8 @@ class Step:
     @np.errstate(all="ignore")
     def _rule(self, memories: dict[str, Array]) -> tuple[Array, ...]:
         plan = self.method.plan
+        if plan.ground:
+            return plan.optimizer.look(plan.ground, self.before, self.gradient, self.scheduled_rate)[:1]
         return plan.optimizer.update(self.gradient, float(self.number), plan.tuning, *memories.values())
 
     @lazy

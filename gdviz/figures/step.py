@@ -12,6 +12,7 @@ from gdviz.figures.contours import Frame, contour_trace
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.panel import Panel, Trace, padded, scatter, star, within_reach
 from gdviz.figures.plane import Section
+from gdviz.figures.step_line import line_panel
 from gdviz.figures.step_rows import rows_panel
 from gdviz.figures.style import Style
 from gdviz.figures.table_figures import TableFigures
@@ -269,7 +270,9 @@ def step_panels(figures: TableFigures | FunctionFigures, step: Step, style: Styl
         else:
             ground = _Ground(figures, step, style)
             panels = [ground.overview(), ground.close_up()]
-    if isinstance(figures, TableFigures):
+    if panels and step.method.plan.optimizer.batch_only:
+        panels.append(line_panel(step, style, "cost" if isinstance(figures, TableFigures) else "f"))
+    elif isinstance(figures, TableFigures):
         panels.append(rows_panel(figures, step, style))
     facts = f"The step takes the cost from {number(step.costs[0], 5)} to {number(step.costs[1], 5)}."
     return [replace(panel, facts=facts) for panel in panels]

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 from gdviz.engine.optimizers import OPTIMIZERS
@@ -71,12 +72,20 @@ class Style:
     marker: str
 
 
+def _places(race: Race[Any, Any]) -> dict[str, int]:
+    """Each optimizer's place among the looks. Those that have none of their own take the ones left over."""
+    names = dict.fromkeys(method.plan.optimizer.name for method in race.methods)
+    usual = list(dict.fromkeys([*_OPTIMIZER_ORDER, *OPTIMIZERS]))[: len(_MARKERS)]
+    spare = cycle([place for place, name in enumerate(usual) if name not in names] or range(len(usual)))
+    return {name: usual.index(name) if name in usual else next(spare) for name in names}
+
+
 def style_of(race: Race[Any, Any], index: int) -> Style:
     """A method keeps its look everywhere. Where optimizers or rates are what is compared, the colour is theirs."""
     if race.by_rate:
         return Style(f"@run{index}", _DASHES[index], _MARKERS[index])
     method, methods = race.methods[index], race.methods
-    optimizer = list(dict.fromkeys([*_OPTIMIZER_ORDER, *OPTIMIZERS])).index(method.plan.optimizer.name) % 6
+    optimizer = _places(race)[method.plan.optimizer.name]
     place = list(METHODS).index(method.name) if method.name in METHODS else optimizer
     if method.name in _FOILS:
         return Style(f"@run{_FOILS[method.name]}", _DASHES[_FOILS[method.name] - 5], _MARKERS[_FOILS[method.name] - 5])

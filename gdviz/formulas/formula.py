@@ -3,6 +3,7 @@
 A formula can arrive in a link, so its text is only ever read by our own parser: it never reaches `eval`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -18,6 +19,7 @@ from gdviz.formulas.latex import latex, variable_latex
 from gdviz.formulas.parser import Parser
 from gdviz.formulas.tokens import Scanner
 from gdviz.formulas.tree import Node, refusal, values_of_parts, write_tapes
+from gdviz.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,18 @@ class Formula:
         for axis, tape in enumerate(self.gradient):
             slopes[..., axis] = evaluate(tape, points)
         return slopes
+
+    def hessian_at(self, point: Floats) -> Floats:
+        """The second derivatives at one point."""
+        return np.array([evaluate(tape, point) for tape in self._hessian]).reshape(len(point), -1)
+
+    @lazy
+    def _hessian(self) -> Sequence[Tape]:
+        try:
+            trees = [differentiate(differentiate(self._tree, a), b) for a in self._names for b in self._names]
+        except OverflowError:
+            raise refusal(self.text, self._tree.span, "its second derivative is too large to compute with.") from None
+        return write_tapes(trees, self._names)
 
     def domain_fault(self, point: ArrayLike) -> str | None:
         """Why the point is outside the domain, such as "ln(x) needs x above 0". None if it is inside."""

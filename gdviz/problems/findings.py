@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gdviz.engine.compiling import Array
 from gdviz.engine.history import History
 from gdviz.problems.facts import DecayTooSoon, Fact, Forecast, Overflow, StillSlow, StoppedEarly, TooHigh
+from gdviz.problems.looking import is_stalled
 from gdviz.problems.method import Run
 from gdviz.problems.verdict import Verdict
 from gdviz.text import rounded
@@ -33,7 +34,7 @@ def too_high(run: Run[Any]) -> Iterator[Fact]:
     """The rate of a run that failed is blamed only if a lower one does not fail."""
     method, rate = run.method, run.rate
     can_explode = method.exact_limit or run.problem.can_explode(run.plan)
-    if rate <= method.auto_rate:
+    if run.plan.optimizer.climbs or rate <= method.auto_rate:
         return
     if method.limit and rate >= method.limit * (1 - 1e-9):
         yield TooHigh(rate, method.limit)
@@ -69,7 +70,7 @@ def forecast(
     `guess` is a number of further epochs to try first. `verdict_after` judges a run of so many epochs in all, where
     a closed form can do that without descending.
     """
-    if not seconds or run.stopped_early or not run.method.has_rate:
+    if not seconds or run.stopped_early or not run.method.has_rate or is_stalled(run):
         return
     epochs, noun = run.plan.epochs, run.problem.length.removesuffix("s")
     verdicts = {0: Verdict.SLOW}

@@ -10,9 +10,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from gdviz.engine import uncompiled
 from gdviz.engine.compiling import Array
-from gdviz.engine.descent import LANES, prepare
-from gdviz.engine.fast.effort import effort
+from gdviz.engine.descent import LANES, effort, prepare
 from gdviz.engine.history import History
 from gdviz.engine.plan import Plan
 from gdviz.lazy import lazy
@@ -25,6 +25,7 @@ from gdviz.text import rounded
 FactType = TypeVar("FactType", bound=Fact)
 QUICK_SECONDS = 0.02  # runs that take this long in all can be made on every update of the page
 SWEEP_SECONDS = 1.0  # a limit takes some four passes, and must come within a few seconds
+_RATES_ONE_BY_ONE = 24  # on the plain loop, three passes of these find a limit as closely as two of all the lanes
 _IN_WORDS = {Verdict.NOISY: "noisy but usable"}
 
 
@@ -50,7 +51,7 @@ class Method(Generic[AnswerType]):
             wall, own = time.perf_counter(), time.thread_time()
             history = next(self.problem.histories(self, [rate]))
             seconds = time.thread_time() - own or time.perf_counter() - wall
-            found = self._recent[rate] = history, next(self.problem.judge(self, [rate], iter([history]))), seconds
+            found = self._recent[rate] = history, next(self._judge([rate], iter([history]))), seconds
             for oldest in list(self._recent)[: -RATES_ON_ONE_PLOT - 2]:
                 self._recent.pop(oldest, None)
         return Run(self, rate, *found)
@@ -58,8 +59,20 @@ class Method(Generic[AnswerType]):
     def sweep(self, rates: Sequence[float]) -> Iterator[Run[AnswerType]]:
         """A real run at each rate, many in each pass over the rows."""
         histories, judged = tee(self.problem.histories(self, rates))
-        for rate, history, judgement in zip(rates, histories, self.problem.judge(self, rates, judged), strict=True):
+        for rate, history, judgement in zip(rates, histories, self._judge(rates, judged), strict=True):
             yield Run(self, rate, history, judgement)
+
+    def _judge(self, rates: Sequence[float], histories: Iterator[History]) -> Iterator[Judgement]:
+        """The problem's verdicts, but for what is known of the optimizer whatever its path looks like."""
+        optimizer = self.plan.optimizer
+        for judgement in self.problem.judge(self, rates, histories):
+            is_unsteady = judgement.verdict.failed or judgement.verdict is Verdict.NOISY
+            if optimizer.never_climbs and is_unsteady:  # it may zigzag, but each step lowers the cost
+                yield Judgement(Verdict.SLOW, judgement.gap)
+            elif optimizer.climbs and (is_unsteady or judgement.verdict is Verdict.SLOW):
+                yield Judgement(Verdict.DIVERGING, judgement.gap)
+            else:
+                yield judgement
 
     def effort(self, rates: int = 1) -> float:
         """Roughly the seconds that so many runs take. It is counted, not timed, so that answers are repeatable."""
@@ -72,7 +85,12 @@ class Method(Generic[AnswerType]):
     @lazy
     def derived_rate(self) -> float:
         """The rate that theory expects to work, in two digits, and within the range that a setting can hold."""
-        rate = np.nan_to_num(self.problem.derived_rate(self.plan), nan=1.0)
+        if rate := self.plan.optimizer.textbook_rate:
+            return rate
+        like, factor = self.plan.optimizer.guide(self.plan.updates, self.plan.tuning)
+        rate = np.nan_to_num(
+            factor * self.problem.derived_rate(replace(self.plan, optimizer=like, ground=None)), nan=1.0
+        )
         return rounded(float(np.clip(rate, 1e-180, 1e180)))
 
     @lazy
@@ -80,7 +98,7 @@ class Method(Generic[AnswerType]):
         """The derived rate, lowered in the rare case that the run fails at it."""
         rate = self.derived_rate
         for attempt in range(1, 15):
-            if not self.run(rate).verdict.failed:
+            if self.plan.optimizer.climbs or not self.run(rate).verdict.failed:
                 break
             rate = max(rounded(rate / 3**attempt), LOWEST_RATE)
         return rate
@@ -108,6 +126,8 @@ class Method(Generic[AnswerType]):
 
     def rate_for(self, choice: float | str) -> float:
         """The number that a value of the `rate` setting stands for."""
+        if choice == "auto" and self.plan.optimizer.textbook_rate:
+            return self.plan.optimizer.textbook_rate
         return float(getattr(self, f"{choice}_rate")) if isinstance(choice, str) else choice
 
     @lazy
@@ -135,21 +155,24 @@ class Method(Generic[AnswerType]):
 
     def _first_rate_that(self, fails: Callable[[Verdict], bool]) -> float | None:
         """The scan goes upwards, because SGD can be stable again above a failing rate."""
+        one_by_one = uncompiled.takes(self.problem.objective, self.plan)
 
         def first(low: float, high: float) -> tuple[float, float] | None:
             """The first failing rate, and the one two places before it."""
-            rates = np.geomspace(low, high, LANES).tolist()
+            rates = np.geomspace(low, high, _RATES_ONE_BY_ONE if one_by_one else LANES).tolist()
             if (low, high) not in self._scans:
                 self._scans[low, high] = [run.judgement for run in self.sweep(rates)]
             judged = self._scans[low, high]
             at = self.problem.onset(self.plan, judged, [fails(judgement.verdict) for judgement in judged])
             return None if at is None else (rates[max(at - 2, 0)], rates[at])
 
-        if not (self.has_rate and self.sweepable):
+        if not (self.has_rate and self.sweepable) or self.plan.optimizer.never_climbs or self.plan.optimizer.climbs:
             return None
         low = self.auto_rate
-        coarse = first(low, 1e4 * low) or first(1e4 * low, 1e8 * low)
-        return coarse and (first(*coarse) or coarse)[1]
+        found = first(low, 1e4 * low) or first(1e4 * low, 1e8 * low)
+        for _ in range(2 if one_by_one else 1):
+            found = found and (first(*found) or found)
+        return found and found[1]
 
 
 @dataclass(frozen=True, eq=False)

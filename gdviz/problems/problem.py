@@ -31,6 +31,7 @@ class Problem(ABC, Generic[AnswerType]):
     objective: Objective
     unit: str  # what one move of the weights is called: "update" or "step"
     length: str  # the setting that says how long a run is: "epochs" or "steps"
+    can_curve_down = False  # of the costs that Newton's method is let loose on
 
     # The ground.
 
@@ -50,6 +51,10 @@ class Problem(ABC, Generic[AnswerType]):
     def gradient(self, weights: Array) -> Array:
         """At one set of weights."""
         return self.objective.gradient(weights)
+
+    @abstractmethod
+    def hessian(self, weights: Array) -> Array:
+        """The second derivatives, at one set of weights."""
 
     @abstractmethod
     def answer(self, run: Run[AnswerType]) -> AnswerType: ...

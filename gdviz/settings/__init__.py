@@ -1,14 +1,28 @@
 """Every setting, once: its name, default, allowed values, label and help."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gdviz import limits
 from gdviz.engine.activations import ACTIVATIONS
+from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.engine.costs import COSTS
-from gdviz.engine.optimizers import KNOBS, OPTIMIZERS, Tuning
+from gdviz.engine.optimizers import KNOBS, Optimizer, Tuning
 from gdviz.engine.schedules import SCHEDULES
-from gdviz.settings.kinds import Choice, Flag, Kind, Layers, Lines, Numbers, Rate, Real, Several, Suggested, Whole
+from gdviz.settings.kinds import (
+    Choice,
+    ChoiceOrCode,
+    Flag,
+    Kind,
+    Layers,
+    Lines,
+    Numbers,
+    Rate,
+    Real,
+    Several,
+    Suggested,
+    Whole,
+)
 from gdviz.settings.schema import Schema, setting
 from gdviz.tables.table import CHOICES, ENCODINGS
 
@@ -43,8 +57,11 @@ class Settings(Schema):
         None, Numbers(("random",)), "Start", "Where every run begins, such as 0,0 or random. Or click the plot."
     )
     seed: int = setting(0, Whole(0, 2**32 - 1), "Seed", "The same seed gives the same random choices, every time.")
-    optimizer: tuple[str, ...] = setting(
-        ("plain",), Several(Choice(tuple(OPTIMIZERS)), 1), "Optimizers", "The rule that turns a gradient into a step."
+    optimizer: tuple[Any, ...] = setting(  # names, and from Python a user's own rules
+        ("plain",),
+        Several(ChoiceOrCode(tuple(ALL_OPTIMIZERS)), 1),
+        "Optimizers",
+        "The rule that turns a gradient into a step.",
     )
     schedule: str = setting(
         "constant", Choice(tuple(SCHEDULES)), "Schedule", "Lower the rate as the run goes on, to calm the noise."
@@ -57,9 +74,9 @@ class Settings(Schema):
         0.0, Real(0, 1e100), "Stop at a cost change below", "Stop once an epoch changes the cost by less than this."
     )
 
-    def tuning_for(self, optimizer: str) -> Tuning:
+    def tuning_for(self, optimizer: Optimizer) -> Tuning:
         given = {name: value for name in KNOBS if (value := getattr(self, name)) is not None}
-        return Tuning(epsilon=OPTIMIZERS[optimizer].epsilon)._replace(**given)
+        return Tuning(epsilon=optimizer.epsilon)._replace(**given)
 
 
 @dataclass(frozen=True, kw_only=True)

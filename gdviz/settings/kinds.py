@@ -114,6 +114,16 @@ class Choice(Kind):
         return self.options[plain.index(str(value).strip().lower().replace("-", "").replace("_", ""))]
 
 
+class ChoiceOrCode(Choice):
+    """Python may give a function instead. Text, which is all that a page, a link or a file holds, never becomes one."""
+
+    def parse(self, value: Any) -> Any:
+        return value if callable(value) else super().parse(value)
+
+    def write(self, value: Any) -> str:
+        return getattr(value, "__name__", "your own") if callable(value) else str(value)
+
+
 @dataclass(frozen=True, eq=False)
 class Suggested(Kind):
     """Any text. The page offers the usual values, each with what it stands for."""

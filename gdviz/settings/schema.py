@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from gdviz.errors import InputError
 from gdviz.notices import Notice
-from gdviz.settings.kinds import Flag, Kind
+from gdviz.settings.kinds import Flag, Kind, Several
 
 
 def _shown(value: Any) -> str:
@@ -37,7 +37,11 @@ class Spec:
             raise InputError(f"{self.name} must be {self.kind.wanted}, not “{_shown(value)}”.", self.name) from None
 
     def texts(self, value: Any) -> list[str]:
-        return [str(item) for item in value] if self.kind.repeats else [self.kind.write(value)]
+        return (
+            [self.kind.item.write(item) for item in value]
+            if isinstance(self.kind, Several)
+            else [self.kind.write(value)]
+        )
 
     def options(self, value: Any) -> list[str]:
         """How the command line gives this value, quoted for a POSIX shell."""

@@ -6,8 +6,9 @@ import numpy as np
 
 import gdviz
 from gdviz.experiment.presets import PRESETS
-from gdviz.problems import facts
+from gdviz.problems import facts, looking
 from gdviz.text import rounded
+from tests.audit.rules import backtrack, hessian
 
 
 def same(said, measured, margin=0.0):
@@ -15,7 +16,7 @@ def same(said, measured, margin=0.0):
 
 
 def _too_high(fact, replay):
-    if replay.changed(rate="auto").verdict.failed or not replay.run.verdict.failed:
+    if replay.changed(rate=replay.run.method.auto_rate).verdict.failed or not replay.run.verdict.failed:
         return False
     if fact.limit is None:
         return True
@@ -46,7 +47,30 @@ def halves_the_gap(replay, **changes):
     return replay.changed(**changes).judgement.gap < 0.5 * replay.run.judgement.gap
 
 
+def _halved(fact, replay):
+    start, cost = replay.path[0], getattr(replay, "cost", None) or replay.value
+    return (
+        fact.rate == replay.run.rate / 2**fact.times == backtrack(cost, start, replay.gradient(start), replay.run.rate)
+    )
+
+
+def _heads_uphill(fact, replay):
+    before, after = replay.path[fact.step - 1 : fact.step + 1]
+    return replay.gradient(before) @ (after - before) > 0 > np.linalg.eigvalsh(hessian(replay.gradient, before))[0]
+
+
+def _stalled(fact, replay):
+    before, end = replay.path[-2:]
+    return np.allclose(before, end, rtol=1e-9, atol=1e-12) and replay.gradient(end).any()
+
+
 COMMON_CHECKS = {
+    looking.Halved: _halved,
+    looking.HeadsUphill: _heads_uphill,
+    looking.Stalled: _stalled,
+    looking.WrongWay: lambda fact, replay: (
+        replay.gradient(replay.path[0]) @ np.diff(replay.run.history.weights[:2], axis=0)[0] > 0
+    ),
     facts.TooHigh: _too_high,
     facts.Overflow: _overflow,
     facts.Forecast: _forecast,

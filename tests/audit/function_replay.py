@@ -29,10 +29,16 @@ class Replay:
         """Every iterate. Those of a chaotic run, which no two programs follow alike, are the engine's."""
         run, plan = self.run, self.run.method.changed(epochs=steps).plan
         rule = plan.optimizer.name, plan.schedule, plan.decay_to
-        own = descend(lambda w, k: self.gradient(w), plan.start, steps, run.rate, *rule, rho=plan.tuning.rho)
+        own = descend(
+            lambda w, k: self.gradient(w), plan.start, steps, run.rate, *rule, rho=plan.tuning.rho, cost=self.value
+        )
         engines = next(iterates(run.problem.objective, plan, [run.rate], np.arange(len(own))))
         sizes = np.fmax.accumulate(np.abs(own).max(axis=1))
         self.chaotic = bool((np.abs(own - engines).max(axis=1) > 1e-9 * sizes).any())
+        if (
+            plan.optimizer.name == "newton"
+        ):  # the replay's Hessian is by differences, which may spoil a small coordinate
+            self.chaotic |= not np.allclose(own, engines, rtol=1e-6, atol=1e-9, equal_nan=True)
         return next(iterates(run.problem.objective, plan, [run.rate], np.arange(steps + 1))) if self.chaotic else own
 
     @cached_property

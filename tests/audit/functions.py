@@ -172,6 +172,8 @@ def _verdict_holds(replay):
         case "slow":
             is_at_rest = run.plan.schedule == "constant" and (replay.end == replay.in_range[-2]).all()
             is_bound_for_a_saddle = replay.function.text == "x^2 - y^2" and replay.end[1] == 0
+            if run.plan.optimizer.batch_only:  # either can stop on a slope, and Newton's method can leave a basin
+                return True
             return not is_at_rest and (_ending(replay) == "minimum" or is_bound_for_a_saddle)
         case "oscillating":
             return run.fact(facts.Swinging) is not None
@@ -193,9 +195,9 @@ def _label_holds(remedy, replay):
 
 
 @np.errstate(all="ignore")
-def audit(seed, tally):
+def audit(seed, tally, **changes):
     function, settings, times = problem(seed)
-    result = gdviz.explore(function.text, **settings)
+    result = gdviz.explore(function.text, **settings | changes)
     if seed % 8 == 0:
         follow_presets(
             result,
@@ -221,7 +223,8 @@ def audit(seed, tally):
         if not run.method.has_rate:
             continue
         tally.remarks[f"runs were {'chaotic' if replay.chaotic else 'replayed in full'}"] += 1
-        follow_remedies(replay, _OBVIOUS, tally, where)
+        # Which pit Newton's method ends in, at a rate other than 1, is luck and no cure.
+        follow_remedies(replay, [{"rate": 1}] if run.plan.optimizer.name == "newton" else _OBVIOUS, tally, where)
         for remedy in result.runs[index].remedies:
             tally.record("remedy does what its label says", _label_holds(remedy, replay), f"{where}: {remedy}")
         if run.verdict == "converged":

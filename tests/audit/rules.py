@@ -11,7 +11,30 @@ SHARES = {
 }
 
 
-def descend(gradient, start, updates, rate, optimizer, schedule="constant", decay_to=0.01, beta=0.9, rho=0.99, l1=None):
+def hessian(gradient, w):
+    steps = np.diag(1e-5 * (1e-3 + np.abs(w)))
+    return np.array([(gradient(w + step) - gradient(w - step)) / (2 * step.sum()) for step in steps])
+
+
+def backtrack(cost, w, g, rate):
+    """The first rate that meets Armijo's condition, or 0."""
+    rates, here = (rate / 2**halvings for halvings in range(90)), cost(w)
+    return next((each for each in rates if cost(w - each * g) < here - 0.1 * each * g @ g), 0.0)
+
+
+def descend(
+    gradient,
+    start,
+    updates,
+    rate,
+    optimizer,
+    schedule="constant",
+    decay_to=0.01,
+    beta=0.9,
+    rho=0.99,
+    l1=None,
+    cost=None,
+):
     """Every iterate, as far as the first that overflows. `gradient` takes the weights and the update, from 0.
 
     `l1` takes the update, and gives the penalty's λ for each weight.
@@ -34,7 +57,10 @@ def descend(gradient, start, updates, rate, optimizer, schedule="constant", deca
             v, s = beta * v + (1 - beta) * g, 0.999 * s + (1 - 0.999) * g * g
             step = v / (1 - beta**k) / (np.sqrt(s / (1 - 0.999**k)) + 1e-8)
             pace = 1 / (np.sqrt(s / (1 - 0.999**k)) + 1e-8)
+        elif optimizer == "newton":
+            step = np.linalg.pinv(np.nan_to_num(hessian(lambda at: gradient(at, 0), w))) @ g
         now = rate * SHARES[schedule]((k - 1) / updates, decay_to)
+        now = backtrack(cost, w, g, now) if optimizer == "backtracking" else now
         w = w - now * step
         if l1:
             w = np.sign(w) * np.maximum(np.abs(w) - now * l1(k - 1) * pace, 0)

@@ -141,6 +141,7 @@ class Replay:
             plan.optimizer.name,
             plan.schedule,
             plan.decay_to,
+            cost=self.cost,
             l1=(lambda k: pull * (len(batches[k]) / rows if self.scale > 1 else 1)) if pull.any() else None,
         )
 

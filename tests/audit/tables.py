@@ -198,17 +198,21 @@ def _too_long(fact, run):
 
 
 @np.errstate(all="ignore")
-def audit(seed, tally):
+def audit(seed, tally, **changes):
     frame, settings, times = problem(seed)
     try:
-        result = gdviz.compare(frame, **settings)
+        result = gdviz.compare(frame, **settings | changes)
     except gdviz.InputError:
         tally.remarks["problems were refused"] += 1
         return
     if seed % 8 == 0:
         follow_presets(result, _is_good, tally, f"seed {seed}")
     for run in result.runs if times == 1 else ():
-        tally.record("auto is below the limit", run.rate < (run.rate_limit or np.inf), f"seed {seed}, {run}")
+        tally.record(
+            "auto is below the limit",
+            run.rate == run.plan.optimizer.textbook_rate or run.rate < (run.rate_limit or np.inf),
+            f"seed {seed}, {run}",
+        )
     if times != 1:
         result = result.changed(rate=[rounded(run.rate * times) for run in result.runs])
     for index, run in enumerate(result.experiment.runs):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.problems import findings
+from gdviz.problems import findings, looking
 from gdviz.problems.facts import Arrival, Fact
 from gdviz.problems.function import facts as say
 from gdviz.problems.function.descents import every_step
@@ -33,7 +33,7 @@ def facts(site: Site, run: Run[Any], seconds: float) -> list[Fact]:
         Verdict.DIVERGING: _diverging,
         Verdict.NO_MINIMUM: _no_minimum,
     }[run.verdict]
-    return [*tell(site, run, seconds), *findings.early_stop(run)]
+    return [*tell(site, run, seconds), *looking.facts(run), *findings.early_stop(run)]
 
 
 def _converged(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:

@@ -29,6 +29,10 @@ def judgements(site: Site, method: Method[Any], rates: Sequence[float], historie
     if not method.has_rate:
         return [_of_guessing(site, history) for history in histories[:1]] * len(histories)
     verdicts = [_plain_to_see(site, run, limit and rate / limit) for rate, run in zip(rates, histories, strict=True)]
+    if plan.optimizer.textbook_rate:
+        verdicts = [
+            Verdict.DIVERGING if _is_flung_out(site, run) else own for run, own in zip(histories, verdicts, strict=True)
+        ]
     undecided = [at for at, verdict in enumerate(verdicts) if verdict is None]
     later = {at: histories[at] for at in undecided}
     if plan.epochs < _STEPS_TO_TELL and plan.schedule == "constant":  # a longer schedule would be another run
@@ -40,6 +44,12 @@ def judgements(site: Site, method: Method[Any], rates: Sequence[float], historie
         facts = _evidence(site, verdict, history, later.get(at, history))
         found.append(Judgement(verdict, _gap(site, history, verdict), facts=facts))
     return found
+
+
+def _is_flung_out(site: Site, history: History) -> bool:
+    """Newton's method can be thrown so far uphill that the curvature rounds to 0, and it stops short of overflow."""
+    start, end = history.weights[[0, -1]]
+    return bool(site.distance(end, start) > 1e3 and site.height(end) - site.height(start) > 1e3 * site.relief)
 
 
 def _gap(site: Site, history: History, verdict: Verdict) -> float:

@@ -39,6 +39,7 @@ class Point:
 
 class FunctionProblem(Site, Problem[Point]):
     unit, length = "step", "steps"
+    can_curve_down = True
 
     def __init__(self, formula: Formula, window: View) -> None:
         super().__init__(formula, window)
@@ -58,6 +59,9 @@ class FunctionProblem(Site, Problem[Point]):
     def gradient(self, weights: Array) -> Array:
         return self.formula.gradient_at(weights)
 
+    def hessian(self, weights: Array) -> Array:
+        return self.formula.hessian_at(weights)
+
     def answer(self, run: Run[Point]) -> Point:
         return Point(dict(zip(self.formula.variables, run.weights.tolist(), strict=True)), run.cost)
 
@@ -66,7 +70,7 @@ class FunctionProblem(Site, Problem[Point]):
 
     def exact_limit(self, plan: Plan) -> float | None:
         curvature = self.bowl_curvature
-        if curvature is None or not plan.optimizer.stability or plan.stochastic or plan.schedule != "constant":
+        if curvature is None or plan.stochastic or plan.schedule != "constant":
             return None
         # A run that starts exactly on a valley's floor never meets its walls, so its limit has to be measured.
         start = np.array(plan.start)
@@ -74,7 +78,7 @@ class FunctionProblem(Site, Problem[Point]):
         slope = np.abs(self.gradient(start) @ directions)
         if slope[curvatures > 0.999 * curvature].max(initial=0) < 1e-9 * slope.max():
             return None
-        return plan.optimizer.stability(plan.tuning) / curvature
+        return plan.optimizer.limit(curvature, plan.tuning)
 
     def rough_limit(self, plan: Plan) -> float | None:
         return self.exact_limit(plan)

@@ -55,7 +55,7 @@ def _correlations(problem: TableProblem) -> Array:
 
 def of_steepness(problem: TableProblem, plan: Plan) -> Iterator[Fact]:
     """What makes a squared cost steep, if one thing stands out."""
-    if not problem.surface.least_squares:
+    if not problem.surface.least_squares or plan.optimizer.batch_only:
         return
     design, correlations = problem.design, _correlations(problem)
     penalty = problem.objective.l2 / problem.surface.scale
@@ -95,6 +95,8 @@ def of_noise(problem: TableProblem, run: Run[Any], seconds: float) -> Iterator[F
 def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
     """A valley, and what makes it."""
     assert problem.optimum
+    if run.plan.optimizer.textbook_rate:  # Newton's method is as quick along a valley as across it
+        return
     if problem.surface.sampled or not in_valley(problem, run.weights):
         return
     offset, side = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]

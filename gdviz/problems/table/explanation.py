@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gdviz.engine.history import closing_windows
-from gdviz.problems import findings
+from gdviz.problems import findings, looking
 from gdviz.problems.facts import Fact
 from gdviz.problems.method import Run
 from gdviz.problems.table import causes
@@ -29,6 +29,7 @@ def facts(problem: TableProblem, run: Run[Line], seconds: float) -> list[Fact]:
         story = _failure if run.verdict.failed else _progress
         return [
             *story(problem, run, seconds),
+            *looking.facts(run),
             *_zeros(problem, run),
             *_quality(problem, run, seconds),
             *findings.early_stop(run),

@@ -92,12 +92,12 @@ def in_valley(problem: TableProblem, weights: Array) -> bool:
 
 
 def _exploding(problem: TableProblem, plan: Plan, ending: Ending) -> bool:
-    """An L2 penalty can blow up under any loss. So can a squared cost under L1, for which there is no exact limit."""
+    """An L2 penalty can blow up under any loss. So can a squared cost under L1, Newton's method and a user's rule."""
     objective, risen = problem.objective, ending.gap / (max(ending.at_start, problem.baseline) or problem.floor)
     squared = bool(objective.l1 and objective.cost.squared and plan.optimizer.stability)
     if squared and not plan.stochastic and risen > 10 and ending.gaps.min() > 2 * ending.earlier.max():
         return True
-    return bool(objective.l2 or squared) and risen > 1e6 and not ending.shrinking(1.0)
+    return bool(objective.l2 or squared or not plan.optimizer.compiled) and risen > 1e6 and not ending.shrinking(1.0)
 
 
 def _linear(problem: TableProblem, plan: Plan, ending: Ending, stable: bool) -> Verdict:

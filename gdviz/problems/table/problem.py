@@ -21,6 +21,7 @@ from gdviz.problems.table import rates as theory
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.ending import points_in_a_window
 from gdviz.problems.table.equation import Notation
+from gdviz.problems.table.hessian import hessian
 from gdviz.problems.table.judge import judge
 from gdviz.problems.table.metrics import Metrics, metrics
 from gdviz.problems.table.notices import blurred_columns, notices_of
@@ -118,6 +119,9 @@ class TableProblem(Problem[Line]):
     def exact_cost(self, weights: Array) -> Array:
         return self.lowest + self.gap(weights, exact=True)
 
+    def hessian(self, weights: Array) -> Array:
+        return hessian(self.surface, weights)
+
     def answer(self, run: Run[Line]) -> Line:
         return Line(self, run.weights, run.label, run.verdict, run.blew_up)
 
@@ -132,7 +136,7 @@ class TableProblem(Problem[Line]):
         return theory.bold_rate(self, plan)
 
     def can_explode(self, plan: Plan) -> bool:
-        return self.surface.quadratic and plan.optimizer.stability is not None
+        return self.surface.quadratic and plan.optimizer.linear
 
     def rough_limit(self, plan: Plan) -> float | None:
         return theory.batch_limit(self, plan) if self.can_explode(plan) else None

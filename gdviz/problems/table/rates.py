@@ -56,10 +56,9 @@ def _distance_left(plan: Plan, pull: Array, updates: int) -> Array:
     return np.asarray(np.fmin(np.abs(left), 1.0))
 
 
-def batch_limit(problem: TableProblem, plan: Plan, gram: Array | None = None) -> float:
+def batch_limit(problem: TableProblem, plan: Plan, gram: Array | None = None) -> float | None:
     """Where full-batch descent with a rule that does not adapt turns unstable on the cost's steepest curvature."""
-    assert plan.optimizer.stability
-    return plan.optimizer.stability(plan.tuning) / (problem.steepest(gram) * _rows_added(problem, plan))
+    return plan.optimizer.limit(problem.steepest(gram) * _rows_added(problem, plan), plan.tuning)
 
 
 def _row_curvature(problem: TableProblem) -> float:
@@ -68,8 +67,8 @@ def _row_curvature(problem: TableProblem) -> float:
 
 def stable_below(problem: TableProblem, plan: Plan) -> float:
     """On a squared cost, a rate below which no update can push two runs apart. 0 where theory gives none."""
-    if not plan.stochastic:
-        return batch_limit(problem, plan)
+    if not (plan.stochastic and plan.optimizer.stability):
+        return batch_limit(problem, plan) or 0.0
     return 2 / (_row_curvature(problem) * _rows_added(problem, plan)) if gain(plan) == 1 else 0.0
 
 

@@ -6,6 +6,7 @@ from itertools import compress
 
 import streamlit as st
 
+from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.engine.costs import COSTS
 from gdviz.errors import InputError
 from gdviz.experiment.summary import aim
@@ -65,11 +66,15 @@ def _compare_optimizers(state: TableState, chosen: list[str]) -> None:
     """One thing is compared at a time: optimizers under one method, or methods under one optimizer."""
     methods = state.settings.method
     one = ("minibatch",) if "minibatch" in methods else methods[:1]
+    if any(ALL_OPTIMIZERS[name].batch_only for name in chosen):
+        methods = one = ("batch",)
     state.change(optimizer=chosen or None, method=one if len(chosen) > 1 else methods)
 
 
 def _compare_methods(state: TableState, chosen: list[str]) -> None:
     optimizers = state.settings.optimizer
+    if chosen != ["batch"]:
+        optimizers = tuple(name for name in optimizers if not ALL_OPTIMIZERS[name].batch_only) or ("plain",)
     state.change(method=chosen or None, optimizer=optimizers if len(chosen) == 1 else optimizers[-1:])
 
 

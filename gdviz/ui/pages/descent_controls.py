@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gdviz.engine.optimizers import KNOBS, OPTIMIZERS
+from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
+from gdviz.engine.optimizers import KNOBS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.figures.panel import Panel, axis, layout, scatter
 from gdviz.problems.method import Method
@@ -17,7 +18,7 @@ from gdviz.ui.widgets.controls import bound, control
 
 
 def optimizer_controls(state: AnyState) -> None:
-    rules = [OPTIMIZERS[name] for name in state.settings.optimizer]
+    rules = [ALL_OPTIMIZERS[name] for name in state.settings.optimizer]
     for name in KNOBS:
         if any(name in rule.settings for rule in rules):
             control(state, name)

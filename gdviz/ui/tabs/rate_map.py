@@ -30,7 +30,7 @@ def _load(state: AnyState, optimizer: str, event: component.Event) -> None:
 
 def _controls(state: TableState) -> str:
     """Returns the optimizer that the heat map is for."""
-    names = state.settings.optimizer
+    names = [name for name in state.settings.optimizer if name in OPTIMIZERS] or state.settings.optimizer
     chosen: str = names[0]
     if len(names) > 1:
         chosen = st.radio(
@@ -81,7 +81,7 @@ def rate_map_tab(state: AnyState) -> None:
     def panels() -> list[Panel]:
         sweeps = rate_map.sweeps([*runners, *others])
         made = [gap_panel(figures, rate_map.rates, sweeps[: len(runners)])]
-        if isinstance(figures, TableFigures):
+        if isinstance(figures, TableFigures) and others:
             sizes = [method.plan.batch_size for method in others]
             made.append(heat_panel(figures, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
         return made

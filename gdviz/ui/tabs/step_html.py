@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from html import escape
 from itertools import zip_longest
 
+from gdviz.engine.batch_optimizers import ENOUGH
+from gdviz.engine.compiling import Array
 from gdviz.experiment.step import Step
 from gdviz.experiment.step_arithmetic import worked, written
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.plane import weight_names
 from gdviz.figures.step import subscript, symbol
 from gdviz.figures.table_figures import TableFigures
+from gdviz.text import count
 
-_MOST_PARAMETERS = 3
+_MOST_PARAMETERS, _MOST_TRIALS = 3, 6
 AnyFigures = TableFigures | FunctionFigures
 
 
@@ -51,6 +54,32 @@ def _guess(figures: AnyFigures, step: Step) -> str:
     return f"<p>No gradient and no rate: it tries a random point.</p>{tried}<p>That {outcome}.</p>"
 
 
+def _search(step: Step) -> str:
+    """The last few rates that a line search tried, each beside the cost that it had to get below."""
+    shown, lines = step.trials[-_MOST_TRIALS:], []
+    for trial in shown:
+        digits = next((n for n in range(5, 16) if written(trial.cost, n) != written(trial.needed, n)), 5)
+        test = f"{written(trial.cost, digits)} is {'' if trial.passes else 'not '}below {written(trial.needed, digits)}"
+        outcome = "take it" if trial.passes else "stay put" if trial is shown[-1] else "halve it"
+        said = f"α = {written(trial.rate, 6)}: {test}, <span>so <b>{outcome}</b></span>"
+        lines.append(f'<div class="gd-sum" data-trial>{said}</div>')
+    earlier = f" {count(len(step.trials) - len(shown), 'higher rate')} failed first." * (len(step.trials) > len(shown))
+    return f"<p>A step must end below {written(step.costs[0], 5)} − {ENOUGH}·α·‖g‖².{earlier}</p>{''.join(lines)}"
+
+
+def _curvature(step: Step) -> str:
+    """The equations that Newton's method solves, as far as they are small enough to write."""
+    if len(step.before) > _MOST_PARAMETERS:
+        return "<p>The direction d = H⁻¹g solves H·d = g, where H holds the second derivatives.</p>"
+
+    def numbers(values: Array) -> str:
+        return ", ".join(written(value, 5) for value in values.tolist())
+
+    hessian = "; ".join(map(numbers, step.method.problem.hessian(step.before)))
+    equation = f"[{hessian}]·d = ({numbers(step.gradient)}), <span>d = <b>({numbers(step.outcome[0])})</b></span>"
+    return f'<p>Solve H·d = g, with second derivatives H:</p><div class="gd-sum">{equation}</div>'
+
+
 def _remarks(figures: AnyFigures, step: Step) -> str:
     plan, (before, after) = step.method.plan, step.costs
     digits = next((digits for digits in range(5, 13) if written(before, digits) != written(after, digits)), 5)
@@ -63,7 +92,7 @@ def _remarks(figures: AnyFigures, step: Step) -> str:
     else:
         remarks = [f"{what} {'falls' if after < before else 'rises'} from {first} to {last}."]
     if plan.schedule != "constant":
-        share = written(float(step.rates[0] / step.rate), 5)
+        share = written(float(step.scheduled_rate / step.rate), 5)
         remarks.append(f"The {plan.schedule} schedule has made α {share} times the rate of {written(step.rate, 15)}.")
     if step.l1.any():
         remarks.append(
@@ -80,6 +109,8 @@ def arithmetic(figures: AnyFigures, step: Step) -> str:
     if step.guess is not None:
         return f'<div class="gd-arithmetic"><h6>The arithmetic</h6>{_guess(figures, step)}</div>'
     parts, most = [], 0
+    if step.method.plan.optimizer.batch_only:
+        parts.append(_search(step) if step.trials else _curvature(step))
     for j in _shown(step):
         sums = worked(step, j)
         most = max(most, len(sums.lines))

@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.settings import METHODS
 from gdviz.settings.kinds import Choice, Flag, Real, Several, Suggested, Whole
 from gdviz.text import listed
 from gdviz.ui.state.states import AnyState
 
-_WORDS = METHODS | {name: optimizer.label for name, optimizer in OPTIMIZERS.items()}
+_WORDS = METHODS | {name: optimizer.label for name, optimizer in ALL_OPTIMIZERS.items()}
 _AUTOMATIC = "automatic"
 _PLACEHOLDERS = {"where": "Type one, such as age < 60", "category": "none"}
 RUN_LENGTHS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)

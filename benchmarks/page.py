@@ -47,7 +47,7 @@ _FRAMES = """async (dragging) => {
   else document.querySelector('.gd-play').click();
   const start = await new Promise(requestAnimationFrame);
   for (let frames = 1; ; frames++) {
-    slider.value = Math.abs(((frames * 40) % 4000) - 2000); // to and fro, onto another swept in every frame
+    slider.value = Math.abs(((frames * 40) % 4000) - 2000); // to and fro, onto another rate in every frame
     if (dragging) slider.dispatchEvent(new Event('input'));
     const seconds = ((await new Promise(requestAnimationFrame)) - start) / 1000;
     if (seconds > (dragging ? 5 : 11)) return frames / seconds;

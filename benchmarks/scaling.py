@@ -111,7 +111,7 @@ def actions(rows: int) -> Iterator[tuple[str, Job]]:
     yield "export: results", lambda: to_csv(tables.results(race))
     yield "export: history", lambda: to_csv(tables.history(race))
     yield "export: predictions", lambda: to_csv(tables.predictions(race))
-    for view in ("split", "gap", "zoom", "residuals", "spread"):
+    for view in ("split", "surface", "gap", "zoom", "residuals", "spread"):
         yield f"view: {view}", partial(change, **{view: True})
         state.change(**{view: False})
     yield "setting: batch size", partial(change, batch_size=10)

@@ -12,9 +12,9 @@ FILM = ROOT / "docs" / "dashboard.gif"
 
 
 def record() -> list[tuple[Image.Image, int]]:
-    """Pictures of a playback and then of a sweep of the dial, each with the milliseconds to show it for."""
+    """Pictures of a playback, a sweep of the dial and the surface, each with the milliseconds to show it for."""
     with running() as server, chromium.launched() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 680})
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
 
         def still(milliseconds: int) -> tuple[Image.Image, int]:
             page.wait_for_timeout(60)
@@ -23,23 +23,28 @@ def record() -> list[tuple[Image.Image, int]]:
         driving.visit(page, server.url)
         driving.wait_for_sweep(page)
         stills = [still(1500)]
-        for position in range(0, 10_001, 250):
+        for position in [*range(0, 10_000, 300), 10_000]:
             page.get_by_label("Position in the run").fill(str(position))
-            stills.append(still(110))
+            stills.append(still(130))
         page.mouse.move(*driving.dial_point(page, 0.4))
         page.mouse.down()
-        for share in np.linspace(0.4, 0.93, 30):
+        for share in np.linspace(0.4, 0.93, 24):
             page.mouse.move(*driving.dial_point(page, share))
-            stills.append(still(170))
+            stills.append(still(200))
         with driving.new_payload(page):
             page.mouse.up()
-        return [*stills, still(3000)]
+        stills.append(still(2500))
+        with driving.new_payload(page):
+            page.go_back()
+        with driving.new_payload(page):
+            driving.press(page, "3D")
+        return [*stills, still(2500)]
 
 
 if __name__ == "__main__":
     pictures, durations = zip(*record(), strict=True)
-    both_ends = Image.fromarray(np.vstack([pictures[0], pictures[-1]]))
-    palette = both_ends.quantize(255, Image.Quantize.FASTOCTREE)
+    samples = Image.fromarray(np.vstack([pictures[0], *pictures[-2:]]))
+    palette = samples.quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     first.save(FILM, save_all=True, append_images=rest, duration=durations, loop=0)
     print(f"{FILM.name}: {FILM.stat().st_size / 1e6:.1f} MB")

@@ -5,7 +5,7 @@ from html import escape
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
-from gdviz.experiment.summary import cost_formula
+from gdviz.experiment.summary import aim, cost_formula
 from gdviz.exports import bundle
 from gdviz.exports.disclosure import contents, shareable_notices
 from gdviz.exports.offline import has_dial, offline_payload
@@ -52,7 +52,9 @@ def _heading(race: Comparison | Exploration) -> tuple[str, str]:
         return f"f({', '.join(race.formula.variables)}) = {race.formula.text}", race.problem.landscape.summary
     x, rows = race.dataset.x, count(len(race.dataset.target), "row")
     title = f"Predicting {race.dataset.y} from {listed(x) if len(x) <= 3 else count(len(x), 'input')}"
-    return title, f"Gradient descent on {rows}, for {count(race.settings.epochs, 'epoch')}. Cost: {cost_formula(race)}"
+    job = f"Gradient descent on {rows}, for {count(race.settings.epochs, 'epoch')}. Cost: {cost_formula(race)}"
+    _, equation = aim(race)
+    return title, f"{equation}. {job}" if equation and len(x) <= 3 else job
 
 
 def _settings(race: Comparison | Exploration) -> str:

@@ -29,14 +29,19 @@ class Frame:
     def half(self) -> Array:
         return np.subtract(self.high, self.low) / 2
 
+    @property
+    def reach(self) -> Array:
+        """Half of what may come into view: equal scales stretch the shorter side."""
+        return np.full(2, self.half.max()) if self.equal else self.half
+
     def grid(self, cells: int, beyond: bool = False) -> tuple[Array, Array, Array]:
         """Its x values, its y values, and all its points in the order [y, x].
 
-        Equal scales stretch one axis to fill the panel. For that, the grid can thin out `beyond` the frame.
+        A panel of any shape must be filled at equal scales. For that, the grid can thin out `beyond` the frame.
         """
         even = np.linspace(-1, 1, cells)
         stretched = 1.2 * even + (_BEYOND - 1.2) * even**7 if beyond and self.equal else even
-        x, y = (self.centre + stretched[:, None] * self.half).T
+        x, y = (self.centre + stretched[:, None] * self.reach).T
         return x, y, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
     def axes(self, labels: tuple[str, str]) -> dict[str, Any]:

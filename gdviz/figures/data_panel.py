@@ -155,7 +155,8 @@ class Boundary(DataPicture):
 
     def __init__(self, problem: TableProblem) -> None:
         super().__init__(problem)
-        self.x_span, self.y_span = padded(self.inputs[:, 0]), padded(self.inputs[:, 1], 0.14)
+        self.x_span = padded(self.inputs[:, 0])
+        self.y_span = padded(self.inputs[:, 1])[0], padded(self.inputs[:, 1], 0.3)[1]  # with room for the legend
         self.labels = self.input_label(0), self.input_label(1)
         self.heavy = problem.model.parameters > 3
         # A straight boundary is found exactly from the four corners.
@@ -170,7 +171,13 @@ class Boundary(DataPicture):
         looks = ({"color": "@dots", "symbol": f"circle{open_}"}, {"color": "@ink", "symbol": f"triangle-up{open_}"})
         classes = places[target == 0].T, places[target == 1].T
         return [
-            scatter(x, y, f"{plain(label, 24)} {name}", marker=look | {"size": 6}, hoverinfo="x+y")
+            scatter(
+                x,
+                y,
+                f"{plain(label, 24)} {name}",
+                marker=look | {"size": 6 if len(target) < 400 else 4},
+                hoverinfo="x+y",
+            )
             for (x, y), label, look in zip(classes, self.dataset.classes, looks, strict=True)
         ]
 

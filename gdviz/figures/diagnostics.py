@@ -1,4 +1,4 @@
-"""Pictures for judging a finished fit: what it misses, and how each coefficient got where it is."""
+"""Pictures for judging a finished fit: its residuals, and how each coefficient got where it is."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -115,7 +115,7 @@ def _residual_panel(figures: TableFigures, lines: Sequence[Line], name: str) -> 
         x = plain(dataset.names[0], 40) if by_input else f"predicted {plain(dataset.y, 30)}"
         title, note, labels = "Residuals", "click the legend to add a run", (x, "actual − predicted")
     if len(lines) == 1 and not problem.objective.cost.classifies:
-        note = "a pattern shows what the model misses"
+        note = "a pattern shows what the model leaves out"
     if len(rows) < problem.rows:
         note = f"a sample of {len(rows):,} of {problem.rows:,} rows"
     y = axis(labels[1], zeroline=True, zerolinecolor="@muted")

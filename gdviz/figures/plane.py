@@ -157,7 +157,9 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
     elif problem.optimum:
         offset = places[0] - goal
         # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
-        across = np.full(2, 0.7 * np.linalg.norm(offset)) if equal else np.sqrt(offset @ hessian @ offset) / stiffness
+        across = np.sqrt(offset @ hessian @ offset) / stiffness
+        if equal:  # a round bowl sends the paths straight in, so there they can fill the picture
+            across = np.full(2, (0.4 if steepest < 8 * flattest else 0.8) * np.linalg.norm(offset))
         centre, half = goal + 0.28 * offset, np.maximum(0.84 * np.maximum(np.abs(offset), across), 10 * least)
         if len(shape := 1.15 * outline(problem, plane.axes)):
             low, high = np.minimum(centre - half, shape.min(axis=0)), np.maximum(centre + half, shape.max(axis=0))
@@ -166,6 +168,6 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
         low, high = places.min(axis=0), places.max(axis=0)
         centre, half = (low + high) / 2, np.maximum(0.65 * (high - low), 0.1 / stiffness)
     if equal:
-        half = np.full(2, half.max())
+        half = np.maximum(half, 0.45 * half.max())
     (left, bottom), (right, top) = (centre - half).tolist(), (centre + half).tolist()
     return Frame((left, bottom), (right, top), equal)

@@ -144,7 +144,7 @@ def heat_panel(
     low, high = _span(levels)
     failing = high + 0.12 * (high - low)
     split = 1.01 / 1.12
-    scale = [[0, "@run0"], [split, "@grid"], [split, _FAILED_CELL], [1, _FAILED_CELL]]
+    scale = [[0, "@accent"], [split, "@grid"], [split, _FAILED_CELL], [1, _FAILED_CELL]]
     ticks = np.arange(np.ceil(low), high - 0.03 * (high - low), 1 + int(high - low) // 6).tolist()
     labels = [*(number(10**tick) for tick in ticks), "fails"]
     bar = {"tickvals": [*ticks, (high + failing) / 2], "ticktext": labels, "thickness": 11, "outlinewidth": 0}

@@ -145,7 +145,7 @@ class _Ground:
 
     def _contours(self, frame: Frame, origin: Array, even: bool) -> list[Trace]:
         """`origin` is where the step starts on the frame's axes."""
-        reach = frame.half * (self.stretch if frame.equal else 1.0)  # equal scales widen one axis to fill the panel
+        reach = frame.reach * (self.stretch if frame.equal else 1.0)  # equal scales widen one axis to fill the panel
         (left, bottom), (right, top) = (frame.centre - reach).tolist(), (frame.centre + reach).tolist()
         x, y, places = Frame((left, bottom), (right, top), False).grid(self.cells)
         weights = self.step.before + (places - origin) @ self.axes

@@ -90,7 +90,7 @@ class TableFigures(Figures):
                 x = np.linspace(self.frame.low[0], self.frame.high[0], 201)
                 return [scatter(x, self.plane.heights(x), line={"color": "@muted", "width": 3}, hoverinfo="x+y")]
             x, y, heights = self.ground(beyond=True)
-            near = [np.abs(line - self.frame.centre[i]) <= 1.4 * self.frame.half[i] for i, line in enumerate((x, y))]
+            near = [np.abs(line - self.frame.centre[i]) <= 1.2 * self.frame.reach[i] for i, line in enumerate((x, y))]
             ground = contours.contour_trace(x, y, heights, "cost", not self.frame.equal, heights[near[1]][:, near[0]])
             penalty = problem.surface.penalty(self.plane.weights(np.stack(np.meshgrid(x, y), axis=-1)))
             return [ground, *penalty_traces(problem, self.plane.axes, x, y, heights - penalty)]

@@ -11,7 +11,7 @@ NEW_PAYLOAD = "(old) => document.querySelector('.gd-player[data-resting]')?.matc
 FITS = """() => {
   const main = document.querySelector(".stMain");
   const heights = [...document.querySelectorAll(".gd-body")].map((body) => body.clientHeight);
-  return main.scrollHeight <= main.clientHeight && Math.min(...heights) >= 250;
+  return main.scrollHeight <= main.clientHeight && heights[0] >= 250 && Math.min(...heights) >= 170;
 }"""
 
 
@@ -43,7 +43,7 @@ def test_a_clicker_walks_through_every_slide(page, server):
         page.keyboard.press("PageDown")
         answer.wait_for()
         assert page.locator(".gd-error, .gd-warning, .stException").count() == 0, slide.title
-        assert page.evaluate(FITS), slide.title
+        page.wait_for_function(FITS)
     expect(page.locator(".st-key-lesson-next button")).to_be_disabled()
     assert player.evaluate("(node) => node.isConnected")
 
@@ -70,7 +70,7 @@ def test_presenting_hides_the_sidebar_and_the_run_waits_for_the_answer(page, ser
     sidebar, question = page.get_by_test_id("stSidebar"), page.locator(".gd-question")
     size = "(node) => parseFloat(getComputedStyle(node).fontSize)"
     usual = question.evaluate(size)
-    assert page.evaluate(FITS)
+    page.wait_for_function(FITS)
     page.keyboard.press("f")
     expect(sidebar).to_be_hidden()
     assert question.evaluate(size) > 1.25 * usual

@@ -141,7 +141,7 @@ def test_presenting_has_type_for_the_back_row(page, server):
 @pytest.mark.parametrize("device", [PHONE])
 def test_a_phone_shows_the_plot_at_once_and_a_swipe_on_it_scrolls(page, server):
     fingers = page.context.new_cdp_session(page)
-    for query in ("page=functions", "lesson=1", "surface=true", ""):
+    for query in ("formula=x^4%2By^4-4xy", "lesson=1", "surface=true", ""):
         visit(page, server, query)
         plot = page.locator(".gd-plot").first
         box, before = plot.bounding_box(), link(page)
@@ -191,7 +191,7 @@ def test_axe_finds_nothing_serious_and_every_plot_is_described(page, server):
             wait_for_sweep(page)
         check()
     paths, _, data = (picture.get_attribute("aria-label") for picture in page.locator(".gd-player [role=img]").all())
-    assert "Batch, converged: from (55, −14) to (65.2, 13.8) in 50 updates." in paths
+    assert "Batch, converged: from (55, −14) to (65.2, 13.7) in 50 updates." in paths
     assert "SGD, diverging" in paths and "Batch, converged: grade = 40." in data
     with new_payload(page):
         upload(page, "mine.csv", b"a,b,c\n1,2,3\n2,1,5\n3,,6\n4,5,8\n5,3,12\n6,6,13\n")

@@ -5,6 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
+from devtools.driving import press
+
 SLOW = 60_000  # the first run of a model may have to be compiled
 
 
@@ -44,7 +46,7 @@ def test_pausing_drives_the_step_and_a_typed_step_holds_until_then(page, server)
     page.get_by_role("button", name="Go to step 1").click()
     expect(line).to_have_text("x ← 6 − 0.1 × 12 = 4.8")
 
-    page.get_by_role("button", name="Back to the start").click()
+    press(page, "Back to the start")
     for _ in range(2):
         page.get_by_role("button", name="Step forward").click()
     expect(line).to_have_text("x ← 4.8 − 0.1 × 9.6 = 3.84")

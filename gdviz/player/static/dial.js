@@ -70,7 +70,7 @@ export class Dial {
     const { payload, sweep } = this.player;
     const [low, high] = payload.dial.span;
     const ticks = [];
-    const every = Math.ceil(Math.log10(high / low) / Math.min(9, window.innerWidth / 110));
+    const every = Math.ceil(Math.log10(high / low) / Math.min(9, this.player.node.clientWidth / 90));
     for (let power = Math.ceil(Math.log10(low)); power <= Math.log10(high); power++) {
       if (power % every === 0) ticks.push(this.at(10 ** power, "span", {}, shortNumber(10 ** power)));
     }

@@ -84,6 +84,9 @@ export class Panel {
     const data = [...traces.filter((trace) => !this.host.hidden.has(trace.meta)), ...runs, ...marks];
     const made = dressed({ data, layout: { ...layout, font, margin, uirevision: layout.scene && framing } }, look);
     if (view) [made.layout.xaxis.range, made.layout.yaxis.range] = view.ranges.map((range) => [...range]);
+    // A camera takes in the same height on any panel, so it stands further back from a narrow one.
+    const eye = made.layout.scene?.camera.eye ?? {};
+    for (const axis of Object.keys(eye)) eye[axis] *= Math.max(1, (1.4 * height) / width);
     return made;
   }
 

@@ -101,11 +101,11 @@ def lessons_page(session: Session) -> None:
     slide, state = place.slide, place.state
     with st.sidebar:
         _contents(place)
+        if slide.sample and (credit := SAMPLES[slide.sample].credit):
+            say(credit, "note")
     with st.container(key="lesson-words"):
         with st.container(key="lesson-heading", horizontal=True, vertical_alignment="center"):
             _heading(place)
         _words(place)
         lesson_keys(f"{place.lesson.name} {place.index}", state.revealed, slide.opens is Opening.START)
     show_player(state, slide.live)
-    if slide.sample and (credit := SAMPLES[slide.sample].credit):
-        say(credit, "note")

@@ -56,6 +56,30 @@ def exam(random: RandomState, rows: int = 120) -> pd.DataFrame:
     return pd.DataFrame({"hours": hours, "sleep": sleep, "passed": np.where(passed, "yes", "no")})
 
 
+def spiral(random: RandomState, rows: int = 200) -> pd.DataFrame:
+    """Two arms that each wind one and a quarter times round the centre."""
+    first = random.permutation(rows) < rows // 2
+    radius = random.uniform(0.1, 1, rows) ** 0.75
+    angle = 2.5 * np.pi * radius + np.pi * first
+    x1, x2 = 5 * radius * np.array([np.cos(angle), np.sin(angle)]) + random.normal(0, 0.18, (2, rows))
+    return pd.DataFrame({"x1": x1.round(2), "x2": x2.round(2), "arm": np.where(first, "A", "B")})
+
+
+def circle(random: RandomState, rows: int = 200) -> pd.DataFrame:
+    """A disc inside a ring."""
+    inner = random.permutation(rows) < rows // 2
+    radius = np.where(inner, 2 * np.sqrt(random.uniform(size=rows)), random.uniform(3.2, 4.6, rows))
+    angle = random.uniform(0, 2 * np.pi, rows)
+    x1, x2 = radius * np.array([np.cos(angle), np.sin(angle)]) + random.normal(0, 0.2, (2, rows))
+    return pd.DataFrame({"x1": x1.round(2), "x2": x2.round(2), "place": np.where(inner, "inner", "outer")})
+
+
+def xor(random: RandomState, rows: int = 200) -> pd.DataFrame:
+    """Four squares, of which opposite ones share a class. Neither input alone says anything."""
+    x1, x2 = random.uniform(0.3, 5, (2, rows)) * random.choice([-1, 1], (2, rows))
+    return pd.DataFrame({"x1": x1.round(2), "x2": x2.round(2), "signs": np.where(x1 * x2 > 0, "same", "opposite")})
+
+
 RECIPES: dict[str, tuple[Callable[[RandomState], pd.DataFrame], int]] = {
     "study": (study, 61),
     "outlier": (outlier, 2),
@@ -63,6 +87,9 @@ RECIPES: dict[str, tuple[Callable[[RandomState], pd.DataFrame], int]] = {
     "curve": (curve, 4),
     "moons": (moons, 5),
     "exam": (exam, 6),
+    "spiral": (spiral, 7),
+    "circle": (circle, 8),
+    "xor": (xor, 9),
 }
 
 

@@ -36,6 +36,7 @@ class Activation:
     name: str
     output: Callable[[Number], Number] = field(repr=False)
     slope: Callable[[Number], Number] = field(repr=False)
+    steepest: float = field(default=1.0, repr=False)
     bounded: bool = field(default=True, repr=False)
 
 
@@ -44,6 +45,6 @@ ACTIVATIONS = {
     for activation in [
         Activation("tanh", tanh, tanh_slope),
         Activation("relu", relu, relu_slope, bounded=False),
-        Activation("sigmoid", probability, sigmoid_slope),
+        Activation("sigmoid", probability, sigmoid_slope, steepest=0.25),
     ]
 }

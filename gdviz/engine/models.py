@@ -107,16 +107,18 @@ class Network:
     def predict(self, w: Array, x: Array) -> Array:
         return self.forwards(w, x)[-1][:, 0]
 
-    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
-        """Backpropagation, added up over the rows."""
+    def backwards(self, w: Array, x: Array, y: Array, slope: Slope) -> list[tuple[Array, Array]]:
+        """Backpropagation. For each layer: its units' shares of the slope, ∂loss/∂(b + w·a), and its a."""
         *a, z = self.forwards(w, x)
-        shares = slope(z[0], y)[None]  # ∂loss/∂(b + w·a), for each unit of a layer on each row
-        gradients: list[Array] = []
-        for layer, below in zip(self.layers(w)[::-1], a[::-1], strict=True):
-            gradients.insert(0, np.column_stack([shares.sum(axis=1), shares @ below.T]))
-            if below is not a[0]:
-                shares = layer[:, 1:].T @ shares * self.activation.slope(below)
-        return _listed(gradients)
+        shares = [slope(z[0], y)[None]]
+        for layer, below in zip(self.layers(w)[:0:-1], a[:0:-1], strict=True):
+            shares.insert(0, layer[:, 1:].T @ shares[0] * self.activation.slope(below))
+        return list(zip(shares, a, strict=True))
+
+    def gradient_sum(self, w: Array, x: Array, y: Array, slope: Slope) -> Array:
+        """A unit's share is the slope for its b, and its share × a is the slope for its w."""
+        layers = self.backwards(w, x, y, slope)
+        return _listed([np.column_stack([shares.sum(axis=1), shares @ a.T]) for shares, a in layers])
 
     def random_weights(self, seed: int) -> Array:
         """Units that started alike would stay alike. Each layer's spread is 1/√(its inputs)."""

@@ -37,7 +37,7 @@ class Objective:
         """The cost's gradient as these rows see it. By default, all of them."""
         batch = self.table if rows is None else self.table[rows]
         blocks = (batch[first : first + _ROWS_AT_ONCE] for first in range(0, len(batch), _ROWS_AT_ONCE))
-        total = sum(self.model.gradient_sum(weights, block[:, :-1], block[:, -1], self._slope) for block in blocks)
+        total = sum(self.model.gradient_sum(weights, block[:, :-1], block[:, -1], self.slope) for block in blocks)
         total = total if self.intercept else np.where(self.free, total, 0.0)
         pull = self.l2 * self.model.penalised * weights if self.l2 else 0.0
         if self.cost.summed:  # it holds the penalty once, so each batch carries only its share of it
@@ -54,7 +54,7 @@ class Objective:
         gradient, pull = self.gradient(weights), self.l1_pull()
         return np.where(weights == 0, shrink(gradient, pull), gradient + pull * np.sign(weights))
 
-    def _slope(self, z: Array, y: Array) -> Array:
+    def slope(self, z: Array, y: Array) -> Array:
         return np.asarray(self.cost.slope(z, y, self.delta))
 
 

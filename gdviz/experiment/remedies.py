@@ -119,7 +119,7 @@ def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
         return
     for remedy in race.problem.suggestions(run):
         changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
-        if "rate" in changes and (race.by_rate or not changes.keys() & {"standardize", "l2"}):
+        if "rate" in changes and (race.by_rate or not changes.keys() & {"standardize", "l2", "activation"}):
             rates: list[object] = list(race.rate_choices)
             rates[index] = changes["rate"]
             changes["rate"] = tuple(rates)

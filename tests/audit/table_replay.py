@@ -79,14 +79,17 @@ class Replay:
     def predict(self, w, x):
         return self.outputs(w, x)[-1] @ w[self.places[-1][0]]
 
-    def gradient(self, w, rows=slice(None)):
+    def loss_gradient(self, w, rows):
         x, y, total = self.x[rows], self.y[rows], np.zeros(len(w))
         blame = self.slope(self.predict(w, x), y)[:, None]
         for layer, fed in zip(self.places[::-1], self.outputs(w, x)[::-1], strict=True):
             total[layer] = blame.T @ fed
             if fed is not x:
                 blame = (blame @ w[layer] * CURVES[self.settings.activation][1](fed))[:, 1:]
-        pull = self.settings.l2 * self.penalised * w
+        return total
+
+    def gradient(self, w, rows=slice(None)):
+        total, y, pull = self.loss_gradient(w, rows), self.y[rows], self.settings.l2 * self.penalised * w
         return total + pull * len(y) / len(self.y) if self.scale > 1 else total / len(y) + pull
 
     def cost(self, w):

@@ -127,6 +127,22 @@ def _unstandardized(fact, replay):
     return known and not replay.settings.standardize
 
 
+def _vanishing(fact, replay):
+    each = np.array([replay.loss_gradient(replay.path[-1], [row]) for row in range(len(replay.y))])
+    sizes = [np.sqrt(np.mean(each[:, layer] ** 2)) for layer in replay.places]
+    return same(fact.first, sizes[0]) and same(fact.last, sizes[-1]) and (np.diff(sizes) >= 0).all()
+
+
+def _dead(fact, replay):
+    before, after = (
+        [(fed[:, 1:] == 0).all(axis=0) for fed in replay.outputs(w, replay.x)[1:]] for w in replay.path[[0, -1]]
+    )
+    whole = next((number for number, layer in enumerate(after, 1) if layer.all()), None)
+    constant = whole is None or np.ptp(replay.predict(replay.path[-1], replay.x)) < 1e-9
+    measured = facts.DeadUnits(sum(map(sum, after)), sum(map(len, after)), sum(map(sum, before)), whole)
+    return replay.settings.activation == "relu" and constant and fact == measured
+
+
 CHECKS = {
     **COMMON_CHECKS,
     common.Arrival: _arrival,
@@ -167,6 +183,8 @@ CHECKS = {
         and (fact.exact is None or fact.exact == np.sum(replay.optimum[replay.penalised > 0] == 0))
     ),
     facts.Kinks: _kinks,
+    facts.VanishingGradient: _vanishing,
+    facts.DeadUnits: _dead,
     facts.Valley: _valley,
     facts.Correlated: _correlated,
     facts.FarRow: _far_row,

@@ -37,7 +37,7 @@ def test_the_outlier_is_one_row():
     assert hours.max() > 40
 
 
-@pytest.mark.parametrize("name", ["exam", "moons"])
+@pytest.mark.parametrize("name", ["exam", "moons", "xor", "circle", "spiral"])
 def test_no_line_separates_the_classes(name):
     table = pd.read_csv(sample_path(name))
     inputs = np.column_stack([np.ones(len(table)), table.iloc[:, :2]])
@@ -49,5 +49,5 @@ def test_no_line_separates_the_classes(name):
 
 @pytest.mark.parametrize("name", ["iris", "../data/study", ""])
 def test_an_unknown_name_lists_the_choices(name):
-    with pytest.raises(InputError, match="Choose one of: curve, exam, "):
+    with pytest.raises(InputError, match="Choose one of: circle, curve, exam, "):
         sample_path(name)

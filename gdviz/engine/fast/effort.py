@@ -26,7 +26,8 @@ def _row(objective: Objective) -> Array:
     if isinstance(model, Softmax):
         return np.array([20 + 10 * model.classes + 0.25 * size, 60 * model.classes + 9 * size])
     sums = [22 + 0.6 * size, 16 * size] if isinstance(model, Network) else [5 + 0.25 * size, 2 + 6 * size]
-    return np.asarray(sums + np.array([8, 15]) * objective.cost.log_odds)
+    further_layers = np.array([30, 900]) * max(len(model.hidden) - 1, 0)
+    return np.asarray(sums + further_layers + np.array([8, 15]) * objective.cost.log_odds)
 
 
 def _update(objective: Objective, plan: Plan) -> Array:

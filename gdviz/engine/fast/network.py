@@ -1,4 +1,4 @@
-"""Backpropagation, as in `Network.gradient_sum`, for one row. gradients.py explains the lanes."""
+"""Backpropagation, as in `Network.backwards`, for one row. gradients.py explains the lanes."""
 
 import numpy as np
 

@@ -15,6 +15,7 @@ from gdviz.problems.table import causes
 from gdviz.problems.table.answer import Line
 from gdviz.problems.table.arrival import arrival, forecast
 from gdviz.problems.table.facts import Astray, Overfit, Overshoot, Quality, Rebound, Wobble, Zeros
+from gdviz.problems.table.layers import many_dead
 from gdviz.problems.table.overfitting import at_best_epoch
 from gdviz.problems.verdict import Verdict
 
@@ -31,6 +32,7 @@ def facts(problem: TableProblem, run: Run[Line], seconds: float) -> list[Fact]:
             *story(problem, run, seconds),
             *looking.facts(run),
             *_zeros(problem, run),
+            *_dead(problem, run, seconds),
             *_quality(problem, run, seconds),
             *findings.early_stop(run),
         ]
@@ -77,6 +79,12 @@ def _zeros(problem: TableProblem, run: Run[Line]) -> Iterator[Fact]:
         penalised, optimum = problem.model.penalised > 0, problem.optimum
         exact = int((optimum.weights[penalised] == 0).sum()) if optimum and not optimum.flat.size else None
         yield Zeros(int((run.weights[penalised] == 0).sum()), int(penalised.sum()), exact)
+
+
+def _dead(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[Fact]:
+    affordable = seconds or problem.rows <= _ROWS_SCORED_ON_THE_DIAL
+    if problem.model.hidden and affordable and run.verdict is not Verdict.DIVERGING:
+        yield from many_dead(problem, run.plan, run.weights)
 
 
 def _quality(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[Fact]:

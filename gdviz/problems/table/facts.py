@@ -361,3 +361,48 @@ class SteepPenalty(Fact):
     @property
     def sentence(self) -> str:
         return "Most of the cost's steepness comes from the L2 penalty."
+
+
+# Inside a network.
+
+
+@dataclass(frozen=True)
+class VanishingGradient(Fact):
+    """At the end, the size of a row's gradient falls at each layer, from `last` at the output to `first`."""
+
+    first: float
+    last: float
+
+    @property
+    def sentence(self) -> str:
+        return (
+            "The gradient vanishes on its way back: a row's gradient is"
+            f" {number(self.last / self.first, 2)} times smaller in the first layer than at the output."
+        )
+
+    @property
+    def tag(self) -> str:
+        return "vanishing gradient"
+
+
+@dataclass(frozen=True)
+class DeadUnits(Fact):
+    """At the end, `dead` of the hidden `units` give 0 on every training row. At the start, `at_start` did."""
+
+    dead: int
+    units: int
+    at_start: int
+    whole_layer: int | None  # the first layer that has no other units, counted from 1
+
+    @property
+    def sentence(self) -> str:
+        verb = "is dead, giving" if self.dead == 1 else "are dead, giving"
+        before = f"{self.at_start or 'none'} {'was' if self.at_start < 2 else 'were'} at the start"
+        said = f"Of {count(self.units, 'ReLU unit')}, {self.dead} {verb} 0 on every training row; {before}."
+        if self.whole_layer is None:
+            return said
+        return f"{said} All of layer {self.whole_layer} is dead, so the network predicts a constant."
+
+    @property
+    def tag(self) -> str:
+        return count(self.dead, "dead unit")

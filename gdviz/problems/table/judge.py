@@ -14,6 +14,7 @@ from gdviz.problems.facts import Fact
 from gdviz.problems.findings import turns
 from gdviz.problems.table.ending import Ending, recent_weights
 from gdviz.problems.table.facts import AtRest, CostWobble, Distance, Separable
+from gdviz.problems.table.layers import vanishing_gradient
 from gdviz.problems.table.overfitting import overfit
 from gdviz.problems.verdict import Judgement, Verdict
 
@@ -40,7 +41,9 @@ def judge(problem: TableProblem, plan: Plan, history: History, stable: bool = Fa
             verdict = _linear(problem, plan, ending, stable)
         else:
             verdict = _separable(problem, ending) if problem.separable else _network(problem, ending)
-        found = Judgement(verdict, ending.gap, facts=_measured(problem, ending, verdict))
+        found = _stalled(problem, ending, verdict) or Judgement(
+            verdict, ending.gap, facts=_measured(problem, ending, verdict)
+        )
     if not found.verdict.failed and (rise := overfit(problem, plan, history)):
         return Judgement(Verdict.OVERFITTING, found.gap, facts=(rise,))
     return found
@@ -157,3 +160,15 @@ def _network(problem: TableProblem, ending: Ending) -> Verdict:
     wobble = ending.gap - min(ending.gaps.min(), ending.offset)
     learning = ending.falling() or ending.earlier.mean() - ending.gap > 0.5 * wobble
     return Verdict.SLOW if learning or ending.gap > problem.baseline + slack else Verdict.NOISY
+
+
+def _stalled(problem: TableProblem, ending: Ending, verdict: Verdict) -> Judgement | None:
+    """A network whose gradient vanishes, and which is little better than a constant, is slow however still it lies.
+
+    Under a penalty, though, a constant may well be the minimum.
+    """
+    penalised = problem.objective.l2 or problem.objective.l1
+    if verdict.failed or ending.gap < 0.9 * problem.baseline or (penalised and verdict.usable):
+        return None
+    vanishing = vanishing_gradient(problem, ending.weights[-1])
+    return vanishing and Judgement(Verdict.SLOW, ending.gap, facts=(vanishing, *ending.since_mid_run()))

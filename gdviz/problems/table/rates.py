@@ -169,9 +169,10 @@ def _for_network(problem: TableProblem, plan: Plan) -> float:
     if not plan.optimizer.stability:
         return min(max(30 / reach, reach**-0.5), 0.6 / plan.optimizer.reach(4, plan.tuning)) / float(np.sqrt(inputs))
     curvature, bounded = problem.curvature or 2.0, problem.model.activation.bounded
-    units = sum(problem.model.hidden) * (0.4 if bounded else 0.4 * inputs)
-    steepest = curvature * (1 + units + 2 * inputs) + problem.objective.l2 / problem.surface.scale
-    worst = steepest + curvature * 2 * problem.longest_row[1]
+    units = max(problem.model.hidden) * (0.4 if bounded else 0.4 * inputs)
+    inner = 2 * problem.model.activation.steepest * np.sqrt(len(problem.model.hidden))
+    steepest = curvature * (1 + units + inner * inputs) + problem.objective.l2 / problem.surface.scale
+    worst = steepest + curvature * inner * problem.longest_row[1]
     ceiling = _ceiling(problem, plan, steepest, 2 * worst) * (1 if plan.stochastic else 0.7)
     if not (bounded or plan.stochastic):  # momentum piles up speed, and a unit swept past its kink is lost
         ceiling /= np.sqrt(gain(plan))

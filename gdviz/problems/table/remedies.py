@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from gdviz import limits
 from gdviz.engine.descent import LANES
+from gdviz.engine.models import Network
 from gdviz.notices import Remedy, use_rate
 from gdviz.problems.facts import Forecast
 from gdviz.problems.method import QUICK_SECONDS, Run
 from gdviz.problems.table.causes import even_batch_size, has_short_batch
-from gdviz.problems.table.facts import Overfit
+from gdviz.problems.table.facts import DeadUnits, Overfit, VanishingGradient
 from gdviz.problems.table.judge import in_valley
 from gdviz.problems.verdict import Verdict
 from gdviz.text import rounded
@@ -51,6 +52,9 @@ def suggestions(problem: TableProblem, run: Run[Any]) -> Iterator[Remedy]:
         if not verdict.failed:
             return
 
+    stuck = run.fact(VanishingGradient) or (run.fact(DeadUnits) and not verdict.failed)
+    if stuck and isinstance(problem.model, Network) and problem.model.activation.name != "tanh":
+        yield Remedy("Use tanh units", {"activation": "tanh", "rate": "auto"})
     unscaled = not problem.design.standardized
     valley = verdict is Verdict.SLOW and problem.optimum is not None and in_valley(problem, run.weights)
     if unscaled and valley:

@@ -15,5 +15,7 @@ RATES_ON_ONE_PLOT = 6  # each needs a colour and a marker of its own
 UNCOMPILED_UPDATES = 1_000_000  # in one run of Newton's method, a line search or a user's own rule
 FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
+LESSONS, SLIDES = 100, 200  # in a saved file, and in a lesson
+LESSON_BYTES = 1024 * 1024
 
 OUT_OF_MEMORY = "This computer has too little free memory for that. Use fewer rows or fewer inputs."

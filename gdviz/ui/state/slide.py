@@ -10,12 +10,14 @@ from gdviz.figures.contours import Frame
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.course import Opening, Slide
+from gdviz.lessons.presets import FIRST_SAMPLE
 from gdviz.notices import Notice
 from gdviz.player.payload import Controls
 from gdviz.settings import View
 from gdviz.text import listed
 from gdviz.ui.state.page_state import PageState, Query
 from gdviz.ui.state.shown import Shown
+from gdviz.ui.state.source import File, Source
 from gdviz.ui.state.states import FunctionState, TableState
 
 
@@ -82,6 +84,8 @@ SlideState = TableSlideState | FunctionSlideState
 
 
 def slide_state(slide: Slide) -> SlideState:
-    state = TableSlideState("lesson", slide.sample) if slide.sample else FunctionSlideState("lesson")
+    state = TableSlideState("lesson", slide.sample or FIRST_SAMPLE) if slide.on_table else FunctionSlideState("lesson")
+    if slide.table and isinstance(state, TableState):
+        state.source = Source(File(slide.table.name, slide.table.data))
     state.set_up(slide)
     return state

@@ -6,6 +6,7 @@ Figures and exports are imported when first asked for, so that a plain fit does 
 import math
 import os
 from collections.abc import Iterable
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
@@ -16,6 +17,7 @@ from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
+from gdviz.formulas.own_function import Code, own_function
 from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.problems.method import Run
@@ -202,6 +204,18 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     return CompareResult(Comparison(read_table(table, read_options(chosen), name), chosen))
 
 
-def explore(formula: str, **settings: Any) -> Result[Exploration]:
-    """Descend a typed function of one or two variables. The settings are those of `gdviz explore --help`."""
-    return Result(Exploration(ExploreSettings().changed(formula=formula, **settings)))
+def explore(formula: str | Code, *, gradient: Code | None = None, **settings: Any) -> Result[Exploration]:
+    """Descend a typed function of one or two variables, or a Python function of any number.
+
+    A Python function needs a `start`. Its `gradient` is checked against finite differences, which serve if none is
+    given. The settings are those of `gdviz explore --help`.
+    """
+    if gradient is not None and not (callable(formula) and callable(gradient)):
+        raise InputError("gradient must be a Python function, and goes with one. A typed formula has its own.")
+    if not callable(formula):
+        return Result(Exploration(ExploreSettings().changed(formula=formula, **settings)))
+    chosen = ExploreSettings().changed(**settings)
+    if not isinstance(chosen.start, tuple):
+        raise InputError("A Python function needs a start, with a number for each variable: start=[4, 4].", "start")
+    function = own_function(formula, gradient, chosen.start, lone=isinstance(settings["start"], Real))
+    return Result(Exploration(chosen.changed(formula=function.text), function=function))

@@ -11,7 +11,8 @@ _EDITED = "The table was edited in gdviz, so these are not the results for the f
 
 def contents(race: Comparison | Exploration) -> str:
     if isinstance(race, Exploration):
-        return "It holds the formula, the runs, their results and the settings."
+        what = "your function's name and values, but not its code," if race.function else "the formula,"
+        return f"It holds {what} the runs, their results and the settings."
     dataset = race.dataset
     names = [f"“{name}”" for name in (dataset.y, *dataset.x)]
     if len(names) > _NAMED_COLUMNS:

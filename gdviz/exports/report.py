@@ -49,7 +49,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 
 def _heading(race: Comparison | Exploration) -> tuple[str, str]:
     if isinstance(race, Exploration):
-        return f"f({', '.join(race.formula.variables)}) = {race.formula.text}", race.problem.landscape.summary
+        return race.definition, race.problem.landscape.summary
     x, rows = race.dataset.x, count(len(race.dataset.target), "row")
     title = f"Predicting {race.dataset.y} from {listed(x) if len(x) <= 3 else count(len(x), 'input')}"
     job = f"Gradient descent on {rows}, for {count(race.settings.epochs, 'epoch')}. Cost: {cost_formula(race)}"

@@ -272,7 +272,7 @@ def _exploration(race: Exploration) -> list[Markup]:
         rows.append(row(name_of(race, run), [_verdict(run), *ends, f"{run.updates:,}", rate], row_kind(run)))
     runs = table(["Run", "Verdict", *variables, "Value", "Steps", "Rate"], rows, "gd-runs")
     return [
-        _header("The function", f"f({', '.join(variables)}) = {race.formula.text}", problem.landscape.summary, facts),
+        _header("The function", race.definition, problem.landscape.summary, facts),
         tag("div", section("How each run ended", runs), _minima(race), kind="gd-pair"),
     ]
 

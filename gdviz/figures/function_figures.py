@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History
+from gdviz.errors import InputError
 from gdviz.experiment.basins import basins
 from gdviz.experiment.explore import Exploration
 from gdviz.figures import contours
@@ -80,12 +81,12 @@ class FunctionFigures(Figures):
     def __init__(
         self, race: Exploration, view: View, kept: Sequence[Kept] = (), earlier: Figures | None = None
     ) -> None:
-        self.race, self.formula = race, race.formula
-        self.subject = self.problem = problem = race.problem
+        self.subject = self.problem = problem = race.problem.drawn  # past two variables, a slice
+        self.race, self.formula = race, problem.formula
         super().__init__(race, view, kept, earlier)
-        self.start = np.array(race.runs[0].plan.start)
+        self.start = np.array(race.runs[0].plan.start)[race.problem.axes]
         self.flat = len(self.start) == 1
-        self.at_start = float(self.formula.value_at(self.start))
+        self.at_start = float(race.formula.value_at(race.runs[0].plan.start))
         if self.flat:
             curve = self._broken_at_poles(problem.landscape.values)
             low, high = _span_that_matters(curve, [self.at_start, *problem.landscape.minima_values])
@@ -165,6 +166,10 @@ class FunctionFigures(Figures):
             traces = [contours.contour_trace(x, y, heights, "f", levels_from=landscape.values, bowl=self._has_bottom)]
             frame = self.frame.axes((names[0], names[1]))
         title, note = "The function" if self.flat else "Paths on the contours", ""
+        if self.problem is not self.race.problem:
+            note = f"a slice along 2 of the {len(self.race.formula.variables):,} variables"
+            if self.view.basins:
+                raise InputError("A basin map needs a function of one or two variables.", "basins")
         if self.view.basins:
             if not self.flat:  # filled contours would cover the map
                 traces[0]["contours"]["coloring"], traces[0]["line"]["color"] = "none", "@ring"
@@ -174,7 +179,9 @@ class FunctionFigures(Figures):
                 f"Basins of {run.method.label} at rate {number(run.rate)}",
                 "starts in one patch reach one minimum",
             )
-        return Panel("paths", title, traces, frame, note, self._landmarks(), "place", facts=landscape.summary)
+        return Panel(
+            "paths", title, traces, frame, note, self._landmarks(), "place", facts=self.race.problem.landscape.summary
+        )
 
     def _basins(self, run: Run[Any]) -> Trace:
         axes, ends = basins(self.problem, run.plan, run.rate)
@@ -206,7 +213,7 @@ class FunctionFigures(Figures):
     @lazy
     def _relief(self) -> Relief:
         landscape = self.problem.landscape
-        (x, y), start = landscape.axes, np.r_[self.start, self.at_start]
+        (x, y), start = landscape.axes, np.r_[self.start, self.formula.value_at(self.start)]
         return Relief(x, y, landscape.values, start, self._has_bottom)
 
     @lazy
@@ -247,7 +254,7 @@ class FunctionFigures(Figures):
         return [*self.path_panels(large), loss, small]
 
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
-        points, values = history.weights, self.formula.value_at(history.weights)
+        points, values = history.weights[:, self.race.problem.axes], self.race.formula.value_at(history.weights)
         terms = "".join(
             f"{plain(name)} = %{{customdata[{2 + j}]:.5g}}, " for j, name in enumerate(self.formula.variables)
         )
@@ -265,7 +272,8 @@ class FunctionFigures(Figures):
         if not run.method.has_rate:  # it jumps from one record to the next, along no path
             trace["line"] |= {"dash": "1px,5px"}
         if not self.flat:
-            on_surface = self._relief.mark(run.label, style, points, values)
+            on_slice = values if self.problem is self.race.problem else self.formula.value_at(points)
+            on_surface = self._relief.mark(run.label, style, points, on_slice)
             return [contours.path_mark("paths", self.frame, points, trace, hover), curve, on_surface]
 
         trace["line"]["width"], trace["marker"]["size"] = 1.4, 9

@@ -30,9 +30,10 @@ def line_panel(step: Step, style: Style, what: str) -> Panel:
         scatter(rates, within_reach(guide, span), name, line={"color": style.colour, "width": 1.8, "dash": "dash"}),
     ]
     if refused := [trial for trial in tried if not trial.passes]:
-        # One that is off the top, or has no value, is shown at the edge.
+        # One that is off the top, or has no value, is an arrowhead at the edge.
         y = np.fmin([trial.cost for trial in refused], span[1] - 0.04 * (span[1] - span[0]))
-        cross = {"symbol": "x", "size": 11, "color": "@diverging"}
+        symbols = ["x" if trial.cost == shown else "triangle-up" for trial, shown in zip(refused, y, strict=True)]
+        cross = {"symbol": symbols, "size": 11, "color": "@diverging"}
         hover = [f"rate {trial.rate:.5g}: {what} {trial.cost:.5g}" for trial in refused]
         traces.append(
             scatter([trial.rate for trial in refused], y, "refused", marker=cross, hovertext=hover, hoverinfo="text")

@@ -3,15 +3,17 @@
 A formula can arrive in a link, so its text is only ever read by our own parser: it never reaches `eval`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gdviz import limits
 from gdviz.engine.fast.tape import Floats, Tape, evaluate
+from gdviz.engine.models import Model, Typed
 from gdviz.errors import InputError
 from gdviz.formulas import domain
 from gdviz.formulas.calculus import differentiate
@@ -20,6 +22,23 @@ from gdviz.formulas.parser import Parser
 from gdviz.formulas.tokens import Scanner
 from gdviz.formulas.tree import Node, refusal, values_of_parts, write_tapes
 from gdviz.lazy import lazy
+
+
+class Function(Hashable, Protocol):
+    """What can be descended and drawn: a formula, or from Python a user's own code."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def variables(self) -> tuple[str, ...]: ...
+    @property
+    def kinks(self) -> tuple[Tape, ...]: ...
+    @property
+    def model(self) -> Model: ...
+    def value_at(self, points: ArrayLike) -> Floats: ...
+    def gradient_at(self, points: ArrayLike) -> Floats: ...
+    def hessian_at(self, point: Floats) -> Floats: ...
+    def domain_fault(self, point: ArrayLike) -> str | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +59,10 @@ class Formula:
     variables_latex: tuple[str, ...] = field(repr=False)
     _tree: Node = field(repr=False)
     _names: tuple[str, ...] = field(repr=False)  # The variables as the tree spells them.
+
+    @property
+    def model(self) -> Typed:
+        return Typed(self.value, self.gradient)
 
     def value_at(self, points: ArrayLike) -> Floats:
         """(..., variables) in, (...) out."""

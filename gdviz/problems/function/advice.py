@@ -171,11 +171,11 @@ def _thrown(site: Site, run: Run[Any]) -> Iterator[Fact]:
 def _valley(site: Site, point: Array) -> Iterator[Fact]:
     if len(point) == 1 or not np.isfinite(hessian := site.curvature(point)).all():
         return
-    (along, across), directions = np.linalg.eigh(hessian)
+    (along, *_, across), directions = np.linalg.eigh(hessian)
     slope = site.formula.gradient_at(point)
     # A cone also curves only across, but is wide. And up on a wall, the run is not yet in the valley.
     is_narrow = np.linalg.norm(slope) < 0.05 * across * site.width.min()
-    is_on_floor = abs(slope @ directions[:, 1]) < 0.01 * across * site.width.min()
+    is_on_floor = abs(slope @ directions[:, -1]) < 0.01 * across * site.width.min()
     if is_narrow and is_on_floor and across > 10.1 * abs(along):
         yield say.Valley(_one_digit(min(across / abs(along) * (1 + 1e-6), 1e4), math.floor))
 

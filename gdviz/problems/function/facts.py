@@ -12,7 +12,11 @@ class Place(NamedTuple):
     point: tuple[float, ...]
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} = {number(value)}" for name, value in zip(self.names, self.point, strict=True))
+        shown = len(self.point) if len(self.point) <= 5 else 3
+        named = ", ".join(
+            f"{name} = {number(value)}" for name, value in zip(self.names, self.point[:shown], strict=False)
+        )
+        return named + f" and {len(self.point) - shown:,} more" * (shown < len(self.point))
 
 
 # Where the run is.

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from gdviz.engine.fast.tape import Floats, Tape, evaluate
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 from gdviz.problems.function.probe import PATTERN, Flags, Ground, compass, is_interior, is_pole, probe, zoom
 from gdviz.problems.function.search import descend, tidy
 
@@ -35,7 +35,7 @@ class Grid:
     values: Floats
 
     @classmethod
-    def over(cls, formula: Formula, view: View) -> "Grid":
+    def over(cls, formula: Function, view: View) -> "Grid":
         low, high = np.array(view, dtype=np.float64).T
         axes = tuple(np.linspace(a, b, POINTS_ALONG_AN_AXIS[len(view)]) for a, b in view)
         points = np.stack(np.meshgrid(*axes), axis=-1)
@@ -81,7 +81,7 @@ def _thinned(points: Floats, most: int) -> Floats:
     return points[:: -(-len(points) // most) or 1]
 
 
-def _closer_looks(formula: Formula, grid: Grid) -> Iterator[Grid]:
+def _closer_looks(formula: Function, grid: Grid) -> Iterator[Grid]:
     """In a wide view the deepest pit can lie between grid points, but it is seldom far from the lowest of them."""
     view = grid
     for _ in range(CLOSER_LOOKS):
@@ -91,7 +91,7 @@ def _closer_looks(formula: Formula, grid: Grid) -> Iterator[Grid]:
 
 
 @np.errstate(all="ignore")
-def find_minima(formula: Formula, grid: Grid) -> tuple[Floats, Flags, Floats]:
+def find_minima(formula: Function, grid: Grid) -> tuple[Floats, Flags, Floats]:
     """The interior minima, lowest first; which of them stand for a whole flat floor; and where every search ended."""
     # A trough whose sides flatten towards one end, as in x²y², leaves no dip on the grid.
     ring = grid.low + grid.width * (0.5 + 0.2 * compass(len(grid.axes), 4))
@@ -127,7 +127,7 @@ def find_minima(formula: Formula, grid: Grid) -> tuple[Floats, Flags, Floats]:
 
 
 @np.errstate(all="ignore")
-def shows_every_dip(formula: Formula, grid: Grid, lowest: Floats) -> bool:
+def shows_every_dip(formula: Function, grid: Grid, lowest: Floats) -> bool:
     """Whether the grid is fine enough to count the minima by.
 
     On lines through its lowest point, far more samples must find no more dips. They crowd in round that point.
@@ -146,7 +146,7 @@ def shows_every_dip(formula: Formula, grid: Grid, lowest: Floats) -> bool:
     return True
 
 
-def lowest_on_edges(formula: Formula, grid: Grid) -> Floats:
+def lowest_on_edges(formula: Function, grid: Grid) -> Floats:
     """The lowest point of each side of the view, which may lie between two grid points."""
     if len(grid.axes) == 1:
         return grid.points[[0, -1]]
@@ -160,7 +160,7 @@ def lowest_on_edges(formula: Formula, grid: Grid) -> Floats:
 
 
 @np.errstate(all="ignore")
-def find_kinks(formula: Formula, grid: Grid) -> tuple[Floats, Floats]:
+def find_kinks(formula: Function, grid: Grid) -> tuple[Floats, Floats]:
     """Points where the formula has a value but no slope, and points where it has no value. Curves come as dots."""
     most = MOST_KINKS // max(len(formula.kinks), 3)
     points = np.concatenate([np.empty((0, len(grid.axes))), *(_zeros(tape, grid, most) for tape in formula.kinks)])
@@ -203,7 +203,7 @@ def _size(tape: Tape, points: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def is_convex(formula: Formula, grid: Grid) -> bool:
+def is_convex(formula: Function, grid: Grid) -> bool:
     """Whether the part of the view where the formula is defined is in one piece, and the formula is convex on it."""
     defined = ~np.isnan(grid.values)
     if not defined.any():

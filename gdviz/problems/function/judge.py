@@ -18,7 +18,6 @@ from gdviz.problems.function.site import NEAR, Site
 from gdviz.problems.method import Method
 from gdviz.problems.verdict import Judgement, Verdict
 
-_STEPS_TO_TELL = 1000
 _CLOSING_STEPS = 16
 _LOST = 1e9  # windows from the start: a run that is thrown so far uphill has blown up, in all but overflowing
 
@@ -35,8 +34,10 @@ def judgements(site: Site, method: Method[Any], rates: Sequence[float], historie
         ]
     undecided = [at for at, verdict in enumerate(verdicts) if verdict is None]
     later = {at: histories[at] for at in undecided}
-    if plan.epochs < _STEPS_TO_TELL and plan.schedule == "constant":  # a longer schedule would be another run
-        longer = method.problem.histories(method.changed(epochs=_STEPS_TO_TELL), [rates[at] for at in undecided])
+    if (
+        plan.epochs < (steps := site.steps_to_tell(plan)) and plan.schedule == "constant"
+    ):  # a longer schedule would be another run
+        longer = method.problem.histories(method.changed(epochs=steps), [rates[at] for at in undecided])
         later = dict(zip(undecided, longer, strict=True))
     found = []
     for at, (history, verdict) in enumerate(zip(histories, verdicts, strict=True)):
@@ -114,8 +115,6 @@ def _cut_short(site: Site, history: History) -> Verdict:
 def _overflows(site: Site, history: History) -> bool:
     """Of a run that was cut short, which may instead have left the domain or landed where there is no slope."""
     end = history.weights[-1]
-    if not site.formula.kinks:
-        return True
     return not (site.formula.domain_fault(end) if np.isnan(site.height(end)) else site.is_on_kink(end))
 
 

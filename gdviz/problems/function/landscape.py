@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from gdviz.engine.fast.tape import Floats
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 from gdviz.problems.function.grid import (
     MOST_SEARCHES,
     Grid,
@@ -36,7 +36,7 @@ class Landscape:
     is_complete: bool  # False if the view holds more minima than the search could find.
     lowest_point: Floats
     lowest_value: float  # Anywhere in view, edges too. Beside a pole, the lowest found. NaN if nothing is defined.
-    convex: bool
+    convex: bool | None  # None where that was not examined.
     kinks: Floats  # (points, variables) with a value but no slope. A crease comes as dots along it.
     poles: Floats  # (points, variables) with no value, such as 0 for 1/x, across which a curve should not be joined.
     bottomless: Floats  # Those poles beside which the values fall without bound.
@@ -44,7 +44,7 @@ class Landscape:
     summary: str
 
 
-def survey(formula: Formula, view: View) -> Landscape:
+def survey(formula: Function, view: View) -> Landscape:
     """Map a formula over a view, which is one (low, high) pair for each variable."""
     grid = Grid.over(formula, view)
     minima, is_floor, search_ends = find_minima(formula, grid)

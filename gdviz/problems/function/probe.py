@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gdviz.engine.fast.tape import Floats
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 
 Flags = NDArray[np.bool_]
 
@@ -43,7 +43,7 @@ def compass(variables: int, count: int = 8) -> Floats:
     return np.array([[1.0], [-1.0]]) if variables == 1 else np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
-def lowest_on_ring(formula: Formula, points: Floats, radii: Floats) -> Floats:
+def lowest_on_ring(formula: Function, points: Floats, radii: Floats) -> Floats:
     """The lowest point on a ring round each point. `radii` has the shape of `points`."""
 
     def at(angles: Floats) -> Floats:
@@ -71,7 +71,7 @@ def _argmin(heights: Floats) -> NDArray[np.intp]:
 
 
 @np.errstate(all="ignore")
-def probe(formula: Formula, points: Floats, scale: Floats, radii: ArrayLike) -> tuple[NDArray[np.int64], Floats]:
+def probe(formula: Function, points: Floats, scale: Floats, radii: ArrayLike) -> tuple[NDArray[np.int64], Floats]:
     """The Ground round each point, by the smallest ring that is not level, and the lowest point on that ring."""
     directions = compass(points.shape[1])
     values = formula.value_at(points)
@@ -91,7 +91,7 @@ def probe(formula: Formula, points: Floats, scale: Floats, radii: ArrayLike) -> 
 
 
 @np.errstate(all="ignore")
-def is_pole(formula: Formula, points: Floats, scale: Floats) -> Flags:
+def is_pole(formula: Function, points: Floats, scale: Floats) -> Flags:
     """Whether the values run away as each point is approached, where they should close in on a limit."""
     far, near, nearest = _approaching(formula, points, scale, [1e-4, 1e-7, 1e-10])
     change = np.abs(nearest - near)
@@ -100,7 +100,7 @@ def is_pole(formula: Formula, points: Floats, scale: Floats) -> Flags:
 
 
 @np.errstate(all="ignore")
-def is_bottomless(formula: Formula, points: Floats, scale: Floats) -> Flags:
+def is_bottomless(formula: Function, points: Floats, scale: Floats) -> Flags:
     """Whether from some side the values fall by as much again, each time the distance to a point is cut tenfold."""
     values = _approaching(formula, points, scale, np.geomspace(1e-6, 1e-10, 5))
     drops = -np.diff(values, axis=0)
@@ -108,19 +108,19 @@ def is_bottomless(formula: Formula, points: Floats, scale: Floats) -> Flags:
     return np.asarray((falls | (values[-1] == -np.inf)).any(axis=1))
 
 
-def _approaching(formula: Formula, points: Floats, scale: Floats, distances: ArrayLike) -> Floats:
+def _approaching(formula: Function, points: Floats, scale: Floats, distances: ArrayLike) -> Floats:
     """The values round each point, as (distance, point, direction)."""
     return formula.value_at(points[:, None] + np.reshape(distances, (-1, 1, 1, 1)) * compass(points.shape[1]) * scale)
 
 
 @np.errstate(all="ignore")
-def falls_all_the_way(formula: Formula, point: Floats, goal: Floats) -> bool:
+def falls_all_the_way(formula: Function, point: Floats, goal: Floats) -> bool:
     """Whether the ground never rises along the straight line from a point to a goal, however far off that is."""
     values = formula.value_at(point + _ALONG_A_LINE[:, None] * (goal - point))
     return bool((values[1:] <= values[:-1] + 1e-13 * np.nan_to_num(np.abs(values[:-1]))).all())
 
 
-def is_interior(formula: Formula, points: Floats, scale: Floats) -> Flags:
+def is_interior(formula: Function, points: Floats, scale: Floats) -> Flags:
     """Whether the formula is defined and bounded at each point and all round it."""
     around = formula.value_at(points[:, None] + 1e-9 * scale * compass(points.shape[1]))
     return np.isfinite(formula.value_at(points)) & np.isfinite(around).all(axis=1) & ~is_pole(formula, points, scale)

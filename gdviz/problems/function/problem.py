@@ -9,9 +9,8 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.engine.costs import COSTS
 from gdviz.engine.history import History
-from gdviz.engine.models import Typed
 from gdviz.engine.plan import Objective, Plan
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 from gdviz.notices import Remedy
 from gdviz.problems.facts import Fact
 from gdviz.problems.function import advice, descents, remedies
@@ -41,10 +40,20 @@ class FunctionProblem(Site, Problem[Point]):
     unit, length = "step", "steps"
     can_curve_down = True
 
-    def __init__(self, formula: Formula, window: View) -> None:
+    def __init__(self, formula: Function, window: View) -> None:
         super().__init__(formula, window)
         rows = np.arange(len(formula.variables), dtype=float).reshape(-1, 1)
-        self.objective = Objective(Typed(formula.value, formula.gradient), rows, _ADDS_ITS_ROWS)
+        self.objective = Objective(formula.model, rows, _ADDS_ITS_ROWS)
+
+    @property
+    def axes(self) -> list[int]:
+        """The variables that pictures show."""
+        return list(range(len(self.window)))
+
+    @property
+    def drawn(self) -> "FunctionProblem":
+        """The problem in those variables alone."""
+        return self
 
     def cost(self, weights: Array) -> Array:
         return self.formula.value_at(weights)

@@ -22,8 +22,7 @@ def derived_rate(site: Site, plan: Plan) -> float:
     # The path is unknown, so take the slopes and curvatures on the straight line to the bottom.
     line = start + np.linspace(0, 0.97, 12)[:, None] * (goal - start)
     slope = float(np.nan_to_num(np.linalg.norm(site.formula.gradient_at(line), axis=1), posinf=0).max())
-    hessians = np.nan_to_num(site.curvature(line, step=1e-4), posinf=0, neginf=0)
-    curvature = float(np.abs(np.linalg.eigvalsh(hessians)).max())
+    curvature = site.steepest_curvature(line)
     walk = float(np.linalg.norm(goal - start) or way) / (slope * reach) if slope else 0.1
     if bottom is None:
         return min(1.5 * walk, 1 / curvature if curvature else np.inf)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdviz.engine.fast.tape import Floats, evaluate
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 from gdviz.problems.function.probe import (
     EPSILON,
     Flags,
@@ -34,7 +34,7 @@ TRIAL_STEPS = np.append(0.0, 4.0 ** np.arange(-26, 1))  # Trial steps, as fracti
 
 @np.errstate(all="ignore")
 def descend(
-    formula: Formula, starts: Floats, scale: Floats, reach: float | Floats, leash: float, turns: int
+    formula: Function, starts: Floats, scale: Floats, reach: float | Floats, leash: float, turns: int
 ) -> tuple[Floats, Flags]:
     """Go downhill from each start, and return where each ends and whether it came to rest there.
 
@@ -76,7 +76,7 @@ def descend(
 
 
 def _follow_creases(
-    formula: Formula, points: Floats, rested: Flags, starts: Floats, scale: Floats, leash: float
+    formula: Function, points: Floats, rested: Flags, starts: Floats, scale: Floats, leash: float
 ) -> None:
     """Finish, in place, the searches caught in a curved crease, where every straight line soon climbs a wall.
 
@@ -108,7 +108,7 @@ def _unit(vectors: Floats) -> Floats:
     return np.asarray(shrunk / np.linalg.norm(shrunk, axis=1, keepdims=True))
 
 
-def _first_dip(formula: Formula, points: Floats, headings: Floats, reaches: Floats) -> Floats:
+def _first_dip(formula: Function, points: Floats, headings: Floats, reaches: Floats) -> Floats:
     """How far along each heading the ground first stops falling.
 
     The slope's sign decides, since it stays exact long after the values have stopped changing.
@@ -169,13 +169,13 @@ class Destination(NamedTuple):
         return self.point if self.ending is Ending.MINIMUM else None
 
 
-def follow_downhill(formula: Formula, point: ArrayLike) -> Destination:
+def follow_downhill(formula: Function, point: ArrayLike) -> Destination:
     return _followed(formula, tuple(np.asarray(point).tolist()))
 
 
 @lru_cache(maxsize=512)  # The default start, the view, every run of a race and every remedy ask about the same point.
 @np.errstate(all="ignore")
-def _followed(formula: Formula, point: tuple[float, ...]) -> Destination:
+def _followed(formula: Function, point: tuple[float, ...]) -> Destination:
     start = np.array(point, dtype=np.float64).reshape(1, -1)
     here = start
     for _ in range(4):  # A search can rest on a saddle, and then needs a push.
@@ -196,7 +196,7 @@ def _followed(formula: Formula, point: tuple[float, ...]) -> Destination:
     return Destination(Ending.ENDLESS, ends[0])
 
 
-def _kind_of_boundary(formula: Formula, point: Floats, scale: Floats) -> Ending:
+def _kind_of_boundary(formula: Function, point: Floats, scale: Floats) -> Ending:
     """A search also stops where the values overflow, and that is no pole: no divisor or logarithm is near 0 there."""
     points = np.vstack([point, point + 1e-4 * scale * compass(len(point))])
     sizes = [np.nan_to_num(np.abs(evaluate(kink, points))) for kink in formula.kinks]
@@ -205,7 +205,7 @@ def _kind_of_boundary(formula: Formula, point: Floats, scale: Floats) -> Ending:
     return Ending.POLE if is_bottomless(formula, point[None], scale)[0] else Ending.EDGE
 
 
-def _fades_away(formula: Formula, start: Floats, end: Floats) -> bool:
+def _fades_away(formula: Function, start: Floats, end: Floats) -> bool:
     """Whether a search stopped only because the slope became too small to represent, as that of eˣ does."""
     for travel in (end - start, *np.diag(end - start)):
         drop = abs(formula.value_at(end - travel) - formula.value_at(end))
@@ -217,7 +217,7 @@ def _fades_away(formula: Formula, start: Floats, end: Floats) -> bool:
 
 
 @np.errstate(all="ignore")
-def kind_of_point(formula: Formula, point: ArrayLike, scale: ArrayLike) -> Literal["minimum", "saddle"]:
+def kind_of_point(formula: Function, point: ArrayLike, scale: ArrayLike) -> Literal["minimum", "saddle"]:
     """Whether a run that rests at a point is in a minimum. Anything else, a maximum too, counts as a saddle.
 
     `scale` is the view's width, as one number or one for each axis. The point may be up to 5% of it from the bottom.

@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.formulas.formula import Formula
+from gdviz.engine.plan import Plan
+from gdviz.formulas.formula import Function
 from gdviz.lazy import lazy
 from gdviz.problems.function.facts import Place
 from gdviz.problems.function.grid import View
@@ -17,7 +18,7 @@ NEAR = 1e-3  # of the window's width: closer than this, two points look the same
 
 
 class Site:
-    def __init__(self, formula: Formula, window: View) -> None:
+    def __init__(self, formula: Function, window: View) -> None:
         self.formula, self.window, self.height = formula, window, formula.value_at
         self.low, self.high = np.array(window, dtype=float).T
         self.width = self.high - self.low
@@ -38,6 +39,10 @@ class Site:
             base = landscape.minima_values[0] if len(landscape.minima) else np.median(values)
         heights = np.abs(values - base)
         return float(np.quantile(heights, 0.25)) or float(heights.max()) or 1.0
+
+    def steps_to_tell(self, plan: Plan) -> int:
+        """How far to run on, to see whether a swing settles, lasts or blows up."""
+        return 1000
 
     # Places.
 
@@ -71,6 +76,11 @@ class Site:
         steps = np.diag(step * self.width)
         ahead, behind = self.formula.gradient_at(np.stack([points[..., None, :] + steps, points[..., None, :] - steps]))
         return np.asarray((ahead - behind) / (2 * step * self.width[:, None]))
+
+    def steepest_curvature(self, points: Array) -> float:
+        """Up or down, at any of these points."""
+        hessians = np.nan_to_num(self.curvature(points, step=1e-4), posinf=0, neginf=0)
+        return float(np.abs(np.linalg.eigvalsh(hessians)).max())
 
     @lazy
     def bowl_curvature(self) -> float | None:
@@ -161,9 +171,12 @@ class Site:
 
     # The way down.
 
+    def downhill_from(self, point: Array) -> Destination:
+        return follow_downhill(self.formula, point)
+
     def bottom_below(self, point: Array) -> Array | None:
         """The minimum downhill of a point. This takes a search, which is remembered."""
-        return follow_downhill(self.formula, point).minimum
+        return self.downhill_from(point).minimum
 
     def kink_below(self, point: Array) -> Array | None:
         """That minimum, if it has no slope of its own."""
@@ -172,12 +185,12 @@ class Site:
 
     def way_down(self, point: Array, start: Array) -> Destination:
         """Where the ground leads from a point. A sweep cannot afford a search for each run, so two lines come first."""
-        known = follow_downhill(self.formula, start)
+        known = self.downhill_from(start)
         if falls_all_the_way(self.formula, point, known.point):
             return known
         if self._falls_for_ever(point):
             return Destination(Ending.ENDLESS, point)
-        return follow_downhill(self.formula, point)
+        return self.downhill_from(point)
 
     @np.errstate(all="ignore")
     def _falls_for_ever(self, point: Array) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gdviz.engine.fast.tape import Floats
 from gdviz.errors import InputError
-from gdviz.formulas.formula import Formula
+from gdviz.formulas.formula import Function
 from gdviz.problems.function.grid import Grid, View, as_view, find_kinks, find_minima
 from gdviz.problems.function.probe import compass, is_pole
 from gdviz.problems.function.search import follow_downhill
@@ -26,7 +26,7 @@ _FAVOURITES: dict[int, list[tuple[float, ...]]] = {
 
 
 @lru_cache(maxsize=128)
-def default_start(formula: Formula) -> tuple[float, ...]:
+def default_start(formula: Function) -> tuple[float, ...]:
     """A point of round numbers in the domain, on a slope that leads to a minimum if there is one nearby."""
     candidates = _on_a_slope(formula, _round_points(len(formula.variables)))
     if not len(candidates):
@@ -52,7 +52,7 @@ def _round_points(variables: int) -> Floats:
     return np.concatenate([_FAVOURITES[variables], others])
 
 
-def _on_a_slope(formula: Formula, points: Floats) -> Floats:
+def _on_a_slope(formula: Function, points: Floats) -> Floats:
     """The points on a moderate slope. Failing that, those on any slope, or just those in the domain."""
     steepness = np.abs(formula.gradient_at(points)).max(axis=1)
     defined = np.isfinite(formula.value_at(points)) & np.isfinite(steepness)
@@ -62,7 +62,7 @@ def _on_a_slope(formula: Formula, points: Floats) -> Floats:
     return np.asarray(points[defined])
 
 
-def default_view(formula: Formula, start: ArrayLike) -> View:
+def default_view(formula: Function, start: ArrayLike) -> View:
     """A window round the start and the minima nearest it, without the poles and walls that would dwarf them."""
     point = np.clip(np.array(start, dtype=np.float64).ravel(), -1e300, 1e300)
     around, downhill = _surroundings(formula, point), follow_downhill(formula, point).minimum
@@ -90,14 +90,14 @@ def default_view(formula: Formula, start: ArrayLike) -> View:
     return _without_walls(formula, chosen, landmarks) if len(point) == 1 else as_view(chosen.low, chosen.high)
 
 
-def _within_domain(formula: Formula, grid: Grid, landmarks: Floats) -> Grid:
+def _within_domain(formula: Function, grid: Grid, landmarks: Floats) -> Grid:
     wanted = np.vstack([landmarks, grid.points[np.isfinite(grid.values)]])
     margin = 0.04 * np.ptp(wanted, axis=0).max() + grid.cell
     low, high = np.clip([wanted.min(axis=0) - margin, wanted.max(axis=0) + margin], grid.low, grid.high)
     return Grid.over(formula, as_view(low, high))
 
 
-def _between_poles(formula: Formula, around: Grid, point: Floats, minimum: Floats | None) -> tuple[Floats, Floats]:
+def _between_poles(formula: Function, around: Grid, point: Floats, minimum: Floats | None) -> tuple[Floats, Floats]:
     """How far each axis may go: just short of the poles on either side of the way down."""
     floor, ceiling = np.full(len(point), -np.inf), np.full(len(point), np.inf)
     if minimum is None or not formula.kinks:
@@ -111,14 +111,14 @@ def _between_poles(formula: Formula, around: Grid, point: Floats, minimum: Float
     return floor, ceiling
 
 
-def _humps(formula: Formula, grid: Grid) -> Floats:
+def _humps(formula: Function, grid: Grid) -> Floats:
     """The tops of a curve's humps. At a pole the slope also changes sign, but does not ease."""
     slopes = formula.gradient_at(grid.points)[:, 0]
     eases = (slopes[:-3] > slopes[1:-2]) & (slopes[3:] < slopes[2:-1])
     return np.asarray(grid.points[1:-2][(slopes[1:-2] > 0) & (slopes[2:-1] <= 0) & eases])
 
 
-def _without_walls(formula: Formula, grid: Grid, landmarks: Floats) -> View:
+def _without_walls(formula: Function, grid: Grid, landmarks: Floats) -> View:
     """Cut a curve off where it leaves the heights of its landmarks and humps far behind, as x·e⁻ˣ does below 0."""
     is_valley = len(landmarks) > 1
     landmarks = np.vstack([landmarks, _humps(formula, grid)])
@@ -136,12 +136,12 @@ def _without_walls(formula: Formula, grid: Grid, landmarks: Floats) -> View:
     return ((float(low), float(high)),)
 
 
-def _surroundings(formula: Formula, point: Floats) -> Grid:
+def _surroundings(formula: Function, point: Floats) -> Grid:
     reach = max(10.0, 2 * np.abs(point).max())
     return Grid.over(formula, as_view(point - reach, point + reach))
 
 
-def _pits(formula: Formula, grid: Grid) -> Floats:
+def _pits(formula: Function, grid: Grid) -> Floats:
     """Lowest first."""
     minima, is_floor, _ = find_minima(formula, grid)
     return np.asarray(minima[~is_floor])
@@ -151,7 +151,7 @@ def _nearest(points: Floats, point: Floats, most: int) -> Floats:
     return np.asarray(points[np.argsort(np.hypot.reduce(np.abs(points - point), axis=1), kind="stable")[:most]])
 
 
-def _minima_to_show(formula: Formula, around: Grid, point: Floats, downhill: Floats | None) -> Floats:
+def _minima_to_show(formula: Function, around: Grid, point: Floats, downhill: Floats | None) -> Floats:
     """The minimum downhill of the point, its nearest neighbours, and the lowest one around if it stands out."""
     pits = _pits(formula, around)
     chosen = list(_nearest(pits, point, MINIMA_SHOWN))

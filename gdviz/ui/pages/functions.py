@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from gdviz.formulas.formula import parse_formula
 from gdviz.lessons.presets import FUNCTIONS
 from gdviz.ui.pages import descent_controls
 from gdviz.ui.pages.player_view import show_player
@@ -76,7 +77,7 @@ def _heading(state: FunctionState) -> None:
     """The function and its derivatives, typeset, and what the ground in view is like."""
     assert state.shown
     race = state.shown.race
-    formula = race.formula
+    formula = parse_formula(race.settings.formula)
     names = formula.variables_latex
     slopes = [f"f'({names[0]})"] if len(names) == 1 else [rf"\partial f/\partial {name}" for name in names]
     parts = [f"f({', '.join(names)}) = {formula.latex}"]

@@ -121,15 +121,11 @@ class Replay:
         return own[0] + own[1:] @ self.run.problem.notation.points if name is None else own[1 + self.names.index(name)]
 
     def separable(self):
-        margins = self._scaled * (2 * self.y - 1)[:, None]
+        margins = self.standardized * (2 * self.y - 1)[:, None]
         return _can_all_be_positive(margins)
 
     def across_the_valley(self):
         return np.linalg.svd(self.x, full_matrices=False)[2][0]
-
-    @property
-    def _scaled(self):
-        return np.c_[self.x[:, 0], (self.raw[~self.held] - self.mean) / self.deviation]
 
     def descend(self, start):
         plan, rows = self.run.plan, len(self.y)
@@ -221,7 +217,7 @@ class SoftmaxReplay(Replay):
 
     def separable(self):
         codes = np.eye(self.classes)
-        rows = zip(self._scaled, self.y.astype(int), strict=True)
+        rows = zip(self.standardized, self.y.astype(int), strict=True)
         margins = [np.kron(codes[y] - codes[k], x) for x, y in rows for k in range(self.classes) if k != y]
         return _can_all_be_positive(np.array(margins))
 

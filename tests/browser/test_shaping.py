@@ -1,0 +1,60 @@
+"""An analyst shapes a table where its columns are picked."""
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from devtools.driving import link, new_payload, settle, upload, visit
+
+
+def type_into(page, name, text):
+    box = page.locator(f".st-key-compare-{name} input")
+    box.click()
+    box.press_sequentially(text)
+    page.get_by_role("option", name=f"Add: {text}").click()
+    page.keyboard.press("Escape")
+
+
+def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"area": rng.lognormal(4, 0.9, 300).round(1), "owner": np.tile(["Ann", "Bo", "Cy"], 100)})
+    frame["price"] = (900 * frame.area * rng.lognormal(0, 0.2, 300)).round()
+    visit(page, server)
+    with new_payload(page):
+        upload(page, "flats.csv", frame.to_csv(index=False).encode())
+    page.get_by_text("2 notes on").click()
+    with new_payload(page):
+        page.get_by_role("button", name="Use log(price)").click()
+
+    type_into(page, "x", "lg(area)")
+    expect(page.get_by_text("is not a function")).to_be_visible()
+    with new_payload(page):
+        type_into(page, "x", "sqrt(area)")
+    assert (link(page)["x"], link(page)["y"]) == (["area", "sqrt(area)"], ["log(price)"])
+
+    page.get_by_text("Rows and categories").click()
+    with new_payload(page):
+        type_into(page, "where", "owner != Ann")
+    settle(page)
+    kept = frame[frame.owner != "Ann"]
+    weights = np.polyfit(np.sqrt(kept.area), np.log(kept.price), 2)
+    expect(page.get_by_text("keeps 200 of 300 rows")).to_be_attached()
+    assert "Ann" not in page.evaluate("location.href")
+
+    with new_payload(page):
+        page.go_back()
+    settle(page)
+    expect(page.locator("h1")).not_to_contain_text("sqrt")
+    expect(page.locator(".st-key-compare-where")).to_contain_text("owner != Ann")
+    with new_payload(page):
+        page.go_forward()
+    settle(page)
+    expect(page.locator("h1")).to_contain_text("sqrt")
+
+    page.get_by_role("tab", name="Results").click()
+    box = page.locator(".st-key-predict input")
+    box.fill("100")
+    box.press("Enter")
+    expect(page.locator(".st-key-predict")).to_contain_text("At “area” = 100.")
+    shown = page.locator(".gd-predictions tr").last.locator("td").last.text_content()
+    assert abs(float(shown.replace(",", "")) / np.exp(np.polyval(weights, 10)) - 1) < 1e-3

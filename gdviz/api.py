@@ -179,6 +179,7 @@ class CompareResult(Result[Comparison]):
         super().__init__(race)
         self.optimum: Line | None = race.optimum
         self.rows_used, self.rows_dropped = len(race.dataset.target), race.dataset.rows_dropped
+        self.rows_filtered = race.dataset.rows_filtered
 
     def predictions(self) -> pd.DataFrame:
         """Each row that was used, with each run's prediction and residual."""

@@ -103,6 +103,8 @@ def _headline(race: Comparison) -> Markup:
         facts[-1] += f", {held:,} of them held out"
     if dataset.rows_dropped:
         facts.append(f"{dataset.rows_dropped:,} dropped")
+    if dataset.rows_filtered:
+        facts.append(f"{dataset.rows_filtered:,} filtered out")
     if race.optimum:
         title = "The exact fit" if problem.unique.all() else "One of many equally good exact fits"
         if any(map(math.isinf, race.optimum.coefficients.values())):
@@ -236,7 +238,9 @@ def _metrics(race: Comparison, held_out: bool) -> Markup:
     ]
     measured = [found for line, found in zip(lines, measured, strict=True) if not line.blew_up]
     body = table(["Run", *map(known.__getitem__, names)], rows, "gd-held-out" if held_out else "gd-metrics")
-    reasons = (_UNDEFINED[name] for name in known if any(found[name] is None for found in measured))
+    reasons = [_UNDEFINED[name] for name in known if any(found[name] is None for found in measured)]
+    if "r2" in names and not (race.dataset.intercept or held_out):
+        reasons.append("With no intercept, R² is still measured against the mean, so it can be below 0.")
     return section(f"Fit on the {_rows_in_words(race, held_out)}", body, remark(" ".join(reasons)))
 
 

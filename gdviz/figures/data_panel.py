@@ -122,8 +122,11 @@ class DataPicture(ABC):
 class OneInput(DataPicture):
     def __init__(self, problem: TableProblem) -> None:
         super().__init__(problem)
-        self.x_span = padded(self.inputs, 0.04)
-        self.y_span = (-0.08, 1.2) if self.classifies else padded(self.target, 0.16)
+        # With no intercept the origin is in view, unless the rows would then be too small to see.
+        near = not self.dataset.intercept and np.abs(self.inputs).max() < 4 * np.ptp(self.inputs)
+        x, y = (np.append(values, [0.0] * int(near)) for values in (self.inputs, self.target))
+        self.x_span = padded(x, 0.04)
+        self.y_span = (-0.08, 1.2) if self.classifies else padded(y, 0.16)
         self.labels = self.input_label(0), self.output_label
         self.heavy = self.classifies or problem.model.parameters > 2
         self.x = across(self.x_span, 70 if self.heavy else 2)

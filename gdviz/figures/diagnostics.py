@@ -1,6 +1,7 @@
 """Pictures for judging a finished fit: its residuals, and how each coefficient got where it is."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,11 @@ _BINNED_ROWS = 20_000
 _DRAWABLE = 1e100
 
 
-def terms(figures: TableFigures) -> tuple[str, ...]:
-    """The coefficients that have a meaning in the data's own units. A network has none."""
-    return (
-        tuple(figures.problem.named(["Intercept", *figures.problem.notation.names])) if figures.problem.linear else ()
-    )
+def terms(figures: TableFigures) -> dict[int, str]:
+    """The coefficients that have a meaning in the data's own units, by their places. A network has none."""
+    problem = figures.problem
+    names = problem.named(["Intercept", *problem.notation.names]) if problem.linear else []
+    return dict(compress(enumerate(names), problem.objective.free))
 
 
 def diagnostics(figures: TableFigures, chosen: Sequence[int]) -> tuple[list[Panel], list[Track]]:

@@ -50,7 +50,7 @@ def guess_columns(table: Table, x: tuple[str, ...] = (), y: str | None = None) -
         raise InputError(f"The table has only {count(table.rows, 'row')} of data, and a fit needs at least 2. {step}")
     if x and y is not None:
         return x, y
-    taken = {name for chosen in (*x, y) if chosen is not None for name in ingredients(table, chosen)}
+    taken = ingredients(table, (*x, y))
     free = {name: rank for name in table.columns if name not in taken and (rank := _rank(table, name)) is not None}
     if y is None:
         hours = None if x else _named(free, _INPUTS)

@@ -5,7 +5,7 @@ Their text can arrive in a link, so only the project's own parser ever reads it.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -126,10 +126,13 @@ def name_of(table: Table, text: str, setting: str | None = None) -> str:
     return found if isinstance(found, str) else found.text
 
 
-def ingredients(table: Table, text: str) -> tuple[str, ...]:
-    """The table's own columns that a column or a formula needs."""
-    found = resolve(table, text)
-    return (found,) if isinstance(found, str) else found.columns
+def ingredients(table: Table, texts: Iterable[str | None]) -> tuple[str, ...]:
+    """The table's own columns that these columns and formulas need. Empty if the table lacks any of them."""
+    try:
+        found = [resolve(table, text) for text in texts if text is not None]
+    except InputError:
+        return ()
+    return tuple(name for each in found for name in ((each,) if isinstance(each, str) else each.columns))
 
 
 def quoted(name: str) -> str:

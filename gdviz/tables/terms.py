@@ -36,7 +36,8 @@ def make_terms(dataset: Dataset, degree: int, interactions: bool) -> tuple[Term,
 def _cross_terms(dataset: Dataset, degree: int) -> Iterator[Term]:
     """Products of up to `degree` columns, and at least of pairs. No row has two levels of one category."""
     owners = [place for place, feature in enumerate(dataset.features[:-1]) for _ in feature.names]
-    for size in range(2, max(degree, 2) + 1 if len(dataset.x) > 1 else 0):
+    longest = min(degree, len(dataset.x)) if all(dataset.indicator) else degree
+    for size in range(2, max(longest, 2) + 1):
         for chosen in combinations_with_replacement(range(len(dataset.x)), size):
             repeated = (dataset.features[place] for place, times in Counter(chosen).items() if times > 1)
             if chosen[0] != chosen[-1] and not any(feature.levels for feature in repeated):

@@ -134,9 +134,8 @@ def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
     if (columns := drawer("Columns", f"compare-{'own-' * own}columns", expanded=own)).open:
         with columns:
             place("x", "y")
-            if table and (more := drawer("Rows and categories", "compare-shaping")).open:
-                with more:
-                    data_controls.shaping_controls(state, table)
+            if table:
+                data_controls.shaping_controls(state, table)
     place("epochs", "batch_size", "standardize")
     if (model := drawer("Model", "compare-model")).open:
         with model:

@@ -13,7 +13,7 @@ from gdviz.tables.table import Table
 from gdviz.ui.state.source import OWN, PASTED
 from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data import offer_choices
-from gdviz.ui.widgets.controls import bound, control
+from gdviz.ui.widgets.controls import bound, control, drawer
 from gdviz.ui.widgets.texts import literal, say
 from gdviz.ui.widgets.uploader import uploader
 from gdviz.ui.widgets.work import stop_if_replaced, work
@@ -119,15 +119,14 @@ def column_control(state: TableState, table: Table, name: str) -> None:
 
 def shaping_controls(state: TableState, table: Table) -> None:
     """What else can be done to the columns and the rows, under the pickers."""
-    settings = state.settings
-    numbers = [
-        name for name in (*settings.x, settings.y) if name and name in table.cells and table.kind(name) == "number"
-    ]
-    st.caption(
-        f"Either can be a typed formula, such as {literal(f'log({quoted(numbers[0])})') if numbers else 'log(x)'}."
-    )
-    control(state, "category", list(dict.fromkeys([*numbers, *settings.category])))
-    control(state, "where")
+    chosen = (*state.settings.x, state.settings.y or "")
+    numbers = [name for name in chosen if name in table.cells and table.kind(name) == "number"]
+    example = f"log({quoted(numbers[0]) if numbers and len(numbers[0]) < 20 else 'x'})"
+    st.caption(f"Or type a formula, such as {literal(example)}")
+    if (more := drawer("Rows and categories", "compare-shaping")).open:
+        with more:
+            control(state, "where")
+            control(state, "category", list(dict.fromkeys([*numbers, *state.settings.category])))
 
 
 def _has_many_classes(table: Table, column: str) -> bool:

@@ -16,7 +16,7 @@ from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPLES
 from gdviz.notices import Notice
 from gdviz.settings import CompareSettings, ExploreSettings, Settings, View
-from gdviz.tables.derived import resolve
+from gdviz.tables.derived import ingredients, resolve
 from gdviz.tables.table import ReadOptions, Table
 from gdviz.ui.state.kept import Ground
 from gdviz.ui.state.page_state import PageState, Query, Question
@@ -202,7 +202,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def take_offer(self, offered: "TableState", table: Table) -> None:
         """The offered file has been read. Only a waiting link's columns get a notice if they are absent."""
         settings = offered.settings
-        if self.source and not {*settings.x, settings.y} <= set(table.columns):
+        if self.source and not (settings.y and ingredients(table, (*settings.x, settings.y))):
             settings = settings.changed(x=None, y=None)
         if self.source:  # at `auto`, and in large batches, the three methods would draw one line
             settings = settings.changed(rate="bold", batch_size=_OPENING_BATCH if len(table.lines) > 40 else None)

@@ -5,6 +5,7 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.experiment.compare import read_options
 from gdviz.exports.markup import remark, section, tag
+from gdviz.tables.derived import ingredients
 from gdviz.tables.table import Table
 from gdviz.ui.state.states import OVERRIDES, TableState
 from gdviz.ui.tabs.data_grid import show_edits, show_grid
@@ -60,7 +61,7 @@ def data_tab(state: TableState) -> None:
 
 def _undecided(state: TableState, table: Table) -> str | None:
     """The setting that the first unusable one of the chosen columns waits for."""
-    chosen = (table.column(name) for name in (*state.settings.x, state.settings.y) if name and name in table.cells)
+    chosen = (table.column(name) for name in ingredients(table, (*state.settings.x, state.settings.y)))
     return next((column.problem[1] for column in chosen if column.problem), None)
 
 

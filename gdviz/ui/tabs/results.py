@@ -29,17 +29,17 @@ def results_tab(state: AnyState) -> None:
         predict_file(state, figures)
 
 
-def _chosen_terms(key: str, names: tuple[str, ...]) -> tuple[int, ...]:
+def _chosen_terms(key: str, names: dict[int, str]) -> tuple[int, ...]:
     if len(names) <= _MOST_PATHS:
-        return tuple(range(len(names)))
+        return tuple(names)
     chosen = st.multiselect(
         "Coefficients to follow",
-        range(len(names)),
-        default=[1, 2],
+        list(names),
+        default=[place for place in names if place][:2],
         format_func=names.__getitem__,
         max_selections=_MOST_PATHS,
         select_all=False,
-        key=f"{key}-terms-{hash(names)}",
+        key=f"{key}-terms-{hash(tuple(names.items()))}",
         persist_state="session",
     )
     return tuple(chosen)

@@ -79,6 +79,8 @@ def meaning(race: Comparison) -> str:
     name, feature = dataset.names[j], owners[j]
     cause, step = _change_in(feature, name, dataset.inputs[:1000, j])
     value, rest = step * race.optimum.coefficients[name], ", the other inputs staying the same" * (len(dataset.x) > 1)
+    if not dataset.intercept:  # the slope then reflects where the rows lie as much as how they trend
+        cause = f"In this fit with no intercept, {cause.replace('Each ', 'each ', 1) if not feature.levels else cause}"
     if feature.kind == "category":
         rest = f" than {feature.name}={feature.levels[0]}{rest}"
     if (logged := dataset.logged) and not logged.shift and abs(growth := value * logged.scale) < 20:

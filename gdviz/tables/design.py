@@ -209,6 +209,8 @@ def make_design(
     terms = make_terms(dataset, degree, interactions)
     names, held_out = names_of(dataset, terms), _hold_out(dataset, holdout, seed)
     train, centred = slice(None) if held_out is None else ~held_out, dataset.intercept
+    if not (centred or dataset.inputs[train].any()):
+        raise InputError("Every input is 0 in all the training rows, so there is nothing to fit.", "intercept")
     advice = "Change its units" + ("." if standardize else ", or standardize.")
     columns = [
         _moments(dataset.inputs[train, c], name, standardize, centred, advice) for c, name in enumerate(dataset.names)

@@ -69,5 +69,5 @@ def problem(seed):
     if seed % 5 == 2:
         steep = 1 if hidden or cost in ("mae", "huber", "log", "hinge") else table.y.std()
         settings["l1"] = sometimes(1, [0.003, 0.03, 0.1, 0.5]) * steep * (len(table) if cost == "half-sse" else 1)
-    settings["intercept"] = bool(hidden or seed % 7 != 3)
+    settings["intercept"] = bool(hidden or seed % 6 != 3)
     return table, settings, times

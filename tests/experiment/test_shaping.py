@@ -142,6 +142,14 @@ def test_with_no_intercept_a_level_with_one_outcome_leaves_the_rest_finite():
     assert exact.coefficients == pytest.approx({"a": theirs.coef_[0, 0], "sure": np.inf}, rel=1e-5)
 
 
+@pytest.mark.parametrize("cost", ["log", "hinge"])
+def test_with_no_intercept_rows_of_zeros_are_too_little_to_rest_a_fit_on(cost):
+    frame = F.assign(sure=1 * ((F.won == 1) & (F.a > 8)))
+    with pytest.raises(gdviz.InputError, match="inputs are all 0"):
+        gdviz.compare(frame, x="sure", y="won", intercept=False, cost=cost)
+    assert gdviz.compare(frame, x="sure", y="won", intercept=False, cost=cost, l2=0.01).optimum.coefficients["sure"] > 0
+
+
 def test_leaving_out_far_rows_is_tried_and_comes_second():
     many = pd.DataFrame({"x": np.r_[np.linspace(2, 4, 2000), 900, 300, 80]})
     many["y"] = 1 + np.minimum(many.x, 4) + np.random.default_rng(1).normal(0, 0.5, len(many))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array
+from gdviz.errors import InputError
 from gdviz.problems.table import solvers
 from gdviz.tables.design import Design
 
@@ -57,6 +58,12 @@ def split_off(
             way, _ = solvers.logistic(parts, np.ones(len(kept)), np.zeros((len(parts), len(parts))))
             margins = way @ parts
             if margins.min() > solvers.CLEAR_MARGIN:
+                if unseen.all():
+                    raise InputError(
+                        "With no intercept, the rows whose inputs are all 0 say nothing, and the others can be classed"
+                        " without a mistake, so no fit is best. Keep the intercept, or add an L2 penalty.",
+                        "intercept",
+                    )
                 return Split(rows, free @ way, directions[:, ~unseen], free)
             kept = margins > -np.log(SETTLED_LOSS)
         rows[rows] = kept

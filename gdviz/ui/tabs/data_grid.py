@@ -8,6 +8,7 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, read_options
 from gdviz.exports.markup import row, section, table, tag
 from gdviz.exports.results import equation_html
+from gdviz.tables.derived import ingredients
 from gdviz.tables.table import Table
 from gdviz.ui.state.editor import EDITABLE_COLUMNS, EDITABLE_ROWS, HELD, LINE, Editor
 from gdviz.ui.state.states import TableState
@@ -37,7 +38,8 @@ def _editor(state: TableState, current: Table) -> Editor:
     """A grid that was off the screen has forgotten its edits, so it starts again from the table as it is now."""
     source = state.source
     assert source
-    chosen, held, editor = (state.settings.y or "", *state.settings.x), _held_out(state, current), source.editor
+    chosen = ingredients(current, (state.settings.y, *state.settings.x))
+    held, editor = _held_out(state, current), source.editor
     alive = editor and _grid_key(state, editor) in st.session_state
     if not (editor and alive and editor.table is current and (editor.first, editor.held) == (chosen, held)):
         editor = source.editor = work(lambda: Editor(current, source.edits, chosen, held))

@@ -150,7 +150,7 @@ class Result(Generic[RaceType]):
         """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
         from gdviz.exports.plotly_figures import plotly_figures
 
-        return plotly_figures(self._figures(view))
+        return plotly_figures(self._figures(view | {"diagram": False}))
 
     @overload
     def to_html(self, path: None = None, **view: Any) -> str: ...

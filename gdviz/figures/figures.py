@@ -65,6 +65,10 @@ class Figures(ABC):
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         """What a history of this run's method draws. Shapes are wanted only for the frames in `shapes`."""
 
+    def film(self, history: History, clock: Array, dial_frames: int | None) -> dict[str, Any] | None:
+        """What a history draws on a network's diagram, if one is shown."""
+        return None
+
     @abstractmethod
     def start_at(self, x: float, y: float) -> tuple[float, ...]:
         """The start that a click on the first panel means."""
@@ -161,7 +165,9 @@ class Figures(ABC):
         marks = self.marks(run, self.styles[index], history, clock, spread_out(len(frames), most_shapes))
         if self.split:
             marks = [replace(mark, panel=f"paths{index}") if mark.panel == "paths" else mark for mark in marks]
-        return Track(clock, history.updates, marks)
+        return Track(
+            clock, history.updates, marks, self.film(history, clock, None if run in self.runs else most_shapes)
+        )
 
     @lazy
     def tracks(self) -> list[Track]:

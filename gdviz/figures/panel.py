@@ -28,6 +28,7 @@ class Panel:
     click: Literal["", "place", "point"] = ""  # report the place clicked, or the clicked point's x, y and customdata
     width: float = 1.0  # its share of a row of three
     facts: str = ""  # what it shows, in plain sentences
+    diagram: dict[str, Any] | None = None  # a network to draw, in place of traces and a layout
 
     @property
     def description(self) -> str:
@@ -57,6 +58,7 @@ class Track:
     clock: Array  # each frame's place on the axis that the race is run by
     updates: Indices
     marks: list[Mark]
+    film: dict[str, Any] | None = None  # its frames on a network's diagram
 
 
 def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: Any) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from gdviz.experiment.summary import cost_formula
 from gdviz.figures import contours
 from gdviz.figures.class_pictures import class_picture
 from gdviz.figures.data_panel import DataPicture, data_picture
+from gdviz.figures.diagram import Diagram
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.panel import Mark, Panel, Trace, axis, floor_line, scatter, star, start_marker, with_inner_legend
 from gdviz.figures.penalty import penalty_traces
@@ -42,6 +43,8 @@ class TableFigures(Figures):
         self.picture = self.remember("picture", self._picture)
         self.start = np.array(race.runs[0].plan.start)
         self.shows_gap = view.gap and self.problem.optimum is not None
+        drawn = view.diagram and self.problem.model.hidden and not (self.split or self.in_relief)
+        self.diagram = self.remember("diagram", lambda: Diagram(self.problem)) if drawn else None
 
     def _picture(self) -> DataPicture:
         return class_picture(self.problem) if isinstance(self.problem, SoftmaxProblem) else data_picture(self.problem)
@@ -56,7 +59,10 @@ class TableFigures(Figures):
 
     @property
     def views(self) -> dict[str, bool]:
-        views = ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
+        if self.diagram:
+            return {"diagram": True}
+        views = {"diagram": False} if self.problem.model.hidden else {}
+        views |= ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
         return {name: on for name, on in views.items() if name != "surface" or not isinstance(self.plane, Section)}
 
     @property
@@ -163,9 +169,18 @@ class TableFigures(Figures):
         note = "; ".join(filter(None, [cost_formula(self.race), self._sample_note]))
         return self.loss_panel("Cost", traces, y, note)
 
+    def _large_panels(self) -> list[Panel]:
+        if self.diagram:
+            panel = self.diagram.panel()
+            told = [f"{run.label}: {self.diagram.told(run.weights)}" for run in self.runs if not run.blew_up]
+            return [replace(panel, facts=" ".join([panel.facts, *told]))]
+        return self.path_panels(self._surface_panel() if self.in_relief else self.contour_panel())
+
+    def film(self, history: History, clock: Array, dial_frames: int | None) -> dict[str, Any] | None:
+        return self.diagram and self.diagram.film(history, clock, len(self.runs), dial_frames)
+
     def backdrops(self) -> list[Panel]:
-        paths = self.path_panels(self._surface_panel() if self.in_relief else self.contour_panel())
-        panels = [*paths, self._loss_panel(), self.remember("data", self.picture.panel)]
+        panels = [*self._large_panels(), self._loss_panel(), self.remember("data", self.picture.panel)]
         if self.view.spread:
             extra = self._spread()
             panels = [replace(panel, traces=[*panel.traces, *extra.get(panel.id, [])]) for panel in panels]

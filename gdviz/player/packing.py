@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+_KINDS = {8: "i1", 32: "<f4", 64: "<f8"}
+
 
 def pack(value: Any, rough: bool = False) -> bytes:
     """Arrays may hold NaN and infinity, which JSON cannot; every other number must be finite.
@@ -19,10 +21,10 @@ def pack(value: Any, rough: bool = False) -> bytes:
         nonlocal size
         if isinstance(item, np.generic):
             return item.item()
-        narrow = rough or item.dtype == np.float32
+        bits = 8 if item.dtype == np.int8 else 32 if rough or item.dtype == np.float32 else 64
         with np.errstate(over="ignore"):
-            raw = np.ascontiguousarray(item, "<f4" if narrow else "<f8").tobytes()
-        reference = {"$array": [32 if narrow else 64, size, *item.shape]}
+            raw = np.ascontiguousarray(item, _KINDS[bits]).tobytes()
+        reference = {"$array": [bits, size, *item.shape]}
         blobs.append(raw + bytes(-len(raw) % 8))
         size += len(blobs[-1])
         return reference

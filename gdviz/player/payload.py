@@ -49,7 +49,7 @@ def _panel(panel: Panel) -> Payload:
     figure = {"traces": panel.traces, "above": panel.above, "layout": panel.layout}
     keys = {"key": figure, "framing": panel.layout}
     named = {"id": panel.id, "title": panel.title, "note": panel.note, "click": panel.click, "width": panel.width}
-    named["description"] = panel.description
+    named |= {"description": panel.description, "diagram": panel.diagram}
     return figure | named | {name: hashlib.sha1(pack(part, rough=True)).hexdigest() for name, part in keys.items()}
 
 
@@ -75,7 +75,8 @@ def _mark(mark: Mark, whole: bool) -> Payload:
 
 
 def _track(track: Track, whole: bool = True) -> Payload:
-    return {"clock": track.clock, "updates": track.updates, "marks": [_mark(mark, whole) for mark in track.marks]}
+    marks = [_mark(mark, whole) for mark in track.marks]
+    return {"clock": track.clock, "updates": track.updates, "marks": marks, "film": track.film}
 
 
 def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Payload:
@@ -103,7 +104,8 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
     panels = [panel if controls.moves_start else replace(panel, click="") for panel in figures.panels]
     if controls.panels:
         named = {panel.id: panel for panel in panels}
-        panels = [replace(named[name], width=_ROW / len(controls.panels)) for name in controls.panels]
+        chosen = [named[name] for name in controls.panels if name in named]  # a line has no diagram
+        panels = [replace(panel, width=_ROW / len(chosen)) for panel in chosen] or panels
     return charts(panels, figures.tracks) | {
         "runs": runs,
         "clock": {

@@ -182,6 +182,7 @@ class View(Schema):
     gap: bool = setting(False, Flag(), "Distance above the optimum", "Show how much cost is still left to lose.")
     split: bool = setting(False, Flag(), "Side by side", "Draw each path on its own copy of the contours.")
     surface: bool = setting(False, Flag(), "3D", "Draw the large plot as a surface in place of contours.")
+    diagram: bool = setting(True, Flag(), "Diagram", "Draw a network itself in place of its contours.")
     zoom: bool = setting(False, Flag(), "Zoom to the optimum", "Look closely at how each run ends.")
     residuals: bool = setting(False, Flag(), "Residuals", "Draw each row's residual from the first run's line.")
     spread: bool = setting(False, Flag(), "Spread over 20 seeds", "Show how much of the result is luck of the shuffle.")

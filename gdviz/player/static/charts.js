@@ -1,4 +1,5 @@
 // A row of panels that follows the theme and its own size. The player adds time and the dial to this.
+import { Diagram } from "./diagram.js";
 import { element } from "./dom.js";
 import { Panel } from "./panel.js";
 import { tracesAt } from "./traces.js";
@@ -41,7 +42,7 @@ export class Charts {
     const ids = payload.panels.map((spec) => spec.id);
     if (ids.join() !== [...this.panels.keys()].join()) {
       for (const panel of this.panels.values()) panel.remove();
-      this.panels = new Map(ids.map((id) => [id, new Panel(this)]));
+      this.panels = new Map(payload.panels.map(({ id, diagram }) => [id, new (diagram ? Diagram : Panel)(this)]));
       this.row.append(...[...this.panels.values()].map((panel) => panel.node));
     }
     for (const spec of payload.panels) this.panels.get(spec.id).update(spec);

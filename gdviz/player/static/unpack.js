@@ -9,7 +9,7 @@ export function unpack(bytes) {
       return value;
     }
     const [bits, offset, rows, columns] = value.$array;
-    const all = new (bits === 32 ? Float32Array : Float64Array)(buffer, start + offset, rows * (columns ?? 1));
+    const all = new { 8: Int8Array, 32: Float32Array, 64: Float64Array }[bits](buffer, start + offset, rows * (columns ?? 1));
     if (columns === undefined) return all;
     return Array.from({ length: rows }, (_, i) => Array.from(all.subarray(i * columns, (i + 1) * columns)));
   };

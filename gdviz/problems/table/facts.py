@@ -377,7 +377,7 @@ class VanishingGradient(Fact):
     def sentence(self) -> str:
         return (
             "The gradient vanishes on its way back: a row's gradient is"
-            f" {number(self.last / self.first, 2)} times smaller in the first layer than at the output."
+            f" {number(rounded(self.last / self.first))} times smaller in the first layer than at the output."
         )
 
     @property

@@ -57,6 +57,8 @@ def _on_event(state: AnyState, event: component.Event) -> None:
                 state.change(**remedy.changes)
         case {"view": "zoom", "on": on}:
             state.change(zoom=on)
+        case {"view": "diagram", "on": on}:
+            state.change(diagram=on, split=False, surface=False)
         case {"view": "split" | "surface" as name, "on": on}:
             state.change(**{"split": False, "surface": False, name: on})
         case {"keep": wanted}:

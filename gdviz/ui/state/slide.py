@@ -69,6 +69,8 @@ class _OfSlide(PageState[Any, Any, Any]):
 class TableSlideState(_OfSlide, TableState):
     def make_figures(self, race: Comparison, view: View, kept: Sequence[Kept], earlier: Figures | None) -> TableFigures:
         """A slide's frame stays put when the start moves, so that the class can click round one contour."""
+        if "paths" in self.slide.panels or self.slide.frame:
+            view = view.changed(diagram=False)
         figures = super().make_figures(race, view, kept, earlier)
         if self.slide.frame and not view.zoom:
             left, right, bottom, top = self.slide.frame

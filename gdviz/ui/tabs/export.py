@@ -34,9 +34,9 @@ _IMAGE_BUTTONS = """
 export default function ({ parentElement, data }) {
   const made = (tag, attributes) => Object.assign(document.createElement(tag), attributes);
   const list = parentElement.querySelector(".gd-images");
-  list.replaceChildren(...data.flatMap(([id, title]) => [
+  list.replaceChildren(...data.flatMap(([id, title, formats]) => [
     made("span", { textContent: title }),
-    ...["PNG", "SVG"].map((format) => made("button", {
+    ...formats.map((format) => made("button", {
       textContent: format,
       ariaLabel: `Save ${title} as ${format}`,
       onclick: () => [...document.querySelectorAll(`.gd-player [data-panel="${id}"] .gd-save button`)]
@@ -123,7 +123,8 @@ def _images(figures: Figures) -> None:
     buttons = st.components.v2.component(
         "gdviz_images", html='<div class="gd-images"></div>', js=_IMAGE_BUTTONS, isolate_styles=False
     )
-    buttons(key="image-buttons", data=[[panel.id, panel.title] for panel in figures.panels])
+    images = [[panel.id, panel.title, ["PNG"] if panel.diagram else ["PNG", "SVG"]] for panel in figures.panels]
+    buttons(key="image-buttons", data=images)
 
 
 def _controls(state: AnyState) -> dict[str, str]:

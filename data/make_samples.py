@@ -57,11 +57,11 @@ def exam(random: RandomState, rows: int = 120) -> pd.DataFrame:
 
 
 def spiral(random: RandomState, rows: int = 200) -> pd.DataFrame:
-    """Two arms that each wind one and a quarter times round the centre."""
+    """Two arms that each wind one and a half times round the centre."""
     first = random.permutation(rows) < rows // 2
     radius = random.uniform(0.1, 1, rows) ** 0.75
-    angle = 2.5 * np.pi * radius + np.pi * first
-    x1, x2 = 5 * radius * np.array([np.cos(angle), np.sin(angle)]) + random.normal(0, 0.18, (2, rows))
+    angle = 3.6 * np.pi * radius + np.pi * first
+    x1, x2 = 5 * radius * np.array([np.cos(angle), np.sin(angle)]) + random.normal(0, 0.12, (2, rows))
     return pd.DataFrame({"x1": x1.round(2), "x2": x2.round(2), "arm": np.where(first, "A", "B")})
 
 

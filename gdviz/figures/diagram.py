@@ -20,9 +20,12 @@ from gdviz.text import count, listed, number
 
 _MOST_INPUTS = 24
 _MOST_DOTS = 250
-_MOST_FRAMES = 90
-_FINE, _COARSE = (18, 44), (9, 22)  # cells along each side of a unit's picture, and of the prediction's
+_MANY_UNITS = 40  # more are drawn so small that coarse pictures do
+_FEWEST_FRAMES, _MOST_FRAMES = 8, 90
+# Cells along each side of a unit's picture, and of the prediction's.
+_AT_REST, _PLAYING, _ON_THE_DIAL = (40, 110), (16, 48), (9, 24)
 _FILM_BYTES = 1_000_000  # for all the runs on screen
+_FILM_WORK = 200_000_000  # rows × weights × frames, likewise: about a tenth of a second
 _DIAL_BYTES = 10_000  # for each run at each rate of the dial
 _HALF_STRENGTH = 1.5  # a weight of this size is drawn half as strong as any can be
 
@@ -52,7 +55,7 @@ class Diagram:
         columns = self.dataset.inputs[self.rows].T
         self.spans = [padded(column) for column in columns] if len(columns) <= 2 else []  # of the pictures' sides
         self.target_span = (0.0, 1.0) if self.classifies else padded(self.dataset.target[self.rows])
-        self._grids = {cells: self._grid(cells) for cells in (*_FINE, *_COARSE)}
+        self._grids = {cells: self._grid(cells) for cells in (*_AT_REST, *_PLAYING, *_ON_THE_DIAL)}
 
     def _grid(self, cells: int) -> Array:
         """The cells' centres in reading order, as the model's inputs."""
@@ -65,7 +68,7 @@ class Diagram:
     def panel(self) -> Panel:
         model, dataset, rows = self.model, self.dataset, self.rows[:: -(-len(self.rows) // _MOST_DOTS)]
         places = [_within(column, span) for column, span in zip(dataset.inputs[rows].T, self.spans, strict=False)]
-        fed = self._grids[_FINE[0]].T[: self.inputs]
+        fed = self._grids[_PLAYING[0]].T[: self.inputs]
         ends = dataset.classes if self.classifies and dataset.classes else [number(end, 2) for end in self.target_span]
         spec = {
             "layers": [self.inputs, *model.hidden, 1],
@@ -113,17 +116,20 @@ class Diagram:
     @np.errstate(all="ignore")
     def film(self, history: History, clock: Array, runs: int, dial_frames: int | None = None) -> dict[str, Any]:
         """For one of so many runs on screen or, coarser and with at most `dial_frames`, for a rate of the dial."""
-        cells, room, most = (
-            (_COARSE, _DIAL_BYTES, dial_frames) if dial_frames else (_FINE, _FILM_BYTES // runs, _MOST_FRAMES)
-        )
-        sizes = [len(self._grids[side]) for side in cells]
-        each = self.model.parameters + sum(self.model.hidden) * sizes[0] + sizes[1]
-        chosen = _evenly_played(clock, min(most, max(room // each, 2)))
-        weights, sample = history.weights[chosen], self.problem.surface.sample
+        model, sample = self.model, self.problem.surface.sample
+        cells = _ON_THE_DIAL if dial_frames or sum(model.hidden) > _MANY_UNITS else _PLAYING
+        size = model.parameters + sum(model.hidden) * len(self._grids[cells[0]]) + len(self._grids[cells[1]])
+        if dial_frames:
+            most = min(dial_frames, max(_DIAL_BYTES // size, 2))
+        else:
+            affordable = min(_FILM_BYTES // size, _FILM_WORK // (len(sample) * model.parameters)) // runs
+            most = min(max(affordable, _FEWEST_FRAMES), _MOST_FRAMES)
+        chosen = _evenly_played(clock, most)
+        weights, sharpness = history.weights[chosen], [cells] * (len(chosen) - 1) + [cells if dial_frames else _AT_REST]
         gradients = np.array([gradient_sizes(self.problem.objective, w, sample) for w in weights])
         frames = [
-            self._frame(w, cells) | {"bars": bars, "sizes": [number(size, 2) for size in row]}
-            for w, row, bars in zip(weights, gradients, _bars(gradients), strict=True)
+            self._frame(w, sides) | {"bars": bars, "sizes": [number(size, 2) for size in row]}
+            for w, sides, row, bars in zip(weights, sharpness, gradients, _bars(gradients), strict=True)
         ]
         return {"at": chosen.astype(np.float32), "frames": frames}
 

@@ -8,6 +8,8 @@ from pytest import approx
 import gdviz
 from gdviz.experiment.basins import basins
 from gdviz.lessons.course import LESSONS
+from gdviz.problems.table.facts import DeadUnits, Overfit, VanishingGradient
+from gdviz.problems.table.layers import gradient_sizes
 from gdviz.tables.samples import sample_path
 
 CHECKS = {}
@@ -414,6 +416,68 @@ def network(s):
     s.says(f"With {run.problem.model.hidden[0]} of them there are {len(run.weights)} numbers", "at least 98%")
     assert run.metrics["accuracy"] >= 0.98
     assert s.run(hidden=0).metrics["accuracy"] < 0.9
+
+
+def scores(run):
+    return f"{run.metrics['r2']:.2f}", f"{run.test_metrics['r2']:.2f}"
+
+
+@checks("overfitting", 1)
+def held_out_rows(s):
+    run = s.run()
+    turn, held = run.fact(Overfit), run.problem.test_surface.rows
+    s.says(f"{len(run.weights)} weights", f"only {run.problem.rows} simulated", f"other {held} ", "about 100 epochs")
+    assert (run.verdict, turn.update, turn.now > 3 * turn.then) == ("overfitting", approx(100, rel=0.25), True)
+
+
+@checks("overfitting", 2)
+def stopping_early(s):
+    (trained, held), (trained_long, held_long) = scores(s.run()), scores(s.run(epochs=3000))
+    s.says(f"drops from {trained_long} to {trained}", f"rises from {held_long} to {held}")
+
+
+@checks("overfitting", 3)
+def penalty_against_wiggles(s):
+    flat = s.run(l2=0.1)
+    s.says(f"held-out R² of {scores(s.run())[1]}")
+    assert np.abs(flat.weights * flat.problem.model.penalised).max() < 0.05
+    assert flat.metrics["r2"] < 0.01
+    assert flat.verdict != "overfitting"
+
+
+def first_layer_gradient(run):
+    return gradient_sizes(run.problem.objective, path(run)[0], run.problem.objective.table)[0]
+
+
+@checks("depth", 1)
+def layers_on_layers(s):
+    assert s.run().metrics["accuracy"] == 1
+    assert s.run(hidden=4).metrics["accuracy"] < 0.9
+
+
+@checks("depth", 2)
+def vanishing(s):
+    run = s.run()
+    faded, moved = run.fact(VanishingGradient), run.problem.model.layers(run.weights - path(run)[0])
+    assert 2000 < faded.last / faded.first < 20_000
+    assert np.abs(moved[0]).max() < 0.01
+    assert run.metrics["accuracy"] == 0.5
+    assert s.run(hidden=5).metrics["accuracy"] > 0.99
+
+
+@checks("depth", 3)
+def steeper_units(s):
+    tanh, sigmoid = s.run(), s.run(activation="sigmoid")
+    assert first_layer_gradient(tanh) > 100 * first_layer_gradient(sigmoid)
+    assert path(tanh)[0].tolist() == path(sigmoid)[0].tolist()
+    assert tanh.metrics["accuracy"] == s.run(activation="relu").metrics["accuracy"] == 1
+
+
+@checks("depth", 4)
+def dead_relus(s):
+    dead = s.run().fact(DeadUnits)
+    assert (dead.at_start, dead.units, dead.whole_layer) == (1, 12, 2)
+    assert s.run(rate=0.01).metrics["accuracy"] == 1
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ export class DiagramPen {
     if (pointed === null || !this.spec.dimensions) this.prediction(frame.prediction);
     else this.large(picture(pointed), name);
     this.gradients(frame);
+    this.key();
   }
 
   text(words, x, y, align, colour = "muted", most = this.width) {
@@ -193,7 +194,7 @@ export class DiagramPen {
     this.text(`● ${ends[1]}`, x + size, y + size + 12, "right", "positive", size / 2);
   }
 
-  // A bar under each layer's lines, and the key to the lines.
+  // A bar under each layer's lines.
   gradients({ bars, sizes }) {
     const floor = this.height - 19;
     const tallest = this.strip - 22;
@@ -212,9 +213,14 @@ export class DiagramPen {
     const [x, most] = [end + 8, this.width - end - 8];
     this.text("gradient", x, floor - 13, "left", "gradient", most);
     this.text(most > 95 ? "size, log scale" : "size", x, floor + 2, "left", "gradient", most);
-    if (this.columns[0][0].y < 48) return;
-    this.text("weights", 1, 10, "left");
-    this.text("+", this.pen.measureText("weights ").width + 1, 10, "left", "positive");
-    this.text("−", this.pen.measureText("weights + ").width + 1, 10, "left", "negative");
+  }
+
+  // In the corner above the inputs, if it is free.
+  key() {
+    if (this.columns[0][0].y < 52 || this.columns[1][0].x < 110) return;
+    for (const [colour, words, y] of [["positive", "weight > 0", 10], ["negative", "weight < 0", 27]]) {
+      this.stroke(new Path2D(`M1 ${y}h14`), colour, 3);
+      this.text(words, 20, y, "left");
+    }
   }
 }

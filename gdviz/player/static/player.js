@@ -11,7 +11,7 @@ const SETTLE_MS = 180; // how long things must be still before Plotly takes the 
 const SWEEP_WAIT_MS = 250;
 const VIEWS = {
   zoom: ["Zoom to ★", "Look closely at how each run ends"],
-  diagram: ["Diagram", "The network itself, in place of the contours"],
+  diagram: ["Diagram", "Switch between the network itself and the contours of its cost"],
   surface: ["3D", "The same ground as a surface"],
   split: ["Side by side", "One plot for each run"],
 };

@@ -27,6 +27,12 @@ def _held_out(problem: TableProblem, weights: Array) -> Array:
     return test.cost(weights, exact=True) * problem.surface.scale / test.scale
 
 
+def _trained_better(problem: TableProblem, weights: Array) -> bool:
+    """Whether all later weights beat the first. A cost that falls only by shedding its penalty is underfitting."""
+    costs = problem.gap(weights, exact=True)
+    return all(part[1:].max() < part[0] for part in (costs, costs - problem.surface.penalty(weights)))
+
+
 def _beyond_chance(problem: TableProblem, then: Array, now: Array) -> bool:
     """Whether the rise is shared by the held-out rows, by a paired t-test, and is not one or two rows' luck."""
     assert problem.test_surface
@@ -57,8 +63,7 @@ def overfit(problem: TableProblem, plan: Plan, history: History) -> Overfit | No
     if not costs[len(earlier) :].min() > _CLEAR_RISE * costs[best]:
         return None
     weights = history.at(np.r_[earlier[best], closing])
-    training = problem.gap(weights, exact=True)
-    if training[1:].max() >= training[0] or not _beyond_chance(problem, weights[0], weights[-1]):
+    if not _trained_better(problem, weights) or not _beyond_chance(problem, weights[0], weights[-1]):
         return None
     return _fact(plan, int(earlier[best]), float(costs[best]), float(costs[-1]), False)
 
@@ -76,7 +81,6 @@ def at_best_epoch(
     weights = next(iterates(problem.objective, plan, [rate], marks))
     costs = _held_out(problem, weights)
     best = int(costs.argmin())
-    then, now = problem.gap(weights[[best, -1]], exact=True)
-    if not (now < then and costs[best] < seen.now):
+    if not (_trained_better(problem, weights[[best, -1]]) and costs[best] < seen.now):
         return seen
     return _fact(plan, int(marks[best]), float(costs[best]), seen.now, every)

@@ -24,7 +24,6 @@ from benchmarks.timing import Row, empty_compile_cache, in_turn, seconds
 
 EPOCHS = 50
 RATE = 0.001
-HIDDEN = 16
 TEXTBOOK = {"penalty": None, "learning_rate": "constant", "max_iter": EPOCHS, "tol": None, "random_state": 0}
 
 
@@ -111,20 +110,21 @@ def l1(inputs: int) -> Row:
     return Row(f"SGD with L1, {_size(len(frame), inputs)}", "SGDRegressor", 2, *times)
 
 
-def network() -> Row:
-    frame = table(10_000, 2)
+def network(hidden: tuple[int, ...], rival: type[MLPRegressor | MLPClassifier], target: float) -> Row:
+    frame = table(10_000, 2, classes=rival is MLPClassifier)
     x, y = arrays(frame)
-    shape = {"hidden_layer_sizes": (HIDDEN,), "activation": "tanh", "batch_size": 32}
+    shape = {"hidden_layer_sizes": hidden, "activation": "tanh", "batch_size": 32}
     plain = {"solver": "sgd", "momentum": 0, "alpha": 0, "learning_rate_init": RATE, "n_iter_no_change": EPOCHS}
 
     def theirs() -> None:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            MLPRegressor(max_iter=EPOCHS, random_state=0, **shape, **plain).fit(x, y)
+            rival(max_iter=EPOCHS, random_state=0, **shape, **plain).fit(x, y)
 
     times = in_turn(
-        lambda: answers(frame, **_settings(frame, method="minibatch", batch_size=32, hidden=HIDDEN)), theirs
+        lambda: answers(frame, **_settings(frame, method="minibatch", batch_size=32, hidden=hidden)), theirs, rounds=3
     )
-    return Row(f"network of {HIDDEN} tanh units, 2 inputs, batch 32, 10,000 rows", "MLPRegressor", 5, *times)
+    work = f"network of {','.join(map(str, hidden))} tanh units, 2 inputs, batch 32, 10,000 rows"
+    return Row(work, rival.__name__, target, *times)
 
 
 def sweep() -> Row:
@@ -154,12 +154,12 @@ def from_file() -> Row:
 def _first_runs() -> list[Row]:
     """In a process that has only ever fitted a line: each new shape's whole answer, with its limits, twice."""
 
-    def whole(frame: pd.DataFrame, hidden: int) -> object:
+    def whole(frame: pd.DataFrame, hidden: int | str) -> object:
         return gdviz.compare(frame, x=list(frame.columns[:-1]), y="y", hidden=hidden).to_dict()
 
     whole(table(100, 1), 0)
     rows = []
-    for size, inputs, hidden in ((200, 3, 0), (10_000, 12, 0), (200, 2, 7)):
+    for size, inputs, hidden in ((200, 3, 0), (10_000, 12, 0), (200, 2, 7), (200, 2, "6,5")):
         job = partial(whole, table(size, inputs), hidden)
         work = f"first run of {f'{hidden} units, ' * bool(hidden)}{_size(size, inputs)}, with limits"
         rows.append(Row(work, "its second run", 0.5, seconds(job), seconds(job)))
@@ -183,6 +183,8 @@ def measure() -> Iterator[Row]:
     yield from map(logistic, (1, 20))
     yield from map(softmax, (2, 20, 20), (3, 3, 10))
     yield from map(l1, (1, 20))
-    for row in (network, sweep, from_file):
+    yield network((16,), MLPRegressor, target=5)
+    yield network((16, 16), MLPClassifier, target=10)
+    for row in (sweep, from_file):
         yield row()
     yield from first_runs()

@@ -125,6 +125,20 @@ def launches(browser: Browser, rounds: int = 5) -> Iterator[Row]:
     yield Row("the very first launch, with nothing compiled", "a plain page", 1 / 1.2, first, plain)
 
 
+def spiral_dial(browser: Browser) -> Row:
+    with running() as server:
+        page = _new_page(browser)
+        driving.visit(page, server.url)
+        driving.wait_for_sweep(page)
+        page.wait_for_timeout(10_000)  # the server warms its other loops after the first picture
+        driving.visit(page, server.url, "sample=spiral")
+        began = time.perf_counter()
+        driving.wait_for_sweep(page)
+        seconds = time.perf_counter() - began
+        page.context.close()
+    return Row("from the spiral's picture to its live dial", "2 s", 1, seconds, 2.0)
+
+
 def frame_rates(browser: Browser) -> Iterator[tuple[str, float]]:
     with running() as server:
         for subject, query in (
@@ -147,6 +161,7 @@ def measure() -> Iterator[Row]:
     with chromium.launched() as browser:
         yield from changes(browser)
         yield from launches(browser)
+        yield spiral_dial(browser)
 
 
 def print_frame_rates() -> None:

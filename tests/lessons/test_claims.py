@@ -452,7 +452,7 @@ def first_layer_gradient(run):
 @checks("depth", 1)
 def layers_on_layers(s):
     assert s.run().metrics["accuracy"] == 1
-    assert s.run(hidden=4).metrics["accuracy"] < 0.9
+    assert s.run(hidden=8).metrics["accuracy"] < 0.9
 
 
 @checks("depth", 2)

@@ -222,4 +222,4 @@ class Figures(ABC):
         return traces
 
     def as_dicts(self) -> dict[str, dict[str, Any]]:
-        return {panel.id: figure(panel, self.tracks) for panel in self.panels}
+        return {panel.id: figure(panel, self.tracks) for panel in self.panels if not panel.diagram}

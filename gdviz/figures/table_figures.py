@@ -235,19 +235,21 @@ class TableFigures(Figures):
         looks = {"type": "scatter", "mode": "markers", "marker": marker, "hovertemplate": hover, "showlegend": False}
         return [curve, Mark("loss", "shape", looks, turn, frames)]
 
-    def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+    def _path_mark(self, run: Run[Any], style: Style, history: History, costs: Array) -> Mark:
         problem, weights = self.problem, history.weights
-        costs = run.problem.cost(weights)
-        own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.one_line else weights[:, :0]
-        trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
-        hover = np.column_stack([history.updates, costs, own])
-        heights = self._heights(problem.gap(weights), 0.0) if self.shows_gap else self._heights(costs, 0.0)
         places = self.plane.place(weights)
         if self.in_relief:
-            path = self._relief.mark(run.label, style, places, problem.cost(self.plane.weights(places)))
-        else:
-            path = contours.path_mark("paths", self.frame, places, trace, hover)
-        marks = [path, self.loss_mark(run, style, "gap" if self.shows_gap else "cost", clock, heights)]
+            return self._relief.mark(run.label, style, places, problem.cost(self.plane.weights(places)))
+        own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.one_line else weights[:, :0]
+        trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
+        return contours.path_mark("paths", self.frame, places, trace, np.column_stack([history.updates, costs, own]))
+
+    def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
+        weights = history.weights
+        costs = run.problem.cost(weights)
+        heights = self._heights(self.problem.gap(weights) if self.shows_gap else costs, 0.0)
+        marks = [] if self.diagram else [self._path_mark(run, style, history, costs)]
+        marks.append(self.loss_mark(run, style, "gap" if self.shows_gap else "cost", clock, heights))
         if not self.shows_gap:
             marks += self._held_out_marks(run, style, history, clock)
         first = run.method is self.runs[0].method

@@ -57,7 +57,7 @@ def test_the_bars_show_a_vanishing_gradient():
 
 @pytest.mark.parametrize(
     ("hidden", "view", "large"),
-    [(0, {}, "paths"), (2, {}, "network"), (2, {"diagram": False}, "paths"), (2, {"surface": True}, "paths")],
+    [(0, {}, "paths"), (2, {}, "network"), (2, {"diagram": False}, "paths"), (2, {"surface": True}, "surface")],
 )
 def test_only_a_network_has_a_diagram_and_only_while_it_is_shown(hidden, view, large):
     figures = drawn(view=View(**view), hidden=hidden)

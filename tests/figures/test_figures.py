@@ -43,7 +43,8 @@ def test_every_preset_makes_a_payload_at_any_rate(name, rate, view):
         race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).experiment
         figures = FunctionFigures(race, view)
     made = make_payload(race, figures, Controls(editable=True, moves_start=True))
-    assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == {p.id for p in figures.panels}
+    plots = {panel.id for panel in figures.panels if not panel.diagram}
+    assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == plots
     assert len(pack(made)) < 2_000_000
     if rate is None and view == View():
         assert all(go.Figure(figure).data for figure in figures.as_dicts().values())
@@ -93,7 +94,7 @@ def test_a_boundary_lies_where_the_classes_are_equally_likely():
 
 def test_there_is_no_star_without_an_optimum():
     separable = STUDY.assign(grade=STUDY.hours > 5)
-    for figures in (staged(table=separable)[1], staged(hidden=8, epochs=3)[1]):
+    for figures in (staged(table=separable)[1], staged(View(diagram=False), hidden=8, epochs=3)[1]):
         assert [trace["name"] for trace in figures.panels[0].above] == ["Start"]
 
 

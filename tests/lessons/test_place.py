@@ -33,11 +33,11 @@ def test_next_reveals_the_answer_first_and_previous_returns_to_one():
 
 
 def test_the_ends_of_the_course_lead_nowhere():
-    first, last = opened("page=lessons").lessons, opened("lesson=12&slide=3").lessons
+    first, last = opened("page=lessons").lessons, opened("lesson=15&slide=4").lessons
     first.back()
     for _ in range(3):
         last.forward()
-    assert (where(first), where(last)) == ((1, 1, False), (12, 3, True))
+    assert (where(first), where(last)) == ((1, 1, False), (15, 4, True))
 
 
 def test_the_first_lecture_skips_the_other_lessons():

@@ -1,4 +1,4 @@
-"""`gdviz.compare` and `gdviz.explore`, and their results.
+"""`gdviz.compare`, `gdviz.explore` and `gdviz.check`, and their results.
 
 Figures and exports are imported when first asked for, so that a plain fit does not wait for them.
 """
@@ -26,10 +26,12 @@ from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.settings.kinds import ONE_RATE, Choice
 from gdviz.settings.schema import Spec
 from gdviz.tables.reader import read_table
+from gdviz.tables.table import Table
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from gdviz.checking.diagnosis import Diagnosis
     from gdviz.figures.figures import Figures
 
 RaceType = TypeVar("RaceType", Comparison, Exploration)
@@ -194,6 +196,11 @@ class CompareResult(Result[Comparison]):
         return predict(self.experiment, frame)
 
 
+def _read(table: pd.DataFrame | FilePath | bytes, settings: CompareSettings) -> Table:
+    name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
+    return read_table(table, read_options(settings), name)
+
+
 def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> CompareResult:
     """Run batch, mini-batch and stochastic descent on a DataFrame or a file.
 
@@ -201,8 +208,7 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     `batch_size` and so on. Bad input raises `gdviz.InputError`; a run that diverges is a result.
     """
     chosen = CompareSettings().changed(**settings)
-    name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
-    return CompareResult(Comparison(read_table(table, read_options(chosen), name), chosen))
+    return CompareResult(Comparison(_read(table, chosen), chosen))
 
 
 def explore(formula: str | Code, *, gradient: Code | None = None, **settings: Any) -> Result[Exploration]:
@@ -220,3 +226,51 @@ def explore(formula: str | Code, *, gradient: Code | None = None, **settings: An
         raise InputError("A Python function needs a start, with a number for each variable: start=[4, 4].", "start")
     function = own_function(formula, gradient, chosen.start, lone=isinstance(settings["start"], Real))
     return Result(Exploration(chosen.changed(formula=function.text), function=function))
+
+
+class CheckResult:
+    """`cause` is None for a right path. `first_difference` is then None too, and otherwise an update's number."""
+
+    def __init__(self, diagnosis: "Diagnosis") -> None:
+        self.diagnosis, self.message = diagnosis, diagnosis.message
+        self.cause, self.first_difference = diagnosis.cause, diagnosis.first_difference
+        self.notices = [notice.text for notice in diagnosis.race.dataset.notices]
+
+    def __repr__(self) -> str:
+        lines = [*(fact.sentence for fact in self.diagnosis.facts), *self.notices]
+        return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return dict(_strict(self.diagnosis.describe() | {"notices": self.notices}))
+
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+    @overload
+    def to_html(self, path: FilePath) -> None: ...
+    def to_html(self, path: FilePath | None = None) -> str | None:
+        """Both paths and the message, as one page that works offline: saved at `path`, or else returned."""
+        from gdviz.exports.check import check_html
+
+        page = check_html(self.diagnosis)
+        if path is None:
+            return page
+        _save(path, page.encode())
+        return None
+
+    def _repr_html_(self) -> str:
+        from gdviz.exports.check import check_html
+        from gdviz.exports.report import in_frame
+
+        return in_frame(check_html(self.diagnosis, framed=True))
+
+
+def check(table: pd.DataFrame | FilePath | bytes, path: Any, /, **settings: Any) -> CheckResult:
+    """Check the path that your own gradient descent took on this table, and name the slip in it, if there is one.
+
+    `path` has a row for each update, of weights or of the cost: an array, a list, a DataFrame, a file's name, or the
+    text that your loop printed. The settings are those of `compare`. Those that you leave out are inferred.
+    """
+    from gdviz.checking.diagnosis import Diagnosis
+
+    return CheckResult(Diagnosis(_read(table, CompareSettings().changed(**settings)), path, settings))

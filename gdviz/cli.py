@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdviz import limits
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _SUBJECTS = {
     "compare": ("FILE", "a CSV, text, workbook or Parquet file", "Compare methods of descent on a table."),
     "explore": ("FORMULA", "a function such as 'x^2 + 5'", "Descend a function of one or two variables."),
+    "check": ("TABLE", "the table that your loop was run on", "Find the slip in your own descent, from its PATH."),
 }
 
 
@@ -50,6 +52,9 @@ def _parser(verb: str, schema: "type[Schema]") -> argparse.ArgumentParser:
     subject, about_subject, about = _SUBJECTS[verb]
     parser = argparse.ArgumentParser(prog=f"gdviz {verb}", description=about, allow_abbrev=False)
     parser.add_argument("subject", metavar=subject, help=about_subject)
+    if verb == "check":
+        parser.add_argument("path", metavar="PATH", help="a file with your weights, or your cost, after each update")
+        parser.epilog = "The rate, method, scaling and start are inferred from the path unless you state them."
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     parser.add_argument("--html", metavar="OUT", help="Save the result as one page that plays offline.")
     for name, spec in schema.specs().items():
@@ -59,6 +64,7 @@ def _parser(verb: str, schema: "type[Schema]") -> argparse.ArgumentParser:
         elif name != "formula":
             item = kind.item if isinstance(kind, Several) else kind
             default = f" Default: {' '.join(spec.texts(spec.default))}." if spec.default not in (None, ()) else ""
+            default = "" if verb == "check" else default
             parser.add_argument(
                 flag,
                 action="append" if kind.repeats else "store",
@@ -87,34 +93,37 @@ def _joined(arguments: Sequence[str], schema: "type[Schema]") -> list[str]:
     return [*options, "--", *subjects]
 
 
-def _check_output(path: str, subject: str) -> None:
+def _check_output(path: str, *sources: str) -> None:
     """Catch the usual slips before a long run, not after it."""
-    path, subject = os.path.expanduser(path), os.path.expanduser(subject)
+    path = os.path.expanduser(path)
     if os.path.isdir(path or "."):
         raise InputError(f"“{path}” is a folder. Give a file's name, such as result.html.", "html")
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise InputError(f"“{path}” cannot be written: there is no folder “{folder}”.", "html")
-    if os.path.exists(path) and os.path.exists(subject) and os.path.samefile(path, subject):
-        raise InputError(f"“{path}” is the table itself. Save the page under another name.", "html")
+    for name, source in zip(("table", "path"), map(os.path.expanduser, sources), strict=False):
+        if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
+            raise InputError(f"“{path}” is the {name} itself. Save the page under another name.", "html")
 
 
 def _run(verb: str, arguments: Sequence[str]) -> int:
     from gdviz import api
     from gdviz.settings import CompareSettings, ExploreSettings
 
-    schema = CompareSettings if verb == "compare" else ExploreSettings
+    schema = ExploreSettings if verb == "explore" else CompareSettings
     options = vars(_parser(verb, schema).parse_args(_joined(arguments, schema)))
     subject, as_json, html = options.pop("subject"), options.pop("json"), options.pop("html")
+    paths = [Path(options.pop("path"))] if verb == "check" else []
     try:
         if html is not None:
-            _check_output(html, subject)
-        result = api.compare(subject, **options) if verb == "compare" else api.explore(subject, **options)
+            _check_output(html, subject, *map(str, paths))
+        result = getattr(api, verb)(subject, *paths, **options)
         text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
         if html is not None:
+            from gdviz.exports.check import CONTENTS
             from gdviz.exports.disclosure import contents
 
             result.to_html(html)
-            _tell(f"Saved {html}. {contents(result.experiment)}")
+            _tell(f"Saved {html}. {CONTENTS if paths else contents(result.experiment)}")
     except InputError as error:
         hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
         _tell(f"gdviz: {error}{hint}")

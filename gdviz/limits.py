@@ -19,5 +19,7 @@ FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
 LESSONS, SLIDES = 100, 200  # in a saved file, and in a lesson
 LESSON_BYTES = 1024 * 1024
+PATH_ROWS, PATH_BYTES = 100_000, 10 * 1024 * 1024  # of a path to be checked
+CHECKED_ROWS, CHECKED_VALUES = 100_000, 1_000_000  # of its table
 
 OUT_OF_MEMORY = "This computer has too little free memory for that. Use fewer rows or fewer inputs."

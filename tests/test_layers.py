@@ -20,6 +20,7 @@ LAYERS = [
     "exports",
     "player",
     "figures",
+    "checking",
     "experiment",
     "settings",
     "problems",

@@ -12,6 +12,7 @@ from gdviz.exports.offline import has_dial, offline_payload
 from gdviz.exports.results import results_html
 from gdviz.figures.figures import Figures
 from gdviz.player.packing import pack
+from gdviz.player.payload import Payload
 from gdviz.settings.kinds import Flag
 from gdviz.text import count, listed
 
@@ -35,9 +36,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 <body>
 <header><h1>{title}</h1><p>{subtitle}</p></header>
 <main id="player"><p id="waiting">The player needs JavaScript, and a browser from 2023 or later.</p></main>
-{notices}
-<details{open}><summary>Results <small>of the runs as saved</small></summary>{results}</details>
-<details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>
+{body}
 <footer>{footer}</footer>
 <script type="text/plain" id="plotly">{plotly}</script>
 <script type="text/plain" id="payload">{payload}</script>
@@ -45,6 +44,9 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 </body>
 </html>
 """
+_BODY = """{notices}
+<details{open}><summary>Results <small>of the runs as saved</small></summary>{results}</details>
+<details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>"""
 
 
 def _heading(race: Comparison | Exploration) -> tuple[str, str]:
@@ -72,29 +74,36 @@ def _settings(race: Comparison | Exploration) -> str:
     return "".join(items)
 
 
-def _page(race: Comparison | Exploration, figures: Figures, with_dial: bool, framed: bool, credit: str = "") -> str:
-    title, subtitle = _heading(race)
+def offline_page(title: str, subtitle: str, payload: Payload, body: str, footer: str, framed: bool) -> str:
+    """The payload's player or charts, and then `body`, which is HTML. A `framed` page is for `in_frame`."""
     script, (plotly, plotly_fingerprint) = bundle.script(), bundle.plotly()
-    notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
-        not with_dial
-    )
-    payload = offline_payload(race, figures, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
     page = _PAGE.format(
         kind=" gd-framed" * framed,
         scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
         title=escape(title),
         subtitle=escape(subtitle),
         style=bundle.style(),
-        notices="".join(f'<p class="gd-notice{" gd-doubt" * doubt}">{escape(text)}</p>' for text, doubt in notices),
-        open="" if framed else " open",
-        results=results_html(race),
-        settings=_settings(race),
-        footer=escape(f"Made with gdviz. This page works offline and sends nothing. {contents(race)} {credit}".strip()),
+        body=body,
+        footer=escape(f"Made with gdviz. This page works offline and sends nothing. {footer}".strip()),
         plotly=plotly,
         payload=bundle.squeezed(pack(payload)),
         script=script,
     )
     return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text
+
+
+def _page(race: Comparison | Exploration, figures: Figures, with_dial: bool, framed: bool, credit: str = "") -> str:
+    notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
+        not with_dial
+    )
+    payload = offline_payload(race, figures, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
+    body = _BODY.format(
+        notices="".join(f'<p class="gd-notice{" gd-doubt" * doubt}">{escape(text)}</p>' for text, doubt in notices),
+        open="" if framed else " open",
+        results=results_html(race),
+        settings=_settings(race),
+    )
+    return offline_page(*_heading(race), payload, body, f"{contents(race)} {credit}", framed)
 
 
 def report_html(race: Comparison | Exploration, figures: Figures, credit: str = "") -> str:
@@ -103,8 +112,11 @@ def report_html(race: Comparison | Exploration, figures: Figures, credit: str = 
 
 
 def notebook_html(race: Comparison | Exploration, figures: Figures) -> str:
+    return in_frame(_page(race, figures, dial.has_sweep(race), framed=True))
+
+
+def in_frame(page: str) -> str:
     """The frame keeps each player's script, style and keys apart from the notebook's and from other players'."""
-    page = _page(race, figures, dial.has_sweep(race), framed=True)
     return (
         f'<iframe title="gdviz player" allow="fullscreen" style="width:100%;height:{_FRAME_HEIGHT}px;border:0"'
         f' srcdoc="{escape(page)}"></iframe>'

@@ -33,7 +33,7 @@ def read_table(
         _check_bytes(len(source))
         table = _read_bytes(bytes(source), options)
     elif isinstance(source, str | os.PathLike):
-        table = _read_bytes(_load(Path(source)), options)
+        table = _read_bytes(load(Path(source)), options)
     else:
         raise InputError(f"A table comes from a path, bytes or a DataFrame, not from {type(source).__name__}.")
 
@@ -74,7 +74,7 @@ def _read_bytes(data: bytes, options: ReadOptions) -> Table:
     return read_delimited(data, options)
 
 
-def _load(path: Path) -> bytes:
+def load(path: Path) -> bytes:
     try:
         path = path.expanduser()
         if path.is_dir():

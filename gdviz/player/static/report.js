@@ -1,4 +1,5 @@
 // Starts the player in an exported page. gdviz/exports/bundle.py joins this file and its imports into one script.
+import { Charts } from "./charts.js";
 import { Player } from "./player.js";
 import { unpack } from "./unpack.js";
 
@@ -30,7 +31,7 @@ async function openReport() {
   document.head.append(Object.assign(document.createElement("script"), { textContent: await library.text() }));
   const payload = unpack(new Uint8Array(await packed.arrayBuffer()));
   document.getElementById("waiting").remove();
-  const player = new Player(document.getElementById("player"), () => {});
+  const player = new (payload.runs ? Player : Charts)(document.getElementById("player"), () => {});
   if (window.frameElement && document.querySelector(".gd-framed")) fitIntoFrame(window.frameElement, player);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => player.refit());
   await player.update(payload);

@@ -14,8 +14,8 @@ _ARFF = re.compile(rb"(?i)(?:\s*+%[^\n]*+\n)*+\s*+@relation\s")
 _OTHER_FORMATS = re.compile(rb'(?i)\s*(%PDF|<!doctype|<html|<\?xml|<table|\{\s*"|\[\s*[{\[]|\{\\rtf)')
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text, and the encoding that it was in. Refuses what is not text, or is text of another kind."""
+def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text, and the encoding that it was in. Refuses what is not text."""
     import chardet  # slow to import, and a DataFrame never needs it
 
     if not encoding:
@@ -33,6 +33,12 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise InputError(message, "encoding") from error
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, encoding
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """Like `to_utf8`, but it also refuses text of another kind than a table."""
+    data, encoding = to_utf8(data, encoding)
     if _OTHER_FORMATS.match(data):
         raise InputError(_NOT_A_TABLE)
     if _ARFF.match(data):

@@ -27,7 +27,7 @@ _AT_REST, _PLAYING, _ON_THE_DIAL = (40, 110), (16, 48), (9, 24)
 _FILM_BYTES = 1_000_000  # for all the runs on screen
 _FILM_WORK = 200_000_000  # rows × weights × frames, likewise: about a tenth of a second
 _DIAL_BYTES = 10_000  # for each run at each rate of the dial
-_HALF_STRENGTH = 1.5  # a weight of this size is drawn half as strong as any can be
+_HALF_STRENGTH = 1.2  # a weight of this size is drawn half as strong as any can be
 
 
 def _levels(values: Array) -> NDArray[np.int8]:
@@ -86,6 +86,7 @@ class Diagram:
         facts = f"{count(model.inputs, 'input')}, then {layers} hidden units, then {dataset.y}."
         return Panel("network", "Network", [], {}, "; ".join(notes), facts=facts, diagram=spec)
 
+    @np.errstate(all="ignore")
     def told(self, weights: Array) -> str:
         sizes = gradient_sizes(self.problem.objective, weights, self.problem.surface.sample)
         return f"from the first layer to the output, its gradient sizes end at {listed([number(s, 2) for s in sizes])}."

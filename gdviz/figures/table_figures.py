@@ -177,7 +177,7 @@ class TableFigures(Figures):
         return self.path_panels(self._surface_panel() if self.in_relief else self.contour_panel())
 
     def film(self, history: History, clock: Array, dial_frames: int | None) -> dict[str, Any] | None:
-        return self.diagram and self.diagram.film(history, clock, len(self.runs), dial_frames)
+        return self.diagram.film(history, clock, len(self.runs), dial_frames) if self.diagram else None
 
     def backdrops(self) -> list[Panel]:
         panels = [*self._large_panels(), self._loss_panel(), self.remember("data", self.picture.panel)]

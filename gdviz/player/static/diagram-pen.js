@@ -180,7 +180,7 @@ export class DiagramPen {
       const top = dimensions === 1 ? this.heightIn(box, dot[1]) : y + (size * (1 - dot[1])) / 2;
       mark.arc(x + (size * (1 + dot[0])) / 2, top, Math.min(2.8, 0.8 + size / 100), 0, 2 * Math.PI);
       if (dimensions === 2) {
-        this.stroke(mark, "blank", 1.4);
+        this.stroke(mark, Math.abs(dot[2]) < 1 ? "dots" : "blank", 1.4); // a middling number is as pale as its ground
         this.pen.fillStyle = this.colours.blank;
         this.pen.fill(mark);
       }

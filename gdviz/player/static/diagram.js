@@ -10,7 +10,7 @@ export class Diagram {
     this.pointed = null; // the unit that is shown large, in place of the prediction
     this.title = element("b");
     this.note = element("span", { class: "gd-note" });
-    this.runs = element("span", { class: "gd-group" });
+    this.runs = element("span", { class: "gd-group gd-choice" });
     this.tools = element("span", { class: "gd-group gd-tools" });
     this.canvas = element("canvas", { role: "img" });
     const point = (event) => this.point(event);

@@ -171,4 +171,4 @@ def _stalled(problem: TableProblem, ending: Ending, verdict: Verdict) -> Judgeme
     if verdict.failed or ending.gap < 0.9 * problem.baseline or (penalised and verdict.usable):
         return None
     vanishing = vanishing_gradient(problem, ending.weights[-1])
-    return vanishing and Judgement(Verdict.SLOW, ending.gap, facts=(vanishing, *ending.since_mid_run()))
+    return Judgement(Verdict.SLOW, ending.gap, facts=(vanishing, *ending.since_mid_run())) if vanishing else None

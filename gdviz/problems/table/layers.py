@@ -61,7 +61,7 @@ def many_dead(problem: TableProblem, plan: Plan, weights: Array) -> Iterator[Dea
     model, x = problem.model, problem.objective.table[:, :-1]
     assert isinstance(model, Network)
     dead = dead_units(model, weights, x)
-    whole = [layer.all() for layer in np.split(dead, np.cumsum(model.hidden)[:-1])]
+    whole = [bool(layer.all()) for layer in np.split(dead, np.cumsum(model.hidden)[:-1])]
     if any(whole) or dead.mean() >= _MANY_DEAD:
         at_start = int(dead_units(model, np.array(plan.start), x).sum())
         yield DeadUnits(int(dead.sum()), len(dead), at_start, whole.index(True) + 1 if any(whole) else None)

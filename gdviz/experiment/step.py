@@ -111,8 +111,8 @@ class Step:
 
     @lazy
     def full_gradient(self) -> Array:
-        """The gradient that all the rows give at the same place."""
-        return self.method.problem.objective.gradient(self.before)
+        """The whole cost's gradient at the same place: on all the rows, and with any L1 penalty."""
+        return self.method.problem.objective.least_gradient(self.before)
 
     @lazy
     def batch_surface(self) -> Surface:

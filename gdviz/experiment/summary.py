@@ -23,20 +23,19 @@ from gdviz.text import count, listed, number, number_within
 def cost_formula(race: Comparison) -> str:
     objective = race.problem.objective
     delta = f", δ = {number(objective.delta)}" if objective.cost.uses_delta else ""
-    penalties = f" + ({number(objective.l2)}/2)‖w‖²" * bool(objective.l2) + f" + {number(objective.l1)}‖w‖₁" * bool(
-        objective.l1
-    )
-    return objective.cost.formula + penalties + delta
+    l2 = f" + ({number(objective.l2)}/2)‖w‖²" if objective.l2 else ""
+    l1 = f" + {number(objective.l1)}‖w‖₁" if objective.l1 else ""
+    return objective.cost.formula + l2 + l1 + delta
 
 
 def aim(race: Comparison) -> tuple[str, str]:
-    """What is being fitted: a sentence, and the equation that ends it, if there is an exact fit."""
+    """What is being fitted: a sentence, and the equation that ends it, if the exact fit has just one."""
     runs, dataset = len(race.methods), race.dataset
     kinds = {2: "Two", 3: "Three", 4: "Four", 5: "Five", 6: "Six"}.get(runs, runs)
     seeks = "Gradient descent seeks" if runs == 1 else f"{kinds} kinds of gradient descent seek"
     if race.by_rate:
         seeks = f"Gradient descent at {str(kinds).lower()} rates seeks"
-    if race.optimum:
+    if race.optimum and not race.problem.several:
         return f"{seeks} the {'best fit found' if race.problem.blurred else 'exact fit'}:", race.optimum.equation
     inputs = listed(dataset.x) if len(dataset.x) <= 3 else count(len(dataset.x), "input")
     model = "a model" if race.problem.linear else "a small neural network"

@@ -83,7 +83,7 @@ class Regions(_Classes, Boundary):
     def _scores(self, weights: Array, places: Array) -> Array:
         return self.problem.predict(weights, self.design.transform(places))
 
-    def _border(self, weights: Array, z: Array, pair: tuple[int, int]) -> Array:
+    def _curved_border(self, weights: Array, z: Array, pair: tuple[int, int]) -> Array:
         """Where two classes tie, as far as no third is ahead of them. NaN breaks the line."""
         line = self.level_line(z[pair[0]] - z[pair[1]])
         scores = self._scores(weights, line)
@@ -93,15 +93,39 @@ class Regions(_Classes, Boundary):
         line = np.insert(np.where((lead >= 0)[:, None], line, np.nan), cut + 1, corners, axis=0)
         return np.vstack([line, [np.nan, np.nan]])
 
+    def _straight_borders(self, weights: Array) -> Array:
+        """For each pair of classes, the stretch of the line where they tie on which no third is ahead."""
+        corner, size = np.array([self.x[0], self.y[0]]), np.array([np.ptp(self.x), np.ptp(self.y)])
+        z = self.problem.model.predict(weights, self.design.transform(corner + size * [[0, 0], [1, 0], [0, 1]]))
+        z[..., 1:] -= z[..., :1]  # each score as a + b·u + c·v, where u and v run from 0 to 1 across the picture
+        edges = np.broadcast_to([[0, 1, 0], [1, -1, 0], [0, 0, 1], [1, 0, -1]], (len(z), 4, 3))
+        borders = []
+        for pair in combinations(range(z.shape[1]), 2):
+            tie = z[:, pair[0]] - z[:, pair[1]]
+            tie /= np.hypot(tie[:, 1:2], tie[:, 2:])
+            point, way = -tie[:, :1] * tie[:, 1:], tie[:, :0:-1] * [-1, 1]
+            # Each of these is positive on the stretch, and changes by `slope` for each step along the line.
+            leads = np.concatenate([z[:, pair[:1]] - np.delete(z, pair, axis=1), edges], axis=1)
+            slope = np.einsum("ijk,ik->ij", leads[..., 1:], way) + 0.0
+            crossing = -(leads[..., 0] + np.einsum("ijk,ik->ij", leads[..., 1:], point)) / slope
+            first, last = np.where(slope >= 0, crossing, -np.inf).max(1), np.where(slope < 0, crossing, np.inf).min(1)
+            ends = np.where((first < last)[:, None], np.column_stack([first, last, np.full(len(z), np.nan)]), np.nan)
+            borders.append(corner + size * (point[:, None] + ends[..., None] * way[:, None]))
+        return np.concatenate(borders, axis=1)
+
     @np.errstate(all="ignore")
     def shapes(self, weights: Array) -> Array:
+        if self.problem.model.inputs == 2:
+            return self._straight_borders(weights)
         shapes = np.full((len(weights), self._points, 2), np.nan)
         for shape, w in zip(shapes, weights, strict=True):
             z = self.problem.predict(w, self.grid)
             second, first = np.argsort(z, axis=0)[-2:]
             rivals = np.zeros((len(z), len(z)), bool)
             rivals[first, second] = rivals[second, first] = True
-            line = np.vstack([self._border(w, z, pair) for pair in combinations(range(len(z)), 2) if rivals[pair]])
+            line = np.vstack(
+                [self._curved_border(w, z, pair) for pair in combinations(range(len(z)), 2) if rivals[pair]]
+            )
             drawn = ~np.isnan(line[:, 0])
             before, after = np.roll(drawn, 1), np.roll(drawn, -1)
             ends = np.flatnonzero((drawn != before) | (drawn & ~after))[: len(shape)]  # of each piece, and its break
@@ -159,7 +183,7 @@ class OwnClass(_Classes, PredictedAgainstActual):
         return sticks
 
     def guide(self) -> tuple[tuple[float, float], str]:
-        return (0.5, 0.5), "Surely right above"
+        return (0.5, 0.5), "Right if above"
 
     def panel(self) -> Panel:
         panel, classes = super().panel(), self.problem.classes

@@ -79,13 +79,13 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
     problem, start = race.problem, np.array(race.methods[0].plan.start)
     free = np.flatnonzero(problem.objective.free)
     main = len(free) > 2 and (not problem.linear or choice == (MAIN,) or (problem.several and not choice))
-    guides = _guides(race) if main or problem.optimum is None else []
-    if problem.optimum:
-        anchor = problem.optimum.weights
+    guides = _guides(race) if main or problem.goal is None else []
+    if problem.goal:
+        anchor = problem.goal.weights
     else:
         ends = np.array([path[-1] for path in guides])
         anchor = ends[problem.cost(ends).argmin()]
-    through = "the optimum" if problem.optimum else "the best end"
+    through = "the optimum" if problem.goal else "the best end"
     plane: Plane
     if len(free) == 1:
         axes = np.outer([1.0, 0.0], problem.objective.free)
@@ -102,8 +102,8 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         pair = [names.index(name) for name in choice if name in names and names.index(name) in free]
         if len(pair) != 2:
             journey = np.abs(start - anchor) * np.sqrt(_gram(problem).diagonal())
-            if problem.optimum and problem.optimum.separation:  # such a weight's place in the optimum is arbitrary
-                journey[problem.optimum.separation.direction != 0] = -1.0
+            if problem.goal and problem.goal.separation:  # such a weight's place in the optimum is arbitrary
+                journey[problem.goal.separation.direction != 0] = -1.0
             slopes = np.flatnonzero(problem.model.penalised)
             if (problem.objective.l1 or problem.objective.l2) and len(slopes) > 1:  # where the penalty has a shape
                 journey[problem.model.penalised == 0] = -2.0
@@ -115,7 +115,7 @@ def choose_plane(race: Comparison, choice: tuple[str, ...]) -> tuple[Plane, Arra
         plane = Plane(
             anchor - anchor @ axes.T @ axes, axes, anchor, (_label(problem, pair[0]), _label(problem, pair[1])), note
         )
-    return plane, plane.place(np.vstack([start, anchor, *(guides if problem.optimum is None else [])]))
+    return plane, plane.place(np.vstack([start, anchor, *(guides if problem.goal is None else [])]))
 
 
 def _frame_on_a_curve(race: Comparison, section: Section, x: Array, zoom: bool) -> Frame:
@@ -142,8 +142,8 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
     if isinstance(plane, Section):
         return _frame_on_a_curve(race, plane, places[:, 0], zoom)
     problem, goal = race.problem, places[1]
-    if problem.optimum and not problem.optimum.separation:
-        hessian = plane.axes @ problem.optimum.hessian @ plane.axes.T
+    if problem.goal and not problem.goal.separation:
+        hessian = plane.axes @ problem.goal.hessian @ plane.axes.T
     else:
         hessian = plane.axes @ _gram(problem) @ plane.axes.T if problem.linear else np.eye(2)
     flattest, steepest = np.linalg.eigvalsh(hessian)
@@ -154,7 +154,7 @@ def choose_frame(race: Comparison, plane: Plane, places: Array, zoom: bool) -> F
     if zoom:
         reach = np.abs(plane.place(_calm_ends(race, plane)) - goal).max(axis=0)
         centre, half = goal, 1.3 * np.maximum(reach, least)
-    elif problem.optimum:
+    elif problem.goal:
         offset = places[0] - goal
         # One step at the limit throws a weight about as far as the start's contour reaches along its axis.
         across = np.sqrt(offset @ hessian @ offset) / stiffness

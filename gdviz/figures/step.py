@@ -74,7 +74,14 @@ def _arrows(step: Step, style: Style, axes: Array, otherwise: float) -> list[_Ar
     if step.l1.any():
         arrows.append(_Arrow("L1's pull towards 0", axes @ step.descent, move, "@run5", dash="dot"))
     length = max(float(np.hypot(*arrow.head)) for arrow in arrows) or otherwise
-    slopes = [("slopes used" if step.in_turn else "gradient (uphill)", step.gradient, "@ink", "solid")]
+    slopes = [
+        (
+            "slopes used" if step.in_turn else "gradient, without L1" if step.l1.any() else "gradient (uphill)",
+            step.gradient,
+            "@ink",
+            "solid",
+        )
+    ]
     if step.sampled:
         slopes.append(("downhill, all rows", -step.full_gradient, "@muted", "dot"))
     for name, slope, colour, dash in slopes:
@@ -218,7 +225,7 @@ def _on_a_curve(step: Step, style: Style, frame: Frame, value: Height, labels: t
     place, move, slope = (
         np.array([step.before[j], before]),
         float(step.move[j]),
-        (step.full_gradient if step.sampled else step.gradient)[j],
+        (step.full_gradient if step.sampled or step.l1.any() else step.gradient)[j],
     )
     dashes = {"color": style.colour, "width": 1.8, "dash": "dash"}
 

@@ -62,7 +62,7 @@ class TableFigures(Figures):
         if self.diagram:
             return {"diagram": True}
         views = {"diagram": False} if self.problem.model.hidden else {}
-        views |= ({"zoom": self.view.zoom} if self.problem.optimum else {}) | super().views
+        views |= ({"zoom": self.view.zoom} if self.problem.goal else {}) | super().views
         return {name: on for name, on in views.items() if name != "surface" or not isinstance(self.plane, Section)}
 
     @property
@@ -103,10 +103,10 @@ class TableFigures(Figures):
 
         problem, (x, y) = self.problem, self.plane.place(self.start)
         above = [start_marker(x, y, self._described("Start", self.start))]
-        if problem.optimum:
-            x, y = self.plane.place(problem.optimum.weights)
+        if problem.goal:
+            x, y = self.plane.place(problem.goal.weights)
             name = "Best found" if problem.blurred else "Optimum"
-            hover = f"{self._described(name, problem.optimum.weights)}<br>cost {number(problem.lowest, 5)}"
+            hover = f"{self._described(name, problem.goal.weights)}<br>cost {number(problem.lowest, 5)}"
             above.append(star([x], [y], name, hover))
         drawn, note, axes = (
             self.remember(self._ground_key, traces),
@@ -123,7 +123,7 @@ class TableFigures(Figures):
         return Relief(*ground, np.r_[start, self.problem.cost(self.plane.weights(start[None]))])
 
     def _surface_panel(self) -> Panel:
-        optimum = self.problem.optimum
+        optimum = self.problem.goal
         lowest = [[*self.plane.place(optimum.weights), self.problem.lowest]] if optimum else []
         return self._relief.panel((*self.plane.labels, "cost"), np.array(lowest), self._ground_note)
 

@@ -480,6 +480,32 @@ def dead_relus(s):
     assert s.run(rate=0.01).metrics["accuracy"] == 1
 
 
+@checks("penalties", 1)
+def circle(s):
+    free, run = s.race(l2=0).optimum.weights, s.run()
+    s.says(f"weight of {free[1]:.1f}, and sleep {free[2]:.1f}")
+    s.says(f"hours to {run.weights[1]:.1f} and sleep to {run.weights[2]:.1f}")
+    assert run.verdict == "converged"
+    assert all(s.run(l2=l2).weights[2] > 0.1 for l2 in s.slide.choices["l2"])
+
+
+@checks("penalties", 2)
+def diamond(s):
+    run = s.run()
+    s.says(f"from step {np.flatnonzero(path(run)[:, 2])[-1] + 1} on", f"hours keeps {run.weights[1]:.1f}")
+    assert (run.verdict, run.weights[2]) == ("converged", 0)
+    assert s.run(l1=1).weights[2] > 0.9
+
+
+@checks("penalties", 3)
+def selection(s):
+    free, run, bill = s.run(l1=0), s.run(), s.race(l1=0, x="bill_length_mm").optimum
+    s.says(f"R² is {free.metrics['r2']:.2f}", f"only to {run.metrics['r2']:.2f}", f"R² of {bill.metrics['r2']:.2f}")
+    assert [name for name, value in run.coefficients.items() if value] == ["flipper_length_mm"]
+    assert all(free.coefficients.values())
+    assert s.race(l1=0, x=["bill_length_mm", "flipper_length_mm"]).optimum.metrics["r2"] < run.metrics["r2"] + 0.02
+
+
 @pytest.mark.parametrize(
     ("name", "number"), [(name, index + 1) for name, lesson in LESSONS.items() for index in range(len(lesson.slides))]
 )

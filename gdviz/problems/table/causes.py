@@ -97,7 +97,7 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
     assert problem.optimum
     if run.plan.optimizer.textbook_rate:  # Newton's method is as quick along a valley as across it
         return
-    if problem.surface.sampled or not in_valley(problem, run.weights):
+    if problem.surface.sampled or not (problem.goal and in_valley(problem, run.weights)):
         return
     offset, side = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]
     side = problem.optimum.modes[1][:, -1] if problem.several else side

@@ -121,19 +121,36 @@ def _under_l1(objective: Objective, inverse: Inverse, stacked: Array, ridge: Arr
             return inputs @ (p - y) / len(y) + ridge * w, solvers.weighted_gram(inputs, p * (1 - p)) + np.diag(ridge)
 
         weights = proximal_newton(value, shape, pull, np.zeros(len(pull)))
-        hessian, noise = inverse.root.T @ shape(weights)[1] @ inverse.root, 1.0
+        hessian, noise = shape(weights)[1], 1.0
     else:
-        root, rank = np.c_[inverse.root, inverse.flat], inverse.root.shape[1]
-        corners = (pull[:, None] * root)[pull > 0].T
-        bowl = _by_interior_point(objective, root.T @ inputs, y, root.T @ (ridge[:, None] * root), corners)
-        weights, hessian, noise = root @ bowl.bottom, bowl.hessian[:rank, :rank], bowl.noise
-        # An interior point only comes very close to a corner.
-        size = 1.0 if cost.classifies else float(np.abs(y - np.median(y)).mean() + 1e-6 * np.abs(y).mean())
-        weights[(pull > 0) & (np.abs(weights) * inputs.std(axis=1) <= 1e-8 * size)] = 0.0
+        weights, hessian, noise = _with_kinks(objective, inputs, ridge, pull)
     weights[~objective.free] = 0.0
-    optimum = carried_back(Bowl(np.zeros(len(hessian)), hessian, noise), inverse, stacked)
+    optimum = carried_back(
+        Bowl(weights @ inverse.root, inverse.root.T @ hessian @ inverse.root, noise), inverse, stacked
+    )
     flat = flat_under_l1(objective, weights, stacked) if inverse.flat.size else inverse.flat
     return replace(optimum, weights=weights, flat=flat)
+
+
+def _with_kinks(objective: Objective, inputs: Array, ridge: Array, pull: Array) -> Bowl:
+    """By the interior point, on standardized inputs: in an orthonormal basis, one steep corner would swamp the rest."""
+    cost, y = objective.cost, np.ascontiguousarray(objective.table[:, -1])
+    centres = inputs.mean(axis=1) * (pull > 0) * objective.intercept
+    basis = inputs - centres[:, None]
+    spreads = np.sqrt(np.mean(basis**2, axis=1))
+    spreads[spreads == 0] = 1.0
+    basis /= spreads[:, None]
+    forth = np.diag(spreads)
+    forth[0] += centres
+    back = np.linalg.inv(forth)
+    # A penalty steeper than the loss can ever be holds its weight at 0, however much steeper it is.
+    steepest = max(float(np.abs(cost.slope(far, y, objective.delta)).max()) for far in (-np.inf, np.inf))
+    corners = np.diag(np.minimum(pull / spreads, 2 * steepest))[:, pull > 0]
+    bowl = _by_interior_point(objective, basis, y, back.T @ (ridge[:, None] * back), corners)
+    # An interior point only comes very close to a corner.
+    size = 1.0 if cost.classifies else float(np.abs(y - np.median(y)).mean() + 1e-6 * np.abs(y).mean())
+    bottom = np.where((pull > 0) & (np.abs(bowl.bottom) <= 1e-8 * size), 0.0, bowl.bottom)
+    return Bowl(np.where((pull > 0) & (bottom == 0), 0.0, back @ bottom), forth.T @ bowl.hessian @ forth, bowl.noise)
 
 
 def flat_under_l1(objective: Objective, weights: Array, stacked: Array) -> Array:

@@ -50,6 +50,11 @@ class TableProblem(Problem[Line]):
     def _find_optimum(self) -> Optimum | None:
         return find_optimum(self.objective, self.surface.triangle)
 
+    @property
+    def goal(self) -> Optimum | None:
+        """The optimum, if it is a place that runs head for."""
+        return self.optimum
+
     def named(self, terms: Sequence[str]) -> list[str]:
         """A name for each weight of a linear model, given those of an equation's terms, the intercept first."""
         return list(terms)

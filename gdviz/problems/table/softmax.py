@@ -28,6 +28,11 @@ class SoftmaxProblem(TableProblem):
         optimum, self.reference = softmax_optimum(self.objective, self.surface.triangle)
         return optimum
 
+    @property
+    def goal(self) -> Optimum | None:
+        """Under partial separation the optimum is an arbitrary point, far out along nearly every weight."""
+        return None if self.optimum and self.optimum.separation else self.optimum
+
     def named(self, terms: Sequence[str]) -> list[str]:
         return [f"{term} ({name})" for name in self.classes for term in terms]
 

@@ -222,11 +222,13 @@ def _interior_point(corners: Array, problem: _Rows, ridge: Array, lean: Array | 
         progress.report("Finding the exact fit", max(0.0, np.log10(typical / gap) / 11))
         ease = 1 / (softness + (price / room).sum(axis=0))
         matrix = weighted_gram(basis, ease) * (len(aim) / rows) + ridge
+        units = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))  # a weight at a corner is very stiff
+        matrix /= np.outer(units, units)
         wanted = np.zeros((2, 1))
         for correcting in (False, True):
             pull = wanted / room
             push = (residual - softness * a - pull[0] + pull[1]) * ease
-            du = -_solve(matrix, basis @ (a + push) / rows + ridge @ u - lean)
+            du = -_solve(matrix, (basis @ (a + push) / rows + ridge @ u - lean) / units) / units
             moves = du @ basis
             da = moves * ease + push
             d_room = sides * da

@@ -54,6 +54,12 @@ def test_mae_matches_quantile_regression(rows):
     assert_same(problem, QuantileRegressor(alpha=0.075, solver="highs-ipm").fit(x, y))
 
 
+@pytest.mark.parametrize("l1", [0.9, 1e4, 1e40])
+def test_a_steep_penalty_leaves_the_best_constant(l1):
+    problem, _, y = solved(table(121), cost="mae", l1=l1)
+    assert problem.optimum.weights.tolist() == [pytest.approx(np.median(y)), 0, 0, 0, 0, 0]
+
+
 def test_the_hinge_matches_a_linear_programme():
     problem, x, y = solved(table(classes=True), cost="hinge", l1=0.05)
     sides = (2 * y - 1)[:, None] * np.c_[np.ones(120), x]

@@ -126,6 +126,7 @@ def test_codes_are_offered_as_classes_and_positive_still_picks_one():
     [
         (table(900, 14), {}, "The limit is 10 classes"),
         (table(), {"hidden": 4}, "Set hidden to 0 for softmax"),
+        (table().assign(a=lambda frame: 1 * (frame.y == "k1")), {"x": "a", "intercept": False}, "intercept"),
         (table(), {"cost": "hinge"}, "only the log cost"),
         (table(600, 10), {"degree": 20}, "the limit for softmax is 600"),
         (table().assign(y=["rare"] + ["k0", "k1"] * 99 + ["k0"]), {"holdout": 0.9}, "leaves no “rare”"),
@@ -136,14 +137,15 @@ def test_what_cannot_be_fitted_is_refused(frame, settings, words):
         compare(frame, **settings)
 
 
-def test_a_border_lies_where_the_two_likeliest_classes_tie():
-    problem = penguins(BILL, FLIPPER).experiment.problem
+@pytest.mark.parametrize(("degree", "margin"), [(1, 1e-9), (2, 0.02)])
+def test_a_border_lies_where_the_two_likeliest_classes_tie(degree, margin):
+    problem = penguins(BILL, FLIPPER, degree=degree).experiment.problem
     picture, weights = class_picture(problem), problem.optimum.weights[None]
     points = picture.shapes(weights)[0]
     chances = picture.outputs(weights, points[~np.isnan(points[:, 0])])[0]
     second, first = np.sort(chances, axis=0)[-2:]
-    assert second == pytest.approx(first)
-    assert np.isclose(first, 1 / 3).sum() == 3  # three borders meet in one point
+    assert second == pytest.approx(first, abs=margin)
+    assert np.isclose(first, 1 / 3, atol=margin).sum() >= 3  # three borders meet in one point
 
 
 @pytest.mark.parametrize("x", [(BILL,), (BILL, FLIPPER), (BILL, DEPTH, "island")])

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from gdviz.errors import InputError
 
 if TYPE_CHECKING:
-    from gdviz.api import check, compare, explore
+    from gdviz.api import check, compare, explore, load
 
-__all__ = ["InputError", "check", "compare", "explore"]
+__all__ = ["InputError", "check", "compare", "explore", "load"]
 
 
 def __getattr__(name: str) -> Any:

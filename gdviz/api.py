@@ -1,4 +1,4 @@
-"""`gdviz.compare`, `gdviz.explore` and `gdviz.check`, and their results.
+"""`gdviz.compare`, `gdviz.explore`, `gdviz.check` and `gdviz.load`, and their results.
 
 Figures and exports are imported when first asked for, so that a plain fit does not wait for them.
 """
@@ -6,6 +6,7 @@ Figures and exports are imported when first asked for, so that a plain fit does 
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
@@ -23,16 +24,19 @@ from gdviz.notices import Remedy
 from gdviz.problems.method import Run
 from gdviz.problems.table.answer import Line
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import ONE_RATE, Choice
+from gdviz.settings.kinds import ONE_RATE, Choice, Flag, Kind, Whole
 from gdviz.settings.schema import Spec
 from gdviz.tables.reader import read_table
+from gdviz.tables.samples import sample_path
 from gdviz.tables.table import Table
+from gdviz.words import Words, one_paragraph
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from gdviz.checking.diagnosis import Diagnosis
     from gdviz.figures.figures import Figures
+    from gdviz.lessons.course import Slide
 
 RaceType = TypeVar("RaceType", Comparison, Exploration)
 FilePath = str | os.PathLike[str]
@@ -54,6 +58,10 @@ def _save(path: FilePath, data: bytes) -> None:
         Path(path).expanduser().write_bytes(data)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"“{path}” cannot be written: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _checked(name: str, kind: Kind, value: Any) -> Any:
+    return Spec(name, None, kind, "", "").parse(value)
 
 
 class RunResult:
@@ -95,6 +103,7 @@ class Result(Generic[RaceType]):
 
     def __init__(self, experiment: RaceType) -> None:
         self.experiment: RaceType = experiment
+        self._slide: Slide | None = None  # what it was loaded from
         self.settings: CompareSettings | ExploreSettings = experiment.settings
         self.notices = [notice.text for notice in experiment.notices]
         self.runs = tuple(RunResult(experiment, index) for index in range(len(experiment.runs)))
@@ -103,6 +112,17 @@ class Result(Generic[RaceType]):
     def race(self) -> Self:
         """A result is its own race: `result.race.changed(...)` is `result.changed(...)`."""
         return self
+
+    @property
+    def words(self) -> Words:
+        """The `title`, `text`, `question` and `answer` that it was saved with."""
+        return Words.of(self._slide) if self._slide else Words()
+
+    @lazy
+    def kept(self) -> "tuple[Result[RaceType], ...]":
+        """The kept runs that it was saved with."""
+        kept = self._slide.kept if self._slide else ()
+        return tuple(self.changed(**{name: getattr(own, name) for name in own.specs()}) for own in kept)
 
     def changed(self, **settings: Any) -> Self:
         """The result under other settings, such as a remedy's `changes`. Work that still holds is not done again."""
@@ -143,10 +163,41 @@ class Result(Generic[RaceType]):
         name = Spec("table", "results", Choice(self._TABLES), "", "").parse(table)
         _save(path, to_csv(getattr(self, name)()))
 
+    def save(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        text: str | None = None,
+        all_columns: bool = False,
+        **view: Any,
+    ) -> str:
+        """Save a .gdviz file, with your words, for `gdviz.load` or the dashboard. Returns what it holds of the table.
+
+        Columns that the fit does not use are left out, unless `all_columns` is set.
+        """
+        from gdviz.lessons import saving
+
+        race, given, holdings = self.experiment, {"title": title, "text": text}, []
+        if isinstance(race, Exploration) and race.function:
+            raise InputError(saving.ONLY_DATA)
+        words = {key: one_paragraph(_checked(key, Kind(), own)) for key, own in given.items() if own is not None}
+        slide = self._slide or saving.slide_of(race.settings, View())
+        slide = replace(slide, settings=race.settings, view=self._view(view), **words)  # type: ignore[arg-type]
+        if isinstance(race, Comparison):
+            name = Path(path).name if isinstance(path, str | os.PathLike) else ""
+            slide, held = saving.with_table(slide, race, name, _checked("all_columns", Flag(), all_columns))
+            holdings.append(replace(held, name=""))
+        _save(path, saving.saved_file(saving.alone(slide)))
+        return saving.contents(holdings)
+
+    def _view(self, changes: dict[str, Any]) -> View:
+        return (self._slide.view if self._slide else View()).changed(**changes)
+
     def _figures(self, view: dict[str, Any]) -> "Figures":
         from gdviz.exports.offline import figures_for
 
-        return figures_for(self.experiment, View().changed(**view))
+        return figures_for(self.experiment, self._view(view), [own.experiment for own in self.kept])
 
     def figures(self, **view: Any) -> "dict[str, Figure]":
         """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
@@ -162,7 +213,7 @@ class Result(Generic[RaceType]):
         """One page that plays offline: saved at `path`, or else returned."""
         from gdviz.exports.report import report_html
 
-        page = report_html(self.experiment, self._figures(view))
+        page = report_html(self.experiment, self._figures(view), words=self.words)
         if path is None:
             return page
         _save(path, page.encode())
@@ -274,3 +325,20 @@ def check(table: pd.DataFrame | FilePath | bytes, path: Any, /, **settings: Any)
     from gdviz.checking.diagnosis import Diagnosis
 
     return CheckResult(Diagnosis(_read(table, CompareSettings().changed(**settings)), path, settings))
+
+
+def load(path: FilePath, /, slide: int = 1) -> Result[Any]:
+    """The result that a .gdviz file or a folder of lessons holds. `slide` counts on through all its lessons."""
+    from gdviz.lessons.opening import read_course
+
+    slides = [own for lesson in read_course(path) for own in lesson.slides]
+    chosen = slides[(_checked("slide", Whole(1, len(slides)), slide) or 1) - 1]
+    result: Result[Any]
+    if isinstance(chosen.settings, CompareSettings):
+        file = chosen.table.data if chosen.table else sample_path(chosen.sample or "")
+        table = read_table(file, read_options(chosen.settings), chosen.table.name if chosen.table else "")
+        result = CompareResult(Comparison(table, chosen.settings))
+    else:
+        result = Result(Exploration(chosen.settings))
+    result._slide = chosen
+    return result

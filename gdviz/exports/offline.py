@@ -1,12 +1,13 @@
 """The payload for a player with no Python behind it, where every rate of the dial must be there in advance."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.race import Race
-from gdviz.figures.figures import Figures
+from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
 from gdviz.player.payload import Controls, Payload, make_payload, sweep_payload
@@ -16,8 +17,9 @@ _PATIENCE_SECONDS = 10.0
 _FEWEST_SHAPES, _MOST_SHAPES = 4, 48
 
 
-def figures_for(race: Comparison | Exploration, view: View) -> Figures:
-    return TableFigures(race, view) if isinstance(race, Comparison) else FunctionFigures(race, view)
+def figures_for(race: Comparison | Exploration, view: View, kept: Iterable[Race[Any, Any]] = ()) -> Figures:
+    faint = [Kept(own.settings.label_beside(race.settings), own) for own in kept]
+    return TableFigures(race, view, faint) if isinstance(race, Comparison) else FunctionFigures(race, view, faint)
 
 
 def has_dial(race: Race[Any, Any]) -> bool:

@@ -15,6 +15,7 @@ from gdviz.player.packing import pack
 from gdviz.player.payload import Payload
 from gdviz.settings.kinds import Flag
 from gdviz.text import count, listed
+from gdviz.words import NO_WORDS, Words
 
 NO_DIAL = "This job is too large to run at every rate in advance, so the page plays these runs and has no dial."
 _ALWAYS_LISTED = ("rate", "epochs", "steps", "batch_size", "standardize", "cost", "optimizer", "seed")
@@ -35,6 +36,7 @@ style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'no
 </head>
 <body>
 <header><h1>{title}</h1><p>{subtitle}</p></header>
+{words}
 <main id="player"><p id="waiting">The player needs JavaScript, and a browser from 2023 or later.</p></main>
 {body}
 <footer>{footer}</footer>
@@ -74,7 +76,9 @@ def _settings(race: Comparison | Exploration) -> str:
     return "".join(items)
 
 
-def offline_page(title: str, subtitle: str, payload: Payload, body: str, footer: str, framed: bool) -> str:
+def offline_page(
+    title: str, subtitle: str, payload: Payload, body: str, footer: str, framed: bool, words: Words = NO_WORDS
+) -> str:
     """The payload's player or charts, and then `body`, which is HTML. A `framed` page is for `in_frame`."""
     script, (plotly, plotly_fingerprint) = bundle.script(), bundle.plotly()
     page = _PAGE.format(
@@ -82,6 +86,7 @@ def offline_page(title: str, subtitle: str, payload: Payload, body: str, footer:
         scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
         title=escape(title),
         subtitle=escape(subtitle),
+        words=words.html(),
         style=bundle.style(),
         body=body,
         footer=escape(f"Made with gdviz. This page works offline and sends nothing. {footer}".strip()),
@@ -92,7 +97,14 @@ def offline_page(title: str, subtitle: str, payload: Payload, body: str, footer:
     return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text
 
 
-def _page(race: Comparison | Exploration, figures: Figures, with_dial: bool, framed: bool, credit: str = "") -> str:
+def _page(
+    race: Comparison | Exploration,
+    figures: Figures,
+    with_dial: bool,
+    framed: bool,
+    credit: str = "",
+    words: Words = NO_WORDS,
+) -> str:
     notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
         not with_dial
     )
@@ -103,12 +115,12 @@ def _page(race: Comparison | Exploration, figures: Figures, with_dial: bool, fra
         results=results_html(race),
         settings=_settings(race),
     )
-    return offline_page(*_heading(race), payload, body, f"{contents(race)} {credit}", framed)
+    return offline_page(*_heading(race), payload, body, f"{contents(race)} {credit}", framed, words)
 
 
-def report_html(race: Comparison | Exploration, figures: Figures, credit: str = "") -> str:
-    """`credit` says whose data it is."""
-    return _page(race, figures, has_dial(race), framed=False, credit=credit)
+def report_html(race: Comparison | Exploration, figures: Figures, credit: str = "", words: Words = NO_WORDS) -> str:
+    """`credit` says whose data it is, and `words` are the author's conclusion."""
+    return _page(race, figures, has_dial(race), framed=False, credit=credit, words=words)
 
 
 def notebook_html(race: Comparison | Exploration, figures: Figures) -> str:

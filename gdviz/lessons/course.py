@@ -16,6 +16,7 @@ from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, ExploreSettings, View
+from gdviz.words import one_paragraph
 
 FORMAT = 2  # the newest that can be read, and the one that is written. A lesson that names none is of format 1.
 LESSON_FILE = re.compile(r"([0-9]{1,6})-(.+)\.toml")
@@ -107,6 +108,11 @@ def _frame(edges: list[Any]) -> tuple[float, ...] | None:
     return tuple(edges) or None
 
 
+def _kept(settings: CompareSettings | ExploreSettings, changes: dict[str, Any]) -> CompareSettings | ExploreSettings:
+    """An empty list puts a setting back to its default."""
+    return settings.changed(**{name: None if value == [] else value for name, value in changes.items()})
+
+
 def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[str], TableFile]) -> Slide:
     shared = _shared(own, of_lesson)
     sample, table = shared["sample"], None if shared["table"] is None else fetch(shared["table"])
@@ -118,7 +124,7 @@ def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[s
     choices = _take(own, "choices", dict, {})
     if unknown := {*live, *choices} - specs.keys():
         raise InputError(f"There is no setting “{min(unknown)}” to keep live.")
-    title, text, question, answer = (" ".join(_take(own, key, str).split()) for key in WORDS)
+    title, text, question, answer = (one_paragraph(_take(own, key, str)) for key in WORDS)
     slide = Slide(
         title,
         text,
@@ -127,7 +133,7 @@ def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[s
         sample,
         settings,
         view=View().changed(**shared["view"]),
-        kept=tuple(settings.changed(**changes) for changes in _take_list(own, "kept", dict, ())),
+        kept=tuple(_kept(settings, changes) for changes in _take_list(own, "kept", dict, ())),
         panels=_take_list(own, "panels", str, ()),
         frame=_frame(shared["frame"]),
         live=tuple(dict.fromkeys(live)),

@@ -74,6 +74,14 @@ class Settings(Schema):
         0.0, Real(0, 1e100), "Stop at a cost change below", "Stop once an epoch changes the cost by less than this."
     )
 
+    def label_beside(self, shown: "Settings") -> str:
+        """A name for the runs under these settings: how they differ from those on screen."""
+        specs = shown.specs()
+        differing = [name for name in specs if getattr(self, name) != getattr(shown, name)] or ["rate"]
+        values = {name: getattr(self, name) for name in differing}
+        texts = {name: "default" if v is None else ",".join(specs[name].texts(v)) for name, v in values.items()}
+        return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items())
+
     def tuning_for(self, optimizer: Optimizer) -> Tuning:
         given = {name: value for name in KNOBS if (value := getattr(self, name)) is not None}
         return Tuning(epsilon=optimizer.epsilon)._replace(**given)

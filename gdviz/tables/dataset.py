@@ -133,7 +133,7 @@ def make_dataset(
             columns[own] = columns.get(own) or _chosen(table, own, missing, setting, own in coded)
             if name in formulas and (columns[own].kind != "number" or own in coded):
                 raise _not_numbers(name, own, columns[own], setting)
-    rows = choose_rows(table, columns, formulas, where, partial(_read, table, missing=missing))
+    rows = choose_rows(table, columns, formulas, where, partial(read_marked, table, missing=missing))
     kept, lines, notices = rows.kept, table.lines[rows.kept], rows.notices
     if len(lines) < 2:
         raise InputError(
@@ -220,7 +220,7 @@ def _usable_lines(
         with suppress(InputError):  # the column has been mended since
             columns |= {name: _chosen(table, name, missing, "x")} if name in table.cells else {}
     formulas = {name: formula for name, formula in formulas.items() if columns.keys() >= set(formula.columns)}
-    read = partial(_read, table, missing=missing)
+    read = partial(read_marked, table, missing=missing)
     with suppress(InputError):  # the filter names a level that an edit brought in
         return table.lines[choose_rows(table, columns, formulas, where, read).kept]
     return table.lines[choose_rows(table, columns, formulas, (), read).kept]
@@ -250,7 +250,7 @@ def _check_size(rows: int, inputs: int, detail: str) -> None:
         )
 
 
-def _read(table: Table, name: str, missing: tuple[str, ...]) -> Column:
+def read_marked(table: Table, name: str, missing: tuple[str, ...]) -> Column:
     """A column with the user's markers applied."""
     column = table.column(name)
     if missing:
@@ -265,7 +265,7 @@ def _read(table: Table, name: str, missing: tuple[str, ...]) -> Column:
 
 def _chosen(table: Table, name: str, missing: tuple[str, ...], setting: str, coded: bool = False) -> Column:
     """An input or a target, if it can be used. A `coded` one is to be read as categories."""
-    column = _read(table, name, missing)
+    column = read_marked(table, name, missing)
     if coded and column.kind == "date":
         raise InputError(f"{quote(name)} holds dates, and category is for numbers that are codes.", "category")
     if column.kind == "empty":

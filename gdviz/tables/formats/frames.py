@@ -1,7 +1,6 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
 import io
-import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -15,6 +14,7 @@ from gdviz.errors import InputError
 from gdviz.tables.cells import Integers, Text, stored
 from gdviz.tables.columns.as_times import may_be_dates
 from gdviz.tables.columns.column import Column
+from gdviz.tables.formats import snapshot
 from gdviz.tables.structure.account import skipping
 from gdviz.tables.structure.grid import check_size
 from gdviz.tables.structure.layout import find_pattern, unique_names
@@ -58,10 +58,14 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
         check_size(rows, columns)
         if rows * columns > limits.MODEL_VALUES:
             raise InputError(f"The table has more than {limits.MODEL_VALUES:,} values, which is the limit.")
+        if snapshot.KEY in (file.schema_arrow.metadata or {}):
+            return snapshot.read_snapshot(file.read(), options)
         frame = _with_plain_times(file.read()).to_pandas(date_as_object=False)
         lines = (file.schema_arrow.metadata or {}).get(_UNEDITED_LINES)
         unedited = None if lines is None else Table({}, np.array(re.findall(rb"\d{1,18}", lines), np.int64))
-    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError("This Parquet file cannot be read: it may be damaged or cut short.") from error
     return replace(read_frame(frame, options), unedited=unedited)
 

@@ -1,7 +1,6 @@
 """The Lessons page: a slide's words and its few controls, above the player."""
 
 import html
-import re
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -15,16 +14,10 @@ from gdviz.ui.state.session import PAGES, Session
 from gdviz.ui.state.slide import SlideState
 from gdviz.ui.widgets.controls import bound, control
 from gdviz.ui.widgets.texts import say
+from gdviz.words import marked_up
 
 _IN_THE_PLAYER = ("rate", "start")
 _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}
-
-
-def _marked_up(text: str) -> str:
-    """Starred words are stressed, and a sum or a pair of numbers is never split over two lines."""
-    text = re.sub(r" ([=×+−]) ", "\u00a0\\1\u00a0", html.escape(text)).replace("new x", "new\u00a0x")
-    text = re.sub(r"(\([\d.−]+,) ", "\\1\u00a0", text)
-    return re.sub(r"\*(.+?)\*", r"<b>\1</b>", text)
 
 
 def _contents(place: Place) -> None:
@@ -91,8 +84,8 @@ def _words(place: Place) -> None:
     slide, phase = place.slide, "revealed" if place.state.revealed else "asking"
     st.html(
         f'<div class="gd-slide gd-{phase} gd-opens-{slide.opens}">'
-        f'<div><p>{_marked_up(slide.text)}</p><p class="gd-question">{_marked_up(slide.question)}</p></div>'
-        f'<div class="gd-answer" aria-live="polite"><p>{_marked_up(slide.answer)}</p></div></div>'
+        f'<div><p>{marked_up(slide.text)}</p><p class="gd-question">{marked_up(slide.question)}</p></div>'
+        f'<div class="gd-answer" aria-live="polite"><p>{marked_up(slide.answer)}</p></div></div>'
     )
 
 

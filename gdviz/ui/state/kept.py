@@ -18,14 +18,6 @@ class KeptRun:
     settings: Settings
     ground: Ground
 
-    def label(self, shown: Settings) -> str:
-        """How it differs from the runs on screen."""
-        specs = shown.specs()
-        differing = [name for name in specs if getattr(self.settings, name) != getattr(shown, name)] or ["rate"]
-        values = {name: getattr(self.settings, name) for name in differing}
-        texts = {name: "default" if v is None else ",".join(specs[name].texts(v)) for name, v in values.items()}
-        return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items())
-
 
 @dataclass(frozen=True)
 class KeptRuns:

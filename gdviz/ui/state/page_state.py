@@ -113,7 +113,9 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         made: list[Race[Any, Any]] = [earlier.race, *(kept.race for kept in earlier.figures.kept)] if earlier else []
         known = {own.settings: own for own in made} if earlier and earlier.ground == ground else {}
         return tuple(
-            Kept(run.label(race.settings), known.get(run.settings) or self.make_race(run.settings, race))  # type: ignore[arg-type]
+            Kept(
+                run.settings.label_beside(race.settings), known.get(run.settings) or self.make_race(run.settings, race)
+            )  # type: ignore[arg-type]
             for run in self.kept.on(ground)
         )
 

@@ -145,7 +145,7 @@ class Result(Generic[RaceType]):
         return [swept[method] for method in self.experiment.methods]
 
     def history(self) -> pd.DataFrame:
-        """The iterates that each run kept: every early one, and then ever fewer up to the last."""
+        """Where each run stood after every update. A very long run gives every early one, and then ever fewer."""
         from gdviz.exports import tables
 
         return tables.history(self.experiment)
@@ -226,13 +226,33 @@ class Result(Generic[RaceType]):
 
 
 class CompareResult(Result[Comparison]):
-    _TABLES = ("history", "results", "predictions")
+    _TABLES = ("history", "results", "predictions", "cleaned")
 
-    def __init__(self, race: Comparison) -> None:
+    def __init__(self, race: Comparison, path: str | None = None) -> None:
         super().__init__(race)
+        self._path = path  # of the table, if it came from a file
         self.optimum: Line | None = race.optimum
         self.rows_used, self.rows_dropped = len(race.dataset.target), race.dataset.rows_dropped
         self.rows_filtered = race.dataset.rows_filtered
+
+    def changed(self, **settings: Any) -> Self:
+        return type(self)(self.experiment.changed(**settings), self._path)
+
+    def to_code(self, library: str = "numpy", run: int = 0, cleaned: FilePath = "cleaned.csv") -> str:
+        """One run as a script for "numpy", "sklearn" or "torch", which leaves `intercept` and `coefficients`.
+
+        It reads the table's own file if that is tidy. Otherwise it reads the file `cleaned`, and says so: save that
+        with `to_csv(cleaned, "cleaned")`. A run that the library cannot make raises `InputError`.
+        """
+        from gdviz.exports.scripts import file_at, script
+
+        return script(self.experiment, library, run, file_at(self._path), str(cleaned)).text
+
+    def cleaned(self) -> pd.DataFrame:
+        """The chosen columns in the rows that were used, as a script reads them."""
+        from gdviz.exports.scripts.reading import cleaned_table
+
+        return cleaned_table(self.experiment.problem.design)
 
     def predictions(self) -> pd.DataFrame:
         """Each row that was used, with each run's prediction and residual."""
@@ -259,7 +279,8 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     `batch_size` and so on. Bad input raises `gdviz.InputError`; a run that diverges is a result.
     """
     chosen = CompareSettings().changed(**settings)
-    return CompareResult(Comparison(_read(table, chosen), chosen))
+    path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
+    return CompareResult(Comparison(_read(table, chosen), chosen), path)
 
 
 def explore(formula: str | Code, *, gradient: Code | None = None, **settings: Any) -> Result[Exploration]:

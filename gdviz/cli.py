@@ -14,6 +14,7 @@ from gdviz import limits
 from gdviz.errors import InputError
 
 if TYPE_CHECKING:
+    from gdviz.api import CompareResult
     from gdviz.settings.schema import Schema
 
 _SUBJECTS = {
@@ -55,7 +56,11 @@ def _parser(verb: str, schema: "type[Schema]") -> argparse.ArgumentParser:
     if verb == "check":
         parser.add_argument("path", metavar="PATH", help="a file with your weights, or your cost, after each update")
         parser.epilog = "The rate, method, scaling and start are inferred from the path unless you state them."
-    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    printed = parser.add_mutually_exclusive_group()
+    printed.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    if verb == "compare":
+        printed.add_argument("--code", metavar="numpy|sklearn|torch", help="Print the first run as a script.")
+        parser.add_argument("--cleaned", metavar="OUT", help="Save the rows that were used, as a CSV for that script.")
     parser.add_argument("--html", metavar="OUT", help="Save the result as one page that plays offline.")
     for name, spec in schema.specs().items():
         flag, kind = f"--{name.replace('_', '-')}", spec.kind
@@ -79,7 +84,7 @@ def _joined(arguments: Sequence[str], schema: "type[Schema]") -> list[str]:
     from gdviz.settings.kinds import Flag
 
     named = [name for name, spec in schema.specs().items() if not isinstance(spec.kind, Flag)]
-    valued = {f"--{name.replace('_', '-')}" for name in ("html", *named)}
+    valued = {f"--{name.replace('_', '-')}" for name in ("html", "code", "cleaned", *named)}
     options: list[str] = []
     subjects: list[str] = []
     words = iter(arguments)
@@ -93,16 +98,17 @@ def _joined(arguments: Sequence[str], schema: "type[Schema]") -> list[str]:
     return [*options, "--", *subjects]
 
 
-def _check_output(path: str, *sources: str) -> None:
+def _check_output(path: str, *sources: str, option: str = "html") -> None:
     """Catch the usual slips before a long run, not after it."""
     path = os.path.expanduser(path)
+    example = "result.html" if option == "html" else "cleaned.csv"
     if os.path.isdir(path or "."):
-        raise InputError(f"“{path}” is a folder. Give a file's name, such as result.html.", "html")
+        raise InputError(f"“{path}” is a folder. Give a file's name, such as {example}.", option)
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
-        raise InputError(f"“{path}” cannot be written: there is no folder “{folder}”.", "html")
+        raise InputError(f"“{path}” cannot be written: there is no folder “{folder}”.", option)
     for name, source in zip(("table", "path"), map(os.path.expanduser, sources), strict=False):
         if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
-            raise InputError(f"“{path}” is the {name} itself. Save the page under another name.", "html")
+            raise InputError(f"“{path}” is the {name} itself. Save under another name.", option)
 
 
 def _run(verb: str, arguments: Sequence[str]) -> int:
@@ -113,11 +119,20 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
     options = vars(_parser(verb, schema).parse_args(_joined(arguments, schema)))
     subject, as_json, html = options.pop("subject"), options.pop("json"), options.pop("html")
     paths = [Path(options.pop("path"))] if verb == "check" else []
+    library, cleaned = options.pop("code", None), options.pop("cleaned", None)
     try:
+        if cleaned is not None:
+            _check_output(cleaned, subject, option="cleaned")
         if html is not None:
             _check_output(html, subject, *map(str, paths))
         result = getattr(api, verb)(subject, *paths, **options)
-        text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
+        if library is not None and isinstance(result, api.CompareResult):
+            text = _script(result, library, subject, cleaned)
+        else:
+            text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
+        if cleaned is not None:
+            result.to_csv(cleaned, "cleaned")
+            _tell(f"Saved {cleaned}. It holds the chosen columns, in the rows that were used.")
         if html is not None:
             from gdviz.exports.check import CONTENTS
             from gdviz.exports.disclosure import contents
@@ -133,6 +148,26 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
         return 2
     print(text, flush=True)
     return 0
+
+
+def _script(result: "CompareResult", library: str, table: str, cleaned: str | None) -> str:
+    """Standard output holds only the script, so whatever else there is to say goes to standard error."""
+    from gdviz.exports.scripts import file_at, script
+    from gdviz.exports.scripts.reading import CLEANED
+
+    made = script(result.experiment, library, 0, file_at(table), cleaned or CLEANED)
+    for notice in result.notices:
+        _tell(f"Note: {notice}")
+    if len(result.runs) > 1:
+        _tell(
+            f"This is {result.runs[0].label}, the first of {len(result.runs)} runs."
+            " For another, give one --method, one --optimizer and one --rate."
+        )
+    if made.reads_cleaned and cleaned is None:
+        _tell(f"The script reads a cleaned copy of the table. To save that, add --cleaned {CLEANED}.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as Python will read it
+    return made.text.removesuffix("\n")
 
 
 def _tell(message: str) -> None:

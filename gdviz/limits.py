@@ -15,6 +15,7 @@ RATES_ON_ONE_PLOT = 6  # each needs a colour and a marker of its own
 UNCOMPILED_UPDATES = 1_000_000  # in one run of Newton's method, a line search or a user's own rule
 OWN_VARIABLES = 2_000
 OWN_CALLS = 10_000_000  # of a user's own function, in one run
+HISTORY_UPDATES, HISTORY_WEIGHTS = 100_000, 2_000_000  # past either, a run's table of history is thinned
 FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
 LESSONS, SLIDES = 100, 200  # in a saved file, and in a lesson

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gdviz.engine.compiling import Array
+from gdviz import limits
+from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import probability
 from gdviz.engine.history import rows_seen
 from gdviz.experiment.compare import Comparison
@@ -40,8 +41,21 @@ def _terms(race: Comparison) -> list[str]:
     return problem.named(["intercept", *(f"coef_{name}" for name in problem.design.names)]) if problem.linear else []
 
 
+def has_every_update(run: Run[Any]) -> bool:
+    """Whether the run is small enough for its table of history to skip nothing."""
+    return run.updates <= limits.HISTORY_UPDATES and run.updates * len(run.weights) <= limits.HISTORY_WEIGHTS
+
+
+def _path(run: Run[Any]) -> tuple[Indices, Array]:
+    """Every update, by a replay if the run kept only some. Past the limits, those that it kept."""
+    if len(run.history.updates) > run.updates or not has_every_update(run):
+        return run.history.updates, run.history.weights
+    updates = np.arange(run.updates + 1)
+    return updates, run.problem.replayed(run, updates)
+
+
 def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
-    problem, updates, weights = race.problem, run.history.updates, run.history.weights
+    problem, (updates, weights) = race.problem, _path(run)
     seen = rows_seen(run.plan, updates)
     columns = _named(run) | {"update": updates, "epoch": seen / problem.rows, "rows_seen": seen}
     columns["cost_estimate" if problem.surface.sampled else "cost"] = run.problem.cost(weights)
@@ -53,14 +67,14 @@ def _fit_history(race: Comparison, run: Run[Any]) -> Columns:
 
 
 def _function_history(race: Exploration, run: Run[Any]) -> Columns:
-    points = run.history.weights
-    ours = _named(run) | {"step": run.history.updates, "value": run.problem.cost(points)}
+    steps, points = _path(run)
+    ours = _named(run) | {"step": steps, "value": run.problem.cost(points)}
     theirs = dict(zip(race.formula.variables, points.T, strict=True))
     return _apart(ours, theirs) | theirs
 
 
 def history(race: Comparison | Exploration) -> pd.DataFrame:
-    """One row for each iterate that a run kept. `w0`, `w1`, ... are the weights as the optimizer sees them."""
+    """One row for each update of each run. `w0`, `w1`, ... are the weights as the optimizer sees them."""
     if isinstance(race, Comparison):
         parts = [_fit_history(race, run) for run in race.runs]
     else:

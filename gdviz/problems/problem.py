@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from gdviz.engine.compiling import Array
-from gdviz.engine.descent import descend
+from gdviz.engine.compiling import Array, Indices
+from gdviz.engine.descent import descend, iterates
 from gdviz.engine.history import History
 from gdviz.engine.plan import Objective, Plan
 from gdviz.notices import Remedy
@@ -85,6 +85,10 @@ class Problem(ABC, Generic[AnswerType]):
 
     def histories(self, method: Method[AnswerType], rates: Sequence[float]) -> Iterator[History]:
         return descend(self.objective, method.plan, rates, self.cost)
+
+    def replayed(self, run: Run[AnswerType], updates: Indices) -> Array:
+        """The weights after these updates, whether or not the run's history kept them."""
+        return next(iterates(self.objective, run.plan, [run.rate], updates))
 
     def planned(self, plan: Plan) -> int:
         """The last update in the history of a run that neither stops early nor blows up."""

@@ -142,6 +142,12 @@ def test_the_tab_saves_the_page_a_table_and_the_paused_panel(page, server):
     expected = gdviz.compare(sample_path("penguins"), x="bill_length_mm", y="body_mass_g", rate=0.05)
     assert results.cost[:3].tolist() == pytest.approx([run.cost for run in expected.runs], rel=1e-14)
 
+    tab = page.locator(".st-key-export-script")
+    tab.get_by_text("PyTorch").click()
+    expect(tab.locator("code")).to_contain_text("rate = 0.05 / 2")
+    script = saved(page, tab.get_by_role("button", name="descent_torch.py")).decode()
+    assert script == expected.to_code("torch").replace(str(sample_path("penguins")), "penguins.csv")
+
     button = page.get_by_role("button", name="Save Cost as SVG")
     finished = saved(page, button)
     press(page, "Back to the start")

@@ -76,7 +76,7 @@ def test_to_html_saves_what_it_would_return(study, tmp_path):
     [
         (lambda result, folder: result.to_html(folder / "no" / "page.html"), "cannot be written"),
         (lambda result, folder: result.to_csv(folder), "cannot be written"),
-        (lambda result, folder: result.to_csv(folder / "a.csv", "sweep"), "history, results or predictions"),
+        (lambda result, folder: result.to_csv(folder / "a.csv", "sweep"), "history, results, predictions or cleaned"),
         (lambda result, folder: result.figures(spilt=True), "Did you mean split"),
         (lambda result, folder: result.predict([1, 2]), "DataFrame"),
         (lambda result, folder: result.sweep([0.1, "fast"]), "rates must be a number"),

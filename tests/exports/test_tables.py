@@ -107,3 +107,24 @@ def test_csv_guards_names_and_cells_and_leaves_numbers_alone():
     assert to_csv(frame).startswith(b"\xef\xbb\xbf")
     rows = list(csv.reader(io.StringIO(to_csv(frame).decode("utf-8-sig"))))
     assert rows == [["'=a", "n"], ["'=1+1", "-1.5"], ['é "b"', ""], ["", ""]]
+
+
+def test_the_history_of_a_small_run_has_every_update():
+    a = np.linspace(0, 1, 30)
+    table = pd.DataFrame({"a": a, "y": np.sin(9 * a)})
+    history = gdviz.compare(table, x="a", y="y", method="sgd", rate=0.05, shuffle=False, standardize=False).history()
+    w, path = np.zeros(2), [np.zeros(2)]
+    for x, y in table.to_numpy().tolist() * 50:
+        w = w - 0.05 * (w[0] + w[1] * x - y) * np.array([1, x])
+        path.append(w)
+    assert history["update"].tolist() == list(range(1501))
+    assert history[["intercept", "coef_a"]].to_numpy() == pytest.approx(np.array(path))
+
+
+def test_a_function_s_history_has_every_step_of_each_foil_and_a_long_one_is_thinned():
+    result = gdviz.explore("x^2 + x*y + y^2", start=[3, 1], rate=0.001, steps=700, sequential=True, guess=True)
+    for run, (_, rows) in zip(result.runs, result.history().groupby("run", sort=False), strict=True):
+        assert rows.step.tolist() == list(range(701))
+        assert rows[["x", "y"]].to_numpy()[run.history.updates] == pytest.approx(run.history.weights)
+    long = gdviz.explore("x^2", start=[3], rate=0.001, steps=100_001).history()
+    assert len(long) < 600 and long.step.iloc[-1] == 100_001

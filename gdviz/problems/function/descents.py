@@ -46,7 +46,7 @@ def every_step(run: Run[Any], seconds: float) -> Array | None:
         return run.history.weights
     if run.method.effort() + _SECONDS_TO_READ_A_STEP * run.updates > seconds:
         return None
-    return next(iterates(run.problem.objective, run.plan, [run.rate], np.arange(run.updates + 1) * run.plan.batches))
+    return run.problem.replayed(run, np.arange(run.updates + 1))
 
 
 def guesses(site: Site, plan: Plan) -> tuple[Array, Indices]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.engine.compiling import Array
+from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS
 from gdviz.engine.history import History
 from gdviz.engine.plan import Objective, Plan
@@ -94,6 +94,12 @@ class FunctionProblem(Site, Problem[Point]):
 
     def histories(self, method: Method[Point], rates: Sequence[float]) -> Iterator[History]:
         return descents.histories(self, method, rates)
+
+    def replayed(self, run: Run[Point], updates: Indices) -> Array:
+        if run.method.has_rate:
+            return super().replayed(run, updates * run.plan.batches)
+        points, best = descents.guesses(self, run.plan)
+        return points[best[updates]]
 
     def planned(self, plan: Plan) -> int:
         return plan.epochs

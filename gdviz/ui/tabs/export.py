@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
+from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.exports import tables
@@ -14,6 +16,8 @@ from gdviz.exports.disclosure import contents
 from gdviz.exports.links import is_local, link
 from gdviz.exports.offline import has_dial
 from gdviz.exports.report import NO_DIAL, report_html
+from gdviz.exports.scripts import LIBRARIES, script
+from gdviz.exports.scripts.reading import CLEANED, File, cleaned_table
 from gdviz.exports.spreadsheet import to_csv
 from gdviz.figures.figures import Figures
 from gdviz.lessons.presets import SAMPLES
@@ -28,6 +32,7 @@ from gdviz.ui.widgets.texts import say
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
 _ONLY_FOR_TABLES, _ONLY_FOR_FUNCTIONS = ("axis", "zoom", "residuals", "spread", "plane"), ("basins",)
 _OF_THE_FILE = ("sheet", "header_row", "separator", "encoding", "quotes")
+_QUICK_BYTES = 5_000_000
 _SAVE = ":material/download:"
 # The player makes the images, so these buttons press its own.
 _IMAGE_BUTTONS = """
@@ -72,8 +77,8 @@ def _heading(text: str) -> None:
     st.html(f'<div class="gd-export-heading" role="heading" aria-level="3">{escape(text)}</div>')
 
 
-def _download(label: str, build: Callable[[], bytes], name: str, mime: str) -> None:
-    st.download_button(label, build, name, mime, on_click="ignore", icon=_SAVE)
+def _download(label: str, build: Callable[[], bytes], name: str, mime: str, key: str | None = None) -> None:
+    st.download_button(label, build, name, mime, key, on_click="ignore", icon=_SAVE)
 
 
 def _copyable(what: str, text: str, language: str | None = None) -> None:
@@ -102,6 +107,12 @@ def _page(race: Comparison | Exploration, figures: Figures, source: Source | Non
         say(NO_DIAL, "warning")
 
 
+def _about_history(race: Comparison | Exploration) -> str:
+    whole = all(map(tables.has_every_update, race.runs))
+    when = f"after every {race.problem.unit}" if whole else "along the way. Long runs are thinned"
+    return f"Where each run stood {when}"
+
+
 def _tables(race: Comparison | Exploration) -> None:
     def offer(label: str, table: Callable[[], pd.DataFrame], about: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -112,7 +123,7 @@ def _tables(race: Comparison | Exploration) -> None:
     fits = isinstance(race, Comparison)
     answer = "Each run's coefficients and metrics" if fits else "Each run's verdict and end point"
     offer("Results", lambda: tables.results(race), answer)
-    offer("History", lambda: tables.history(race), "Where each run stood along the way")
+    offer("History", lambda: tables.history(race), _about_history(race))
     if isinstance(race, Comparison):
         offer("Predictions", lambda: tables.predictions(race), "Every row used, with its residuals")
 
@@ -202,6 +213,51 @@ def _code(race: Comparison | Exploration, source: Source | None) -> None:
         say(f"{advice} The command is quoted for bash or zsh.".strip(), "note")
 
 
+def _own_file(race: Comparison, source: Source) -> File | None:
+    if race.table.unedited or source.name == PASTED:
+        return None
+    path = sample_path(source.name) if source.data is None else None
+    return File(path.name, path) if path else File(source.name, source.data or b"")
+
+
+def _script(race: Comparison, source: Source, key: str) -> None:
+    _heading("Code for this run")
+    labels = [run.label for run in race.runs]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # A script is written only after pandas has read the file, so a large one waits to be asked.
+        first = "numpy" if len(source.data or b"") < _QUICK_BYTES else None
+        library = st.segmented_control(
+            "Library",
+            LIBRARIES,
+            default=first,
+            format_func=LIBRARIES.__getitem__,
+            key=f"{key}-script-library",
+            label_visibility="collapsed",
+        )
+        label = st.selectbox("Run", labels, key=f"{key}-script-run", label_visibility="collapsed", width=220)
+    if not library:
+        say("Choose a library, to get this run as a short script of its own.", "note")
+        return
+    file = _own_file(race, source)
+    try:
+        made = script(race, library, labels.index(label), file)
+    except InputError as error:
+        say(str(error), "warning")
+        return
+    _copyable("script", made.text, "python")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _download(f"descent_{library}.py", made.text.encode, f"descent_{library}.py", "text/x-python")
+        if made.reads_cleaned:
+            _download(CLEANED, lambda: to_csv(cleaned_table(race.problem.design)), CLEANED, "text/csv")
+            advice = f"Save both in one folder. {CLEANED} holds the chosen columns, in the rows that were used."
+        elif file and isinstance(file.contents, Path):
+            _download(file.path, file.contents.read_bytes, file.path, "text/csv", key="script-sample")
+            advice = "Save both in one folder."
+        else:
+            advice = "Run it in the folder that holds your file."
+        say(advice, "note")
+
+
 def export_tab(state: AnyState) -> None:
     assert state.shown
     race, figures = state.shown.race, state.shown.figures
@@ -218,3 +274,6 @@ def export_tab(state: AnyState) -> None:
         _link(state, source)
     with right, st.container(key="export-code"):
         _code(race, source)
+    if isinstance(race, Comparison) and source:
+        with st.container(border=True, key="export-script"):
+            _script(race, source, state.key)

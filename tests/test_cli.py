@@ -57,7 +57,7 @@ def test_a_formula_may_begin_with_a_minus_sign(capsys):
         ("--hidden 33", "from 0 to 32"),
         ("--hidden 2,2,2,2,2", "up to 4 layers"),
         ("--hidden 8,0", "from 1 to 32"),
-        ("--optimizer adamw", "rmsprop or adam"),
+        ("--optimizer adamw", "newton or backtracking"),
     ],
 )
 def test_bad_options_are_refused(capsys, table, options, words):

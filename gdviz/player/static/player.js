@@ -99,7 +99,7 @@ export class Player extends Charts {
     const below = Number.parseFloat(getComputedStyle(this.node).getPropertyValue("--below"));
     const spare = window.innerHeight - this.node.getBoundingClientRect().bottom - scroller.scrollTop;
     // An open card takes the room kept below before it takes any from the panels, which would be drawn again.
-    const wanted = now + spare - Math.max(below - this.cards.unfolded, 12);
+    const wanted = now + spare - Math.max(below - this.cards.unfolded, 18);
     const height = Math.round(Math.max(240, Math.min(wanted, this.row.clientWidth * 0.52)));
     if (height < now - 2 || height > now + 10) this.row.style.setProperty("--height", `${height}px`);
   }

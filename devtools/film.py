@@ -22,9 +22,10 @@ def record() -> list[tuple[Image.Image, int]]:
 
         driving.visit(page, server.url)
         driving.wait_for_sweep(page)
-        stills = [still(1500)]
+        stills, scrubber = [still(1500)], page.get_by_label("Position in the run")
         for position in [*range(0, 10_000, 300), 10_000]:
-            page.get_by_label("Position in the run").fill(str(position))
+            scrubber.fill(str(position))
+            scrubber.blur()
             stills.append(still(130))
         page.mouse.move(*driving.dial_point(page, 0.4))
         page.mouse.down()
@@ -38,6 +39,8 @@ def record() -> list[tuple[Image.Image, int]]:
             page.go_back()
         with driving.new_payload(page):
             driving.press(page, "3D")
+        page.mouse.move(640, 0)
+        driving.wait_for_sweep(page)
         return [*stills, still(2500)]
 
 

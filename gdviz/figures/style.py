@@ -12,7 +12,7 @@ from gdviz.settings import METHODS
 # (light, dark). The runs' hues follow Okabe and Ito's set for colour-blind viewers, adjusted for contrast.
 _COLOURS = {
     "paper": ("#ffffff", "#161614"),
-    "veil": ("rgba(255,255,255,0.82)", "rgba(22,22,20,0.72)"),
+    "veil": ("rgba(255,255,255,0.62)", "rgba(22,22,20,0.55)"),
     "ink": ("#1d2330", "#f0f2f6"),
     "muted": ("#5c6678", "#a3adbd"),
     "grid": ("#e6e9ef", "#2c2e32"),

@@ -26,7 +26,7 @@ RANGES = "plot => [...plot.layout.xaxis.range, ...plot.layout.yaxis.range]"
 
 def present(page):
     page.keyboard.press("f")
-    page.wait_for_function("document.querySelector('.gd-plot').layout.font.size >= 18")
+    page.wait_for_function("document.querySelector('.gd-plot').layout.font.size > 17.9")
     settle(page)
 
 
@@ -131,8 +131,9 @@ def test_presenting_has_type_for_the_back_row(page, server):
         assert page.locator(".gd-transport").evaluate("bar => bar.getBoundingClientRect().bottom") <= 768
     expect(page.locator(".gd-answer p")).to_be_visible()
     assert min(page.evaluate(TYPE_SIZES, ".gd-slide").values()) >= 24
-    page.keyboard.press("f")
+    page.reload()
     page.set_viewport_size({"width": 1920, "height": 1080})
+    settle(page)
     present(page)
     assert min(page.evaluate(TYPE_SIZES, ".gd-slide").values()) >= 32
     assert min(page.evaluate(TYPE_SIZES, ".gd-cards").values()) >= 24

@@ -71,7 +71,7 @@ def _coefficient_panel(figures: TableFigures, term: int, paths: list[Array]) -> 
     all_failed = all(run.verdict.failed for run in race.runs)
     span = padded(values, 1.0 if all_failed else 0.06) if len(values) else (-1.0, 1.0)
     y = axis(plain(f"coefficient of {name}", 34) if race.problem.model.penalised[term] else "intercept", span)
-    title = name if len(name) <= 20 else f"{name[:19]}…"
+    title = name if len(name) <= 20 else f"{name[:8]}…{name[-11:]}"  # the end may name a class
     ends = " ".join(f"{run.label} ends at {number(path[-1], 4)}." for run, path in zip(race.runs, paths, strict=True))
     return Panel(f"coefficient{term}", title, traces, _layout(figures.clock_axis(), y), note, facts=ends)
 

@@ -107,8 +107,9 @@ def _answer(race: Comparison, frame: pd.DataFrame) -> str:
 
     if cost.classifies and dataset.classes:
         measure = "Probability" if cost.log_odds else "Score"
-        stated = dataset.classes if race.problem.several else [f"{dataset.y}={dataset.classes[1]}"]
-        heads = [*(f"{measure} of {name}" for name in stated), "Class"]
+        heads = [f"{measure} of {dataset.y}={dataset.classes[1]}", "Class"]
+        if race.problem.several:
+            heads, interval = [*dataset.classes, "Class"], " The numbers are each class's probability."
         classes = predict_classes(race, frame).iloc[0].fillna("–").tolist()
         shown = np.reshape([_chance(v) if cost.log_odds else number(v, 4) for v in values], (len(classes), -1)).tolist()
         cells = [[*texts, tag("span", name, kind="gd-label")] for texts, name in zip(shown, classes, strict=True)]

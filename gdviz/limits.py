@@ -18,6 +18,7 @@ OWN_CALLS = 10_000_000  # of a user's own function, in one run
 HISTORY_UPDATES, HISTORY_WEIGHTS = 100_000, 2_000_000  # past either, a run's table of history is thinned
 FORMULA_STEPS = 1_000_000
 FORMULA_CHARACTERS = 500
+TASK_CHARACTERS = 300  # of an exercise
 LESSONS, SLIDES = 100, 200  # in a saved file, and in a lesson
 LESSON_BYTES = 1024 * 1024
 PATH_ROWS, PATH_BYTES = 100_000, 10 * 1024 * 1024  # of a path to be checked

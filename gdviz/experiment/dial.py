@@ -14,7 +14,7 @@ from gdviz.limits import HIGHEST_RATE, LOWEST_RATE
 from gdviz.problems.method import Run
 from gdviz.text import rounded
 
-_NEAR_A_LIMIT = (0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)
+_NEAR_A_LIMIT = (0.5, 0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)  # at half of it, a round bowl takes one step
 _UNCOMPILED_SECONDS, _FEWEST_RATES = 2.0, 16
 
 

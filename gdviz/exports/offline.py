@@ -5,6 +5,7 @@ from typing import Any
 
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
+from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures, Kept
@@ -34,10 +35,12 @@ def _shapes(sweep: dial.Sweep, figures: Figures, budget: int) -> int:
     return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
 
 
-def offline_payload(race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int) -> Payload:
+def offline_payload(
+    race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int, exercise: Exercise | None = None
+) -> Payload:
     """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
     sweep = None
     if with_dial:
         runs = dial.sweep(race)
-        sweep = sweep_payload(runs, figures, _shapes(runs, figures, budget))
-    return make_payload(race, figures, Controls(dial=with_dial, sweep=sweep))
+        sweep = sweep_payload(runs, figures, _shapes(runs, figures, budget), exercise)
+    return make_payload(race, figures, Controls(dial=with_dial, sweep=sweep, exercise=exercise))

@@ -6,7 +6,7 @@ A lesson's `sample` or `table`, `settings`, `view` and `frame` hold for all its 
 import math
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 
 from gdviz import limits
 from gdviz.errors import InputError
+from gdviz.experiment.exercise import Exercise
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.words import one_paragraph
@@ -57,6 +58,12 @@ class Slide:
     choices: Mapping[str, tuple[Any, ...]]  # the values on offer, for a live setting that is a row of buttons
     opens: Opening
     table: TableFile | None = None
+    task: str = ""  # what the student is asked to do, on a slide that is an exercise
+    goal: str = ""  # when that is done, such as "arrive within 10"
+
+    @property
+    def exercise(self) -> Exercise | None:
+        return Exercise.read(self.task, self.goal)
 
     @property
     def on_table(self) -> bool:
@@ -64,6 +71,16 @@ class Slide:
 
     def value(self, name: str) -> Any:
         return getattr(self.view if name in View.specs() else self.settings, name)
+
+    def caveat(self, names: Iterable[str]) -> str:
+        """What to say beside the slide's words while these settings are no longer its own."""
+        specs, said = self.settings.specs() | View.specs(), []
+        for name in names:
+            spec, value = specs[name], self.value(name)
+            text = ", ".join(spec.texts(value)) if value not in (None, ()) else "automatic"
+            text = ("on" if value else "off") if isinstance(value, bool) else text
+            said.append(f"{spec.label} {re.sub(r'(?<![a-z])-', '−', text)}")
+        return f"These words are for the original: {'; '.join(said)}."
 
 
 @dataclass(frozen=True)
@@ -124,6 +141,9 @@ def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[s
     choices = _take(own, "choices", dict, {})
     if unknown := {*live, *choices} - specs.keys():
         raise InputError(f"There is no setting “{min(unknown)}” to keep live.")
+    task, goal = (_take(own, key, str, "") for key in ("task", "goal"))
+    if is_exercise := Exercise.read(task, goal):
+        own.setdefault("question", "")  # the task stands in for it
     title, text, question, answer = (one_paragraph(_take(own, key, str)) for key in WORDS)
     slide = Slide(
         title,
@@ -138,8 +158,10 @@ def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[s
         frame=_frame(shared["frame"]),
         live=tuple(dict.fromkeys(live)),
         choices={name: tuple(map(specs[name].parse, _take(choices, name, list))) for name in list(choices)},
-        opens=Opening(_take(own, "opens", str, Opening.START)),
+        opens=Opening(_take(own, "opens", str, Opening.END if is_exercise else Opening.START)),
         table=table,
+        task=task,
+        goal=goal,
     )
     if own:
         raise InputError(f"A slide has no key “{min(own)}”.")

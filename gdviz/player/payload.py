@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gdviz import progress
 from gdviz.engine.compiling import Array
 from gdviz.experiment import dial
+from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures
 from gdviz.figures.panel import Mark, Panel, Track
@@ -40,6 +41,7 @@ class Controls:
     paused: Sequence[int] | None = None  # where Python believes each run stands, if it wants to be told of a change
     panels: Sequence[str] = ()  # only these, in one row
     waits: bool = False  # it opens at the start of the runs, not at their end
+    exercise: Exercise | None = None  # the sweep must have been made with it too
     subject: int | None = None  # while this stays the same, so do the playback's place and the hidden runs
     serial: str | None = None  # while this stays the same, nothing is drawn again
 
@@ -84,7 +86,14 @@ def charts(panels: Sequence[Panel], tracks: Sequence[Track] = ()) -> Payload:
     return {"themes": THEMES, "panels": [_panel(panel) for panel in panels], "tracks": [_track(t) for t in tracks]}
 
 
+def _standing(run: Run[Any], exercise: Exercise | None) -> Payload:
+    standing = exercise and exercise.goal.standing(run)
+    return {"standing": asdict(standing)} if standing else {}
+
+
 def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> Payload:
+    if exercise := controls.exercise:
+        controls = replace(controls, presets=(), remedies=())  # they would solve it
     remedies = controls.remedies or [()] * len(race.runs)
     runs = [
         {
@@ -97,6 +106,7 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
             "message": run.message,
             "remedies": [remedy.label for remedy in offered],
         }
+        | _standing(run, exercise)
         for run, style, offered in zip(race.runs, figures.styles, remedies, strict=True)
     ]
     first, last = figures.clock_span
@@ -123,6 +133,7 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
             "fixed": list(race.rate_choices[:-1]) if race.by_rate else [],
             "method": race.methods[0].label,
         },
+        "exercise": exercise and {"task": exercise.task, "goal": f"Goal: {exercise.goal.wording(race.problem.unit)}."},
         "editable": controls.editable,
         "hideDial": not controls.dial,
         "sweep": controls.sweep,
@@ -134,14 +145,14 @@ def make_payload(race: Race[Any, Any], figures: Figures, controls: Controls) -> 
     }
 
 
-def _swept(figures: Figures, index: int, run: Run[Any], shapes: int) -> Payload:
+def _swept(figures: Figures, index: int, run: Run[Any], shapes: int, exercise: Exercise | None) -> Payload:
     progress.report("Running the dial's rates", index / len(figures.runs))
     return {
         "verdict": run.verdict.value,
         "headline": headline_from(run.verdict, run.brief_facts),
         "message": message_from(run.brief_facts),
         "track": _track(figures.track(index, run, _SWEEP_FRAMES, shapes), whole=False),
-    }
+    } | _standing(run, exercise)
 
 
 def _usable_limit(usable: float | None, limit: float | None) -> Payload | None:
@@ -150,7 +161,7 @@ def _usable_limit(usable: float | None, limit: float | None) -> Payload | None:
     return {"rate": usable, "text": f"usable below {number(usable)}"} if usable and apart else None
 
 
-def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Payload:
+def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1, exercise: Exercise | None = None) -> Payload:
     """What the dial shows at each of its rates. `shapes` is how many frames of a curve or boundary to keep.
 
     One is enough in the dashboard, where releasing the dial brings the whole run.
@@ -158,9 +169,12 @@ def sweep_payload(sweep: dial.Sweep, figures: Figures, shapes: int = 1) -> Paylo
     fixed = len(figures.runs) - len(sweep.runs)
     return {
         "rates": sweep.rates,
-        "runs": [[_swept(figures, index, run, shapes) for run in runs] for index, runs in enumerate(sweep.runs, fixed)],
+        "runs": [
+            [_swept(figures, index, run, shapes, exercise) for run in runs]
+            for index, runs in enumerate(sweep.runs, fixed)
+        ],
         "limits": [limit and {"rate": limit, "text": f"limit {number(limit)}"} for limit in sweep.limits],
         "usableLimits": list(map(_usable_limit, sweep.usable_limits, sweep.limits)),
-        "presets": sweep.presets,
-        "unavailable": sweep.unavailable,
+        "presets": {} if exercise else sweep.presets,
+        "unavailable": {} if exercise else sweep.unavailable,
     }

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Real as RealNumber
 from typing import Any
 
@@ -34,6 +35,9 @@ class Kind:
 def _number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, str | RealNumber):
         raise TypeError
+    if isinstance(value, str) and "/" in value:
+        top, bottom = map(float, value.replace("−", "-").split("/"))
+        value = top / bottom if bottom else math.nan
     number = float(value.replace("−", "-") if isinstance(value, str) else value)
     if not math.isfinite(number):
         raise ValueError
@@ -43,6 +47,13 @@ def _number(value: Any) -> float:
 def _short(number: float) -> str:
     """The shortest text that reads back as exactly this number."""
     return repr(number).removesuffix(".0")
+
+
+def _short_or_fraction(number: float) -> str:
+    """1/6 is written as it was typed, and not with seventeen digits."""
+    fraction = Fraction(number).limit_denominator(10_000)
+    is_shorter = float(fraction) == number and len(str(fraction)) < len(_short(number)) - 6
+    return str(fraction) if is_shorter else _short(number)
 
 
 def _items(value: Any) -> list[Any]:
@@ -210,7 +221,7 @@ class Rate(Kind):
 
     @property
     def wanted(self) -> str:
-        return "a number above 0 (such as 0.1), auto, best or bold, or one of these for each run, separated by commas"
+        return "a number above 0 (such as 0.1 or 1/6), auto, best or bold, or one for each run, separated by commas"
 
     def parse(self, value: Any) -> Any:
         rates = tuple(map(self._one, _items(value)))
@@ -223,4 +234,4 @@ class Rate(Kind):
 
     def write(self, value: Any) -> str:
         rates = value if isinstance(value, tuple) else (value,)
-        return ",".join(rate if isinstance(rate, str) else _short(rate) for rate in rates)
+        return ",".join(rate if isinstance(rate, str) else _short_or_fraction(rate) for rate in rates)

@@ -64,7 +64,8 @@ export class Cards {
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
       card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? FAILED.includes(verdict));
-      setText(card.verdict, `${SIGNS[verdict]} ${headline}`);
+      const plain = verdict === "converged" && payload.exercise; // there a tick means solved
+      setText(card.verdict, plain ? headline : `${SIGNS[verdict]} ${headline}`);
       setText(card.rate, run.rate === null || Number(label.split(" ")[1]) === rate ? "" : `rate ${shortNumber(rate)}`); // said once
       setText(card.message, message);
       card.remedies.hidden = swept !== null;

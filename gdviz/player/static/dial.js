@@ -27,7 +27,7 @@ export class Dial {
       type: "text",
       class: "gd-typed",
       "aria-label": "Type a learning rate",
-      title: "A number, auto, best or bold; or one for each run, separated by commas. A lone method runs at each",
+      title: "A number such as 0.1 or 1/6, auto, best or bold; or one for each run, separated by commas. A lone method runs at each",
       onchange: () => this.type(),
     });
     this.presets = element("span", { class: "gd-group" });
@@ -90,7 +90,7 @@ export class Dial {
   offerPresets() {
     const { payload, sweep, transport } = this.player;
     const sent = (text, title, event) => ({ text, title, act: () => this.player.send(event) });
-    const presets = payload.editable
+    const presets = payload.editable && !payload.exercise
       ? [
           ...payload.dial.presets.map((name) => sent(name, `Show what “${name}” looks like`, { preset: name })),
           sent("Auto", "A safe rate for each run, worked out from the problem", { rate: "auto" }),
@@ -168,7 +168,8 @@ export class Dial {
 
   get typedRate() {
     const { value } = this.typed;
-    return Number(this.player.payload.dial.fixed.length ? value.split(",").at(-1) : value);
+    const [top, bottom = 1] = (this.player.payload.dial.fixed.length ? value.split(",").at(-1) : value).split("/");
+    return top / bottom;
   }
 
   nudge(event) {

@@ -3,6 +3,7 @@ import { Cards } from "./cards.js";
 import { Charts } from "./charts.js";
 import { Dial } from "./dial.js";
 import { button, lastUpTo } from "./dom.js";
+import { GoalBar } from "./goal.js";
 import { listenForKeys } from "./keys.js";
 import { Transport } from "./transport.js";
 import { unpack } from "./unpack.js";
@@ -22,10 +23,11 @@ export class Player extends Charts {
     this.sweep = null;
     this.swept = null; // the index of the sweep's rate on screen, or null for the payload's own runs
     this.dial = new Dial(this);
+    this.goalBar = new GoalBar(this);
     this.cards = new Cards(this);
     this.transport = new Transport(this);
     this.node.classList.add("gd-player");
-    this.node.prepend(this.dial.node);
+    this.node.prepend(this.goalBar.node, this.dial.node);
     this.node.append(this.cards.node, this.transport.node);
     this.sizes.observe(this.cards.node);
     this.listeners = new AbortController();
@@ -73,6 +75,7 @@ export class Player extends Charts {
     this.dial.node.hidden = Boolean(payload.hideDial);
     this.dial.update();
     this.cards.update();
+    this.goalBar.show();
     this.showTools();
     this.fitScreen();
 
@@ -142,6 +145,7 @@ export class Player extends Charts {
     if (this.payload.editable) Object.assign(this.transport, { clock: Infinity, playing: false });
     this.dial.show();
     this.cards.show();
+    this.goalBar.show();
     this.moved();
   }
 

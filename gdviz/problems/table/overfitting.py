@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _CLEAR_RISE = 1.05
 
 
-def _held_out(problem: TableProblem, weights: Array) -> Array:
+def held_out_cost(problem: TableProblem, weights: Array) -> Array:
     """On the scale of the training cost, as the loss curves show it."""
     test = problem.test_surface
     assert test
@@ -58,7 +58,7 @@ def overfit(problem: TableProblem, plan: Plan, history: History) -> Overfit | No
     closing = closing[thinned(len(closing), min(most, 8))]
     wanted = np.geomspace(plan.batches, closing[0] - 1, min(24, 2 * most))
     earlier: Indices = np.unique(history.updates[np.searchsorted(history.updates, wanted)])
-    costs = _held_out(problem, history.at(np.r_[earlier, closing]))
+    costs = held_out_cost(problem, history.at(np.r_[earlier, closing]))
     best = int(costs[: len(earlier)].argmin())
     if not costs[len(earlier) :].min() > _CLEAR_RISE * costs[best]:
         return None
@@ -79,7 +79,7 @@ def at_best_epoch(
     chosen = np.arange(1, epochs + 1) if every else np.unique(np.geomspace(1, epochs, affordable).round())
     marks = chosen.astype(np.int64) * plan.batches
     weights = next(iterates(problem.objective, plan, [rate], marks))
-    costs = _held_out(problem, weights)
+    costs = held_out_cost(problem, weights)
     best = int(costs.argmin())
     if not (_trained_better(problem, weights[[best, -1]]) and costs[best] < seen.now):
         return seen

@@ -27,9 +27,9 @@ class Newton(Optimizer):
         hessian = ground.hessian(w)
         if not np.isfinite(hessian).all() or not np.isfinite(g).all():
             return 0 * g, rate
-        # Solved in units that give each weight a curvature of 1, or a large input would drown a small one.
-        units = np.sqrt(np.abs(hessian.diagonal()))
-        units[units < 1e-150] = 1.0
+        # Solved in units that give each weight a curvature near 1, or a large input would drown a small one.
+        # They are powers of two, which add no rounding.
+        units = 2.0 ** (np.frexp(hessian.diagonal())[1] // 2)
         return np.linalg.lstsq(hessian / units / units[:, None], g / units, rcond=1e-13)[0] / units, rate
 
     def limit(self, curvature: float, k: Tuning) -> float:

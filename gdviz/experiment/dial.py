@@ -71,6 +71,7 @@ def _rates(race: Race[Any, Any], presets: Iterable[float]) -> list[float]:
     spaced = max(_rates_afforded(race), _FEWEST_RATES) if race.has_uncompiled_runs else LANES + 4
     chosen = {rounded(rate) for rate in np.geomspace(low, high, spaced)}
     chosen |= {10.0**power for power in range(int(np.log10(low)) - 1, int(np.log10(high)) + 1)}
+    near = (0.98, 1.02) if race.has_uncompiled_runs else _NEAR_A_LIMIT
     limits = sorted({limit for method in race.methods if (limit := method.limit)})
-    chosen |= {rounded(limit * share, 3) for limit in limits[:6] for share in _NEAR_A_LIMIT}
+    chosen |= {rounded(limit * share, 3) for limit in limits[:6] for share in near}
     return sorted({rate for rate in chosen if low <= rate <= high} | set(presets))

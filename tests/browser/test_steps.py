@@ -6,7 +6,7 @@ from devtools.driving import dial_point, link, new_payload, settle, verdicts, vi
 
 
 def test_the_dial_moves_the_last_of_several_rates_and_a_line_search_shows_its_trials(page, server):
-    visit(page, server, "?method=batch&rate=0.001,0.5,2.5")
+    visit(page, server, "method=batch&rate=0.001,0.5,2.5")
     names = page.locator(".gd-card .gd-run")
     expect(names).to_have_text(["Rate 0.001", "Rate 0.5", "Rate 2.5"])
     assert verdicts(page) == ["slow", "converged", "diverging"]
@@ -23,7 +23,7 @@ def test_the_dial_moves_the_last_of_several_rates_and_a_line_search_shows_its_tr
     assert verdicts(page) == previewed
     assert link(page)["rate"] == [f"0.001,0.5,{label.split()[1]}"]
 
-    visit(page, server, "?optimizer=backtracking&rate=6")
+    visit(page, server, "optimizer=backtracking&rate=6")
     page.get_by_role("tab", name="This step").click()
     page.get_by_role("button", name="Go to update 1").click()
     expect(page.locator("[data-trial] b")).to_have_text(["halve it", "halve it", "take it"])

@@ -69,6 +69,12 @@ def test_backtracking_halves_until_the_cost_falls_enough():
     assert (run.verdict, run.rate_limit) == ("converged", None)
 
 
+def test_a_point_beside_a_pole_is_not_rounded_onto_it():
+    (run,) = gdviz.explore("ln(x)", start=2, optimizer="backtracking", steps=30).runs
+    assert 0 < run.point["x"] < 1e-9
+    assert "x = 0, with f" not in run.message
+
+
 def test_a_run_that_comes_round_again_is_filled_in_with_its_cycle():
     (run,) = gdviz.explore("x^4/4 - x^2 + 2x", start=0, optimizer="newton", steps=100_001).runs
     assert (run.history.weights[:, 0] == run.history.updates % 2).all()  # x³ − 2x + 2 sends 0 to 1, and 1 to 0

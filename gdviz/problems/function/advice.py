@@ -23,7 +23,7 @@ from gdviz.text import number, rounded
 @np.errstate(all="ignore")
 def facts(site: Site, run: Run[Any], seconds: float) -> list[Fact]:
     if not run.method.has_rate:
-        return [say.BestGuess(site.locate(run.weights), run.cost, run.plan.epochs), *_lower_ground(site, run.weights)]
+        return [say.BestGuess(site.locate_end(run.weights), run.cost, run.plan.epochs), *_lower_ground(site, run.weights)]
     tell = {
         Verdict.CONVERGED: _converged,
         Verdict.LOCAL_MINIMUM: _in_a_pit,
@@ -37,7 +37,7 @@ def facts(site: Site, run: Run[Any], seconds: float) -> list[Fact]:
 
 
 def _converged(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
-    yield say.AtLowest(site.locate(run.weights), run.cost, site.in_view(run.weights), site.landscape.is_complete)
+    yield say.AtLowest(site.locate_end(run.weights), run.cost, site.in_view(run.weights), site.landscape.is_complete)
     if (path := every_step(run, seconds)) is not None:
         arrival = list(_arrival(site, run, path))
         yield from _overshooting(site, path[: arrival[0].update + 1] if arrival else path)
@@ -61,19 +61,19 @@ def _arrival(site: Site, run: Run[Any], path: Array) -> Iterator[Arrival]:
 
 
 def _in_a_pit(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
-    yield say.InPit(site.locate(run.weights), run.cost)
+    yield say.InPit(site.locate_end(run.weights), run.cost)
     yield from _lower_ground(site, run.weights)
 
 
 def _on_level_ground(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
     yield from _thrown(site, run)
-    yield say.OnLevelGround(site.locate(run.weights), run.cost)
+    yield say.OnLevelGround(site.locate_end(run.weights), run.cost)
 
 
 def _slow(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
     yield from findings.blame_on_decay(run, seconds)
     yield from _thrown(site, run)
-    yield say.Position(site.locate(run.weights), run.cost)
+    yield say.Position(site.locate_end(run.weights), run.cost)
     path = every_step(run, seconds)
     causes = (_valley(site, run.weights), _plateau(site, run), iter(()) if path is None else _overshooting(site, path))
     yield from next(filter(None, map(list, causes)), [])
@@ -102,7 +102,7 @@ def _diverging(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
         elif _since(rose) + min(3, len(rose)) <= len(rose):
             yield say.Rising(_since(rose) + 1)
     if run.history.blew_up_at is None and math.isfinite(run.cost):
-        yield say.Position(site.locate(run.weights), run.cost)
+        yield say.Position(site.locate_end(run.weights), run.cost)
     yield from findings.overflow(run)
     yield from run.judgement.facts
 
@@ -123,7 +123,7 @@ def _no_minimum(site: Site, run: Run[Any], seconds: float) -> Iterator[Fact]:
     if left := list(_left_domain(site, run)):
         yield from left
     elif math.isfinite(run.cost):
-        yield say.Position(site.locate(run.weights), run.cost)
+        yield say.Position(site.locate_end(run.weights), run.cost)
 
 
 def _one_digit(value: float, towards: Callable[[float], int]) -> float:
@@ -138,7 +138,7 @@ def _since(holds: Flags) -> int:
 
 def _left_domain(site: Site, run: Run[Any]) -> Iterator[Fact]:
     if math.isnan(run.cost) and (reason := site.formula.domain_fault(run.weights)):
-        yield say.LeftDomain(run.updates, site.locate(run.weights), reason)
+        yield say.LeftDomain(run.updates, site.locate_end(run.weights), reason)
 
 
 def _lower_ground(site: Site, point: Array) -> Iterator[Fact]:

@@ -1,5 +1,6 @@
 """A function within a window, and the questions that a judge asks about a point on it."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -42,7 +43,7 @@ class Site:
 
     def steps_to_tell(self, plan: Plan) -> int:
         """How far to run on, to see whether a swing settles, lasts or blows up."""
-        return 1000
+        return 0 if plan.optimizer.never_climbs else 1000
 
     # Places.
 
@@ -59,6 +60,13 @@ class Site:
     def locate(self, point: Array) -> Place:
         """With what is only rounding shown as 0."""
         return Place(self.formula.variables, tuple(np.where(np.abs(point) < 1e-9 * self.width, 0.0, point).tolist()))
+
+    def locate_end(self, point: Array) -> Place:
+        """For a point whose value is said too. Beside a pole or a cusp, 0 would have another value."""
+        place = self.locate(point)
+        there, here = self.height(np.array([place.point, point]))
+        is_same = math.isclose(there, here, rel_tol=1e-6, abs_tol=1e-12 * self.relief) or not math.isfinite(here)
+        return place if is_same else Place(place.names, tuple(point.tolist()))
 
     def is_on_kink(self, point: Array, within: float = 1e-9) -> bool:
         kinks = self.landscape.kinks

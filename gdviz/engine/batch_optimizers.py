@@ -27,10 +27,14 @@ class Newton(Optimizer):
         hessian = ground.hessian(w)
         if not np.isfinite(hessian).all() or not np.isfinite(g).all():
             return 0 * g, rate
-        # Solved in units that give each weight a curvature near 1, or a large input would drown a small one.
-        # They are powers of two, which add no rounding.
-        units = 2.0 ** (np.frexp(hessian.diagonal())[1] // 2)
-        return np.linalg.lstsq(hessian / units / units[:, None], g / units, rcond=1e-13)[0] / units, rate
+        # Solved in units that give each weight a curvature of 1, or a large input would drown a small one.
+        units = np.sqrt(np.abs(hessian.diagonal()))
+        units[units < 1e-150] = 1.0
+        direction = np.linalg.lstsq(hessian / units / units[:, None], g / units, rcond=1e-13)[0] / units
+        # With no solution, as on a cone, those units would turn some of the slope along a flat direction into a step.
+        if np.abs((hessian @ direction - g) / units).max() > 0.01 * np.abs(g / units).max():
+            direction = np.linalg.lstsq(hessian, g, rcond=1e-13)[0]
+        return direction, rate
 
     def limit(self, curvature: float, k: Tuning) -> float:
         """On any bowl, a step multiplies the distance left by 1 − rate."""

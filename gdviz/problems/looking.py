@@ -71,7 +71,10 @@ def is_stalled(run: Run[Any]) -> bool:
         return False
     slope, start = problem.gradient(path[-1]), problem.gradient(path[0])
     is_steep = np.linalg.norm(slope) > 1e-3 * np.linalg.norm(start)
-    return bool(is_steep and (optimizer.never_climbs or not (problem.hessian(path[-1]) @ slope).any()))
+    if optimizer.never_climbs or not is_steep:
+        return bool(is_steep)
+    hessian = problem.hessian(path[-1])
+    return bool((np.abs(hessian @ slope) <= 1e-12 * np.abs(hessian) @ np.abs(slope)).all())
 
 
 @np.errstate(all="ignore")

@@ -51,6 +51,7 @@ def test_the_hessian_is_the_slope_of_the_gradient(settings):
     [
         ("x^4 - 2x^2", 0.3, "saddle", looking.HeadsUphill(1)),
         ("|x|", 2, "slow", looking.Stalled(False)),
+        ("sqrt(x^2 + y^2)", [2, 1.5], "slow", looking.Stalled(False)),
         ("sqrt(1 + x^2)", 2, "diverging", None),
         ("(x + y)^2", [1, 2], "converged", None),
     ],

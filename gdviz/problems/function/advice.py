@@ -23,7 +23,10 @@ from gdviz.text import number, rounded
 @np.errstate(all="ignore")
 def facts(site: Site, run: Run[Any], seconds: float) -> list[Fact]:
     if not run.method.has_rate:
-        return [say.BestGuess(site.locate_end(run.weights), run.cost, run.plan.epochs), *_lower_ground(site, run.weights)]
+        return [
+            say.BestGuess(site.locate_end(run.weights), run.cost, run.plan.epochs),
+            *_lower_ground(site, run.weights),
+        ]
     tell = {
         Verdict.CONVERGED: _converged,
         Verdict.LOCAL_MINIMUM: _in_a_pit,

@@ -169,6 +169,12 @@ def test_a_shuffled_run_says_that_its_order_differs(library):
         assert ran(code)["coefficients"] == pytest.approx(result.runs[run].coefficients, rel=0.03)
 
 
+def test_a_run_that_magnifies_rounding_errors_says_so():
+    chaotic = gdviz.compare("table.csv", **BASE | {"hidden": 4, "rate": 1, "optimizer": "adam", "epochs": 300})
+    assert "magnifies rounding" in chaotic.to_code()
+    assert "magnifies rounding" not in check(chaotic.changed(rate=0.001))
+
+
 UNTIDY = {
     "decimal commas": (simulated().to_csv(index=False, sep=";", decimal=","), {}),
     "a title": ("Marks\n" + simulated().to_csv(index=False), {}),

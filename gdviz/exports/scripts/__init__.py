@@ -98,7 +98,12 @@ def _introduction(training: Training, library: str) -> list[str]:
             "The rows are shuffled here in a different order from the original run's, so the numbers will differ, as"
             " they would with another seed. With shuffle off, they agree."
         )
-    if run.verdict.failed:
-        notes += comment(f"The original run is {run.verdict.value}. Even rounding errors can grow in such a run.")
+    elif training.magnifies_rounding():
+        notes += comment(
+            "This run magnifies rounding errors: a change in the rate's last digit alters where it ends. So the"
+            " numbers here may differ from the original run's."
+        )
+    if run.blew_up:
+        notes += comment("The original run blows up, so expect huge numbers or nan. Try a lower rate.")
     title = f'"""{_METHODS[run.method.name]} gradient descent{optimizer}, in {library}."""'
     return paragraphs([title], notes)

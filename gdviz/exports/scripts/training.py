@@ -1,6 +1,7 @@
 """A run as the writers of scripts see it, and the pieces of training that they share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from gdviz.problems.table.answer import Line
 from gdviz.problems.table.problem import TableProblem
 
 Entry = TypeVar("Entry")
+_SECONDS_FOR_A_TWIN = 0.2  # the Export tab waits for it
 
 # The share of the rate that is in force, as `done` goes from 0 to 1.
 _SCHEDULES = {
@@ -46,6 +48,14 @@ class Training:
     @property
     def starts_at_zero(self) -> bool:
         return not any(self.plan.start)
+
+    def magnifies_rounding(self) -> bool:
+        """Whether a twin, at all but the same rate, ends elsewhere. False where that would take too long to tell."""
+        run = self.run
+        if not run.updates or run.method.effort() > _SECONDS_FOR_A_TWIN:
+            return False
+        (twin,) = self.problem.replayed(replace(run, rate=run.rate * (1 + 1e-15)), run.history.updates[-1:])
+        return not np.abs(twin - run.weights).max() <= 1e-10 * np.abs(run.weights).max()
 
     def settings(self, rate: str) -> Lines:
         plan = self.plan

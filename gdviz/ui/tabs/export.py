@@ -81,12 +81,16 @@ def _download(label: str, build: Callable[[], bytes], name: str, mime: str, key:
     st.download_button(label, build, name, mime, key, on_click="ignore", icon=_SAVE)
 
 
-def _copyable(what: str, text: str, language: str | None = None) -> None:
+def _copy_button(what: str, text: str) -> None:
     markup = '<button type="button" class="gd-copy" aria-live="polite"></button>'
     button = st.components.v2.component("gdviz_copy", html=markup, js=_COPY_BUTTON, isolate_styles=False)
+    button(key=f"copy-{what}", data={"label": f"Copy {what}", "text": text}, width="content")
+
+
+def _copyable(what: str, text: str, language: str | None = None) -> None:
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         st.code(text, language=language, wrap_lines=True)
-        button(key=f"copy-{what}", data={"label": f"Copy {what}", "text": text}, width="content")
+        _copy_button(what, text)
 
 
 def _page(race: Comparison | Exploration, figures: Figures, source: Source | None) -> None:
@@ -244,8 +248,9 @@ def _script(race: Comparison, source: Source, key: str) -> None:
     except InputError as error:
         say(str(error), "warning")
         return
-    _copyable("script", made.text, "python")
+    st.code(made.text, language="python")
     with st.container(horizontal=True, vertical_alignment="center"):
+        _copy_button("script", made.text)
         _download(f"descent_{library}.py", made.text.encode, f"descent_{library}.py", "text/x-python")
         if made.reads_cleaned:
             _download(CLEANED, lambda: to_csv(cleaned_table(race.problem.design)), CLEANED, "text/csv")

@@ -178,7 +178,7 @@ class Result(Generic[RaceType]):
         """
         from gdviz.lessons import saving
 
-        race, given, holdings = self.experiment, {"title": title, "text": text}, []
+        race, given, held = self.experiment, {"title": title, "text": text}, None
         if isinstance(race, Exploration) and race.function:
             raise InputError(saving.ONLY_DATA)
         words = {key: one_paragraph(_checked(key, Kind(), own)) for key, own in given.items() if own is not None}
@@ -187,9 +187,8 @@ class Result(Generic[RaceType]):
         if isinstance(race, Comparison):
             name = Path(path).name if isinstance(path, str | os.PathLike) else ""
             slide, held = saving.with_table(slide, race, name, _checked("all_columns", Flag(), all_columns))
-            holdings.append(replace(held, name=""))
         _save(path, saving.saved_file(saving.alone(slide)))
-        return saving.contents(holdings)
+        return saving.contents([replace(held, name="")] if held else [])
 
     def _view(self, changes: dict[str, Any]) -> View:
         return (self._slide.view if self._slide else View()).changed(**changes)

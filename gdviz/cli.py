@@ -32,6 +32,10 @@ def _serve(arguments: Sequence[str]) -> int:
         + "\n".join(f"  gdviz {verb} {name:8} {about}" for verb, (name, _, about) in _SUBJECTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE_OR_FOLDER", help="a table, a saved .gdviz file or a folder of lessons to open"
+    )
+    parser.add_argument("--share", action="store_true", help="show that file to every visitor, not only this machine's")
     parser.add_argument("--port", type=int, help="the port to listen on (default: the first free one from 8501)")
     parser.add_argument("--address", help="the address to listen on (default: 127.0.0.1, this machine only)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
@@ -39,6 +43,16 @@ def _serve(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     if options.port is not None and not 0 < options.port < 65536:
         parser.error(f"the port must be from 1 to 65535, not {options.port}")
+    if options.file is not None:
+        from gdviz.ui.server.opened import open_for_visitors
+
+        try:
+            open_for_visitors(options.file, options.address, options.share)
+        except InputError as error:
+            _tell(f"gdviz: {error}")
+            return 2
+    elif options.share:
+        parser.error("--share needs a file or a folder to share")
 
     from gdviz.ui.server.app import serve
 

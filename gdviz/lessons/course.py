@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from gdviz.words import one_paragraph
 FORMAT = 2  # the newest that can be read, and the one that is written. A lesson that names none is of format 1.
 LESSON_FILE = re.compile(r"([0-9]{1,6})-(.+)\.toml")
 WORDS = ("title", "text", "question", "answer")
+SERIALS = count()
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", list: "a list", dict: "a table of keys"}
 _REQUIRED: Any = object()
 
@@ -60,6 +62,7 @@ class Slide:
     table: TableFile | None = None
     task: str = ""  # what the student is asked to do, on a slide that is an exercise
     goal: str = ""  # when that is done, such as "arrive within 10"
+    serial: int = field(default_factory=SERIALS.__next__, compare=False)  # stays with it through edits; never saved
 
     @property
     def exercise(self) -> Exercise | None:

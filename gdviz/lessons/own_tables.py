@@ -95,7 +95,7 @@ class Held:
         table = quote(self.name, 80) if self.name else "the table"
         if self.whole:
             return f"It holds the whole of {table}, since a slide reads that in more than one way."
-        text = f"It holds {listing(self.columns, 30)} in all {count(self.rows, 'row')} of {table}."
+        text = f"It holds {listing(list(self.columns), 30)} in all {count(self.rows, 'row')} of {table}."
         return text + f" It leaves out {count(self.unused, 'unused column')}." * bool(self.unused)
 
 
@@ -116,7 +116,8 @@ def trimmed(lessons: Sequence[Lesson], all_columns: bool) -> tuple[list[Lesson],
     for slide in (slide for lesson in lessons for slide in lesson.slides):
         if slide.table:
             groups[slide.table, _reading(slide)].append(slide)
-    moved, holdings = {}, []
+    moved: dict[int, Slide] = {}
+    holdings = []
     for (file, reading), slides in groups.items():
         if reading is None:
             holdings.append(Held(file.name, 0, (), 0, whole=True))

@@ -56,7 +56,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Schema):
         return _plain(value.chosen())
     if is_dataclass(value):
-        own = {item: getattr(value, item.name) for item in fields(value)}
+        own = {item: getattr(value, item.name) for item in fields(value) if item.compare}
         return _plain({item.name: v for item, v in own.items() if item.default is MISSING or v != item.default})
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items() if item is not None}

@@ -26,7 +26,8 @@ def write_snapshot(table: Table, columns: Mapping[str, Column | None], unedited_
     """`columns` are those to keep, as read. None stands for one that cannot be read, and stays as written."""
     import pyarrow.parquet
 
-    arrays, described = [pa.array(table.lines, pa.int64())], []
+    arrays: list[Any] = [pa.array(table.lines, pa.int64())]
+    described = []
     for name, column in columns.items():
         about: dict[str, Any] = {"kind": "unread" if column is None else "words", "stated_unit": table.units.get(name)}
         if column and column.kind in ("number", "date"):

@@ -23,6 +23,7 @@ from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
+from gdviz.ui.widgets.authoring import saved_words
 from gdviz.ui.widgets.controls import RUN_LENGTHS, Sidebar, control, drawer, sliding_control
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.work import work
@@ -165,10 +166,11 @@ def _heading(session: Session) -> None:
 def compare_page(session: Session) -> None:
     state, table = session.compare, None
     with st.container(key="reading"):
-        data_controls.try_offered_file(state)
+        data_controls.try_offered_file(session)
         try:
             table = work(state.table)
             data_controls.settle_columns(state, table)
+            saved_words(state)
         except InputError as error:
             if state.source is None:
                 say(str(error), "warning")

@@ -6,10 +6,14 @@ from contextlib import suppress
 import streamlit as st
 
 from gdviz.errors import InputError
+from gdviz.lessons.opening import SUFFIXES, read_upload
 from gdviz.notices import Notice
 from gdviz.tables.choose import guess_columns
 from gdviz.tables.derived import name_of, quoted
 from gdviz.tables.table import Table
+from gdviz.ui.state.authoring import open_lessons
+from gdviz.ui.state.browser_tab import current_tab
+from gdviz.ui.state.session import Session
 from gdviz.ui.state.source import OWN, PASTED
 from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data import offer_choices
@@ -17,6 +21,14 @@ from gdviz.ui.widgets.controls import bound, control, drawer
 from gdviz.ui.widgets.texts import literal, say
 from gdviz.ui.widgets.uploader import uploader
 from gdviz.ui.widgets.work import stop_if_replaced, work
+
+
+def _remove_table() -> None:
+    session = current_tab().session
+    session.compare.remove_table()
+    if session.lessons.own.tables():
+        text = "Your slides have their own copies of their tables. To remove those too, delete the slides."
+        session.compare.notices.append(Notice(text, warning=True))
 
 
 def source_controls(state: TableState) -> None:
@@ -32,7 +44,7 @@ def source_controls(state: TableState) -> None:
         )
         if source and source.sample == OWN:
             about = "Remove this table from gdviz, with its edits and kept runs. Your file is not touched."
-            st.button("✕", key="remove-table", help=about, on_click=state.remove_table)
+            st.button("✕", key="remove-table", help=about, on_click=_remove_table)
 
     pasting = st.session_state.setdefault("pasting", bool(state.pasted))
     with st.container(horizontal=True, key="own-table", gap="xsmall", wrap=False):
@@ -62,11 +74,16 @@ def offer_way_back(state: TableState) -> None:
         st.button(f"Back to {literal(title)}", key="way-back", on_click=state.choose_table, args=(good[0].key,))
 
 
-def try_offered_file(state: TableState) -> None:
+def try_offered_file(session: Session) -> None:
     """A file that cannot be read leaves the visitor's table and settings as they were."""
+    state = session.compare
     if (offered := state.offered) is None:
         return
     try:
+        if (file := offered.source) and file.name.lower().endswith(SUFFIXES):
+            open_lessons(session, work(lambda: read_upload(file.name, file.data or b"")))
+            state.offered = None
+            st.rerun()  # it may belong on another page
         table = work(offered.table)
     except InputError as error:
         with st.container(horizontal=True, vertical_alignment="center"):

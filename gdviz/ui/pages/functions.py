@@ -15,6 +15,7 @@ from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
 from gdviz.ui.tabs.step import step_tab
+from gdviz.ui.widgets.authoring import saved_words
 from gdviz.ui.widgets.controls import RUN_LENGTHS, Sidebar, bound, control, drawer, sliding_control
 from gdviz.ui.widgets.texts import say
 
@@ -88,6 +89,8 @@ def _heading(state: FunctionState) -> None:
 
 def functions_page(session: Session) -> None:
     state, live = session.functions, session.shown_controls
+    with st.container(key="reading"):
+        saved_words(state)
     sidebar = Sidebar(partial(_sidebar, session), exercise=live is not None)
     drawn = show_player(state, live, open_tab(state.key, TABS), sidebar.begin, partial(_heading, state))
     sidebar.finish()

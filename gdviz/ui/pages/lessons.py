@@ -7,27 +7,30 @@ import streamlit as st
 
 from gdviz.lessons.course import FIRST_LECTURE, Opening
 from gdviz.lessons.presets import SAMPLES
+from gdviz.ui.pages import lesson_editor
 from gdviz.ui.pages.lesson_keys import lesson_keys
 from gdviz.ui.pages.player_view import show_player
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.session import PAGES, Session
 from gdviz.ui.state.slide import SlideState
 from gdviz.ui.widgets.controls import bound, control
-from gdviz.ui.widgets.texts import say
+from gdviz.ui.widgets.texts import label_text, say
 from gdviz.words import marked_up
 
 _IN_THE_PLAYER = ("rate", "start")
 _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}
 
 
-def _contents(place: Place) -> None:
+def _contents(session: Session) -> None:
+    place = session.lessons
+    lesson_editor.own_lessons(place)
     minutes = sum(lesson.minutes for lesson in FIRST_LECTURE)
     st.toggle(
         f"First lecture only ({minutes} min)",
         **bound("lesson-route", place.lecture_only, place.choose_route),
     )
     with st.container(key="lesson-list", gap=None):
-        for lesson in place.route:
+        for lesson in place.built_in:
             note = f"{lesson.minutes} min" if place.lecture_only else "★" * lesson.first_lecture
             st.button(
                 f"**{lesson.number}** {lesson.title}" + (f" *{note}*" if note else ""),
@@ -39,13 +42,17 @@ def _contents(place: Place) -> None:
             )
     if not place.lecture_only:
         st.caption("★ is part of the first lecture.")
-    page = "compare" if place.slide.sample else "functions"
-    st.link_button(
-        f"Open this in {PAGES[page]}",
-        "?" + urlencode({"page": [page]} | place.state.query(), doseq=True),
-        help="These settings in a new tab, with every control and the arithmetic of each step.",
-        width="stretch",
-    )
+    page = "compare" if place.slide.on_table else "functions"
+    if place.slide.table:
+        lesson_editor.open_in_full(session, f"Open this in {PAGES[page]}")
+    else:
+        st.link_button(
+            f"Open this in {PAGES[page]}",
+            "?" + urlencode({"page": [page]} | place.state.query(), doseq=True),
+            help="These settings in a new tab, with every control and the arithmetic of each step.",
+            width="stretch",
+        )
+    lesson_editor.ways_to_write(session)
     rows = "".join(f"<dt>{keys}</dt><dd>{action}</dd>" for keys, action in _KEYS.items())
     st.html(f'<dl class="gd-keys">{rows}</dl>')
 
@@ -58,7 +65,7 @@ def _live_control(state: SlideState, name: str) -> None:
     st.segmented_control(
         spec.label,
         state.slide.choices[name],
-        format_func=spec.kind.write,
+        format_func=lambda value: label_text(", ".join(spec.texts(value))),
         required=True,
         **bound(f"lesson-choice-{name}", state.value(name), lambda value: state.change(**{name: value})),
     )
@@ -74,7 +81,8 @@ def _heading(place: Place) -> None:
                 _live_control(state, name)
     with st.container(key="lesson-buttons", horizontal=True, width="content", wrap=False):
         st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
-        st.button("Hide" if state.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
+        if place.slide.question or place.slide.answer:
+            st.button("Hide" if state.revealed else "Reveal", key="lesson-reveal", on_click=place.toggle_answer)
         ended = state.revealed and not place.neighbour(1)
         st.button("End" if ended else "Next", key="lesson-next", on_click=place.forward, type="primary", disabled=ended)
 
@@ -91,14 +99,14 @@ def _words(place: Place) -> None:
 
 def lessons_page(session: Session) -> None:
     place = session.lessons
-    slide, state = place.slide, place.state
+    slide, state, editing = place.slide, place.state, place.editing and place.is_own
     with st.sidebar:
-        _contents(place)
+        (lesson_editor.editor_sidebar if editing else _contents)(session)
         if slide.sample and (credit := SAMPLES[slide.sample].credit):
             say(credit, "note")
     with st.container(key="lesson-words"):
         with st.container(key="lesson-heading", horizontal=True, vertical_alignment="center"):
             _heading(place)
-        _words(place)
+        (lesson_editor.slide_boxes if editing else _words)(place)
         lesson_keys(f"{place.lesson.name} {place.index}", state.revealed, slide.opens is Opening.START)
     show_player(state, slide.live)

@@ -13,7 +13,7 @@ from gdviz.notices import Notice
 from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets import component
-from gdviz.ui.widgets.texts import literal, say
+from gdviz.ui.widgets.texts import label_text, say
 from gdviz.ui.widgets.work import work
 
 # The browser paints a new picture sooner if the rest of the page does not arrive in the middle of it.
@@ -25,10 +25,7 @@ def show_notices(state: AnyState, notices: Sequence[Notice], key: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(notice.text, "warning" if notice.warning else "note")
             if remedy := notice.remedy:
-                label = (
-                    remedy.label if all(c.isalnum() or c in " -−.," for c in remedy.label) else literal(remedy.label)
-                )
-                st.button(label, key=f"{key}-{index}", on_click=state.change, kwargs=remedy.changes)
+                st.button(label_text(remedy.label), key=f"{key}-{index}", on_click=state.change, kwargs=remedy.changes)
 
 
 def show_error(state: AnyState, error: InputError) -> None:

@@ -10,10 +10,14 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
+from gdviz.ui.server.opened import opened_for
 from gdviz.ui.server.store import STORE
+from gdviz.ui.state.authoring import first_session
 from gdviz.ui.state.session import Session
 
-_GONE = "so this tab's own tables, edits and kept runs are gone. Only the settings in its address remain."
+_GONE = (
+    "so this tab's own tables, edits, kept runs, words and lessons are gone. Only the settings in its address remain."
+)
 
 
 class BrowserTab:
@@ -22,7 +26,8 @@ class BrowserTab:
         self.loss = ""  # what to tell a visitor whose work could not be brought back
         self._heard: object = None  # names the last report
         self._written: dict[str, list[str]] | None = None  # None while the address is one that the browser came with
-        st.session_state["session"] = Session({name: st.query_params.get_all(name) for name in st.query_params})
+        query = {name: st.query_params.get_all(name) for name in st.query_params}
+        st.session_state["session"] = first_session(query, opened_for(st.context.headers.get("Host", "")))
 
     @property
     def session(self) -> Session:
@@ -59,6 +64,7 @@ class BrowserTab:
     def save(self) -> None:
         session = self.session
         sizes: dict[object, int] = {file: len(file.data or b"") for file in session.compare.files()}
+        sizes |= {table: len(table.data) for table in session.lessons.own.tables()}
         sizes[self.token] = len(session.compare.pasted)
         if session.has_work:
             self.loss = ""  # the visitor has started again

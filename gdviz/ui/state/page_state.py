@@ -112,11 +112,9 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         earlier = self.shown
         made: list[Race[Any, Any]] = [earlier.race, *(kept.race for kept in earlier.figures.kept)] if earlier else []
         known = {own.settings: own for own in made} if earlier and earlier.ground == ground else {}
+        wanted: list[Any] = [run.settings for run in self.kept.on(ground)]
         return tuple(
-            Kept(
-                run.settings.label_beside(race.settings), known.get(run.settings) or self.make_race(run.settings, race)
-            )  # type: ignore[arg-type]
-            for run in self.kept.on(ground)
+            Kept(own.label_beside(race.settings), known.get(own) or self.make_race(own, race)) for own in wanted
         )
 
     def _race(self, settings: SettingsType, notices: list[Notice]) -> RaceType:

@@ -36,7 +36,8 @@ class Session:
         """Whether there is more to lose than settings."""
         edited = any(source.edits for source in self.compare.shelf.sources)
         kept = self.compare.kept.runs or self.functions.kept.runs
-        return bool(self.compare.files() or self.compare.pasted or edited or kept)
+        written = self.lessons.own.lessons or self.functions.words or any(s.words for s in self.compare.shelf.sources)
+        return bool(self.compare.files() or self.compare.pasted or edited or kept or written)
 
     @property
     def exceeds_link(self) -> bool:
@@ -78,7 +79,8 @@ class Session:
         return {name: texts for name, texts in query.items() if name != "where" or query.get("sample") != [OWN]}
 
     def start_lessons(self) -> None:
-        self.page, self.lessons = "lessons", Place()
+        self.page = "lessons"
+        self.lessons.open_link({})
 
     def shows(self, control: str) -> bool:
         return self.shown_controls is None or control in self.shown_controls

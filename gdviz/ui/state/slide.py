@@ -7,7 +7,7 @@ from typing import Any
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.figures.contours import Frame
-from gdviz.figures.figures import Figures, Kept
+from gdviz.figures.figures import MOST_KEPT, Figures, Kept
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.course import Opening, Slide
 from gdviz.lessons.presets import FIRST_SAMPLE
@@ -27,10 +27,14 @@ class _OfSlide(PageState[Any, Any, Any]):
 
     def set_up(self, slide: Slide) -> None:
         self.slide, self.view = slide, slide.view
-        for settings in slide.kept:
+        self.revealed = not (slide.question or slide.answer)
+        for settings in slide.kept[-MOST_KEPT:]:
             self.settings = settings
-            self.accept(*self.compute())
-            self.keep(True)
+            try:
+                self.accept(*self.compute())
+                self.keep(True)
+            except InputError as error:
+                self.notices.append(Notice(f"A kept run is not shown. {error}", warning=True))
         self.settings = slide.settings
 
     def controls(self, shown: Shown[Any, Any], live: Collection[str] | None, follow_pause: bool) -> Controls:
@@ -76,6 +80,12 @@ class TableSlideState(_OfSlide, TableState):
             left, right, bottom, top = self.slide.frame
             figures.frame = Frame((left, bottom), (right, top), True)
         return figures
+
+    def let_go(self) -> None:
+        """Of the author's table, once the slide is left. A control's callback holds this state for good."""
+        if self.slide.table:
+            self.slide, self.source = replace(self.slide, table=None), self.shelf.find(FIRST_SAMPLE)
+            self.clear()
 
 
 class FunctionSlideState(_OfSlide, FunctionState):

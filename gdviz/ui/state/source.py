@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from gdviz import progress
 from gdviz.errors import InputError
-from gdviz.settings import CompareSettings
+from gdviz.settings import CompareSettings, Settings
 from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
 from gdviz.tables.table import ReadOptions, Table
 from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.edits import Edits
+from gdviz.words import NO_WORDS, Words
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
 PASTED = "Pasted table"  # the name of a table that came from no file
@@ -24,6 +25,7 @@ class File:
 
     name: str
     data: bytes | None = field(default=None, repr=False)  # None for the sample of this name
+    packed: bool = False  # it came inside a saved file
     erased: bool = False
     token: str = field(default_factory=lambda: secrets.token_hex(8))
 
@@ -39,6 +41,8 @@ class Source:
     settings: CompareSettings = field(default_factory=CompareSettings)  # as they were when it last left the screen
     typed: Mapping[str, str] = field(default_factory=dict)  # Predict's boxes, by column
     new_rows: "Source | None" = None  # the file that Predict was given
+    words: Words = NO_WORDS  # the visitor's, about the view of it
+    words_for: Settings | None = None  # the settings that they were saved with, if they came from a file
     fitted: bool = False  # it has given a result
     editor: Editor | None = field(default=None, init=False, repr=False)  # the grid that shows it
     _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, init=False, repr=False)

@@ -23,6 +23,7 @@ from gdviz.ui.state.page_state import PageState, Query, Question
 from gdviz.ui.state.shelf import Shelf
 from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.source import OWN, PASTED, File, Source
+from gdviz.words import NO_WORDS
 
 READING = tuple(item.name for item in fields(ReadOptions))
 OVERRIDES = (*READING, "missing")
@@ -209,9 +210,14 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         with self.turn:
             if self.offered is not offered or not (source := offered.source):
                 return
-            dropped = self.shelf.add(source)
-            self._show(source, settings)
+            self.take(source, settings)
             self.trusted, self.pasted = False, "" if source.name == PASTED else self.pasted
+
+    def take(self, source: Source, settings: CompareSettings) -> None:
+        """Show this table. One that is new goes on the shelf."""
+        with self.turn:
+            dropped = [] if source in self.shelf.sources else self.shelf.add(source)
+            self._show(source, settings)
             for old in dropped:
                 self._forget(old)
                 text = f"“{old.name}” has left the list of tables, to make room for this one."
@@ -234,6 +240,8 @@ class FunctionState(PageState[ExploreSettings, Exploration, FunctionFigures]):
 
     def __init__(self, key: str) -> None:
         super().__init__(key, FUNCTIONS[FIRST_FUNCTION].settings)
+        self.words = NO_WORDS  # as a table has them
+        self.words_for: Settings | None = None
 
     def make_race(self, settings: ExploreSettings, earlier: Exploration | None) -> Exploration:
         return Exploration(settings, earlier)

@@ -24,9 +24,12 @@ from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, View
 from gdviz.tables.formats.frames import edited_parquet
 from gdviz.tables.samples import sample_path
+from gdviz.ui.state.authoring import words_holder
 from gdviz.ui.state.browser_tab import current_tab
 from gdviz.ui.state.source import OWN, PASTED, Source
 from gdviz.ui.state.states import READING, AnyState, TableState
+from gdviz.ui.tabs.export_own import file_card, words_card
+from gdviz.ui.widgets.authoring import after_typing
 from gdviz.ui.widgets.texts import say
 
 _OTHER_CONTROLS = {"rate": "Learning-rate dial", "start": "Start", "none": "Nothing: only watch"}
@@ -93,13 +96,13 @@ def _copyable(what: str, text: str, language: str | None = None) -> None:
         _copy_button(what, text)
 
 
-def _page(race: Comparison | Exploration, figures: Figures, source: Source | None) -> None:
+def _page(race: Comparison | Exploration, figures: Figures, source: Source | None, state: AnyState) -> None:
     credit = SAMPLES[source.name].credit if source and source.sample != OWN else ""
     _heading("One page that plays offline")
     say("For anyone with a browser: the player, the dial and the results, in one file.", "note")
     st.download_button(
         "Save the page",
-        lambda: report_html(race, figures, credit),
+        after_typing(lambda: report_html(race, figures, credit, words_holder(state).words)),
         "gdviz.html",
         "text/html",
         on_click="ignore",
@@ -142,7 +145,7 @@ def _images(figures: Figures) -> None:
     buttons(key="image-buttons", data=images)
 
 
-def _controls(state: AnyState) -> dict[str, str]:
+def control_labels(state: AnyState) -> dict[str, str]:
     """What a link can leave on the page, the likeliest choices first."""
     for_table = isinstance(state, TableState)
     specs = state.settings.specs() | View.specs()
@@ -154,7 +157,11 @@ def _controls(state: AnyState) -> dict[str, str]:
 
 
 def _link(state: AnyState, source: Source | None) -> None:
-    visitor, address, controls = current_tab().session, st.context.url or "http://localhost:8501/", _controls(state)
+    visitor, address, controls = (
+        current_tab().session,
+        st.context.url or "http://localhost:8501/",
+        control_labels(state),
+    )
     _heading("Link")
     box = st.container()
     chosen = st.multiselect(
@@ -199,6 +206,8 @@ def table_file(race: Comparison, source: Source) -> tuple[CompareSettings, str, 
         return settings, path.name, path.read_bytes, "Save the sample, and run the code in the same folder."
     if source.name == PASTED:
         return settings, "pasted.txt", lambda: data, "The table was pasted, so the code reads this copy of it."
+    if source.file.packed:
+        return settings, source.name, lambda: data, "The table came in a saved file, so the code reads this copy of it."
     return settings, source.name, None, "Run the code in the folder that holds your file."
 
 
@@ -218,7 +227,7 @@ def _code(race: Comparison | Exploration, source: Source | None) -> None:
 
 
 def _own_file(race: Comparison, source: Source) -> File | None:
-    if race.table.unedited or source.name == PASTED:
+    if race.table.unedited or source.name == PASTED or source.file.packed:
         return None
     path = sample_path(source.name) if source.data is None else None
     return File(path.name, path) if path else File(source.name, source.data or b"")
@@ -269,11 +278,18 @@ def export_tab(state: AnyState) -> None:
     source = state.source if isinstance(state, TableState) else None
     page, table, image = st.columns([1.15, 1.1, 0.95], border=True)
     with page, st.container(key="export-page"):
-        _page(race, figures, source)
+        _page(race, figures, source, state)
     with table, st.container(key="export-tables"):
         _tables(race)
     with image, st.container(key="export-images"):
         _images(figures)
+    file, words = st.columns([1.15, 1.5], border=True)
+    with words, st.container(key="export-words"):
+        _heading("Your words")
+        words_card(state, control_labels(state))
+    with file, st.container(key="export-file"):
+        _heading("Save your work")
+        file_card(state)
     left, right = st.columns([1.15, 1.5], border=True)
     with left, st.container(key="export-link"):
         _link(state, source)

@@ -18,3 +18,8 @@ def literal(text: str) -> str:
     """Text for a widget's label: a code span, fenced longer than any run of backticks inside it."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def label_text(text: str) -> str:
+    """As it is where Markdown would leave it alone, and otherwise literal."""
+    return text if all(letter.isalnum() or letter in " -−.," for letter in text) else literal(text)

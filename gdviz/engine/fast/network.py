@@ -14,9 +14,10 @@ _at = np.uint64  # an unsigned place spares each lookup the test for a negative 
 def _from_row(a: Array, w: Array, row: Array, place: int, inputs: int, width: int) -> None:
     """The first layer's totals. Units go innermost but for the lanes: there are usually more of them than of inputs."""
     for h in range(width):
+        bias = place + h * (1 + inputs)
         for lane in range(w.shape[1]):
-            a[h, lane] = w[_at(place + h * (1 + inputs)), lane]
-    for j in range(inputs):
+            a[h, lane] = w[_at(bias), lane] + w[_at(bias + 1), lane] * row[0]
+    for j in range(1, inputs):
         for h in range(width):
             for lane in range(w.shape[1]):
                 a[h, lane] += w[_at(place + h * (1 + inputs) + 1 + j), lane] * row[j]
@@ -25,9 +26,11 @@ def _from_row(a: Array, w: Array, row: Array, place: int, inputs: int, width: in
 @rule
 def _back_to_row(g: Array, shares: Array, row: Array, place: int, inputs: int, width: int) -> None:
     for h in range(width):
+        bias = place + h * (1 + inputs)
         for lane in range(g.shape[1]):
-            g[_at(place + h * (1 + inputs)), lane] += shares[h, lane]
-    for j in range(inputs):
+            g[_at(bias), lane] += shares[h, lane]
+            g[_at(bias + 1), lane] += shares[h, lane] * row[0]
+    for j in range(1, inputs):
         for h in range(width):
             for lane in range(g.shape[1]):
                 g[_at(place + h * (1 + inputs) + 1 + j), lane] += shares[h, lane] * row[j]

@@ -38,7 +38,7 @@ def script() -> str:
 def style() -> str:
     colours = [f"--{name}-{part}:{theme[part]};" for name, theme in THEMES.items() for part in ("paper", "ink")]
     return f":root{{{''.join(colours)}}}\n" + "".join(
-        map(_read, ("player.css", "dial.css", "page-results.css", "report.css"))
+        map(_read, ("player.css", "dial.css", "page-results.css", "page-check.css", "report.css"))
     )
 
 

@@ -23,15 +23,7 @@ _HEADINGS = {
 def diagnosis_html(found: Diagnosis) -> Markup:
     first, *others = found.facts
     outcome = {None: "right", "factor-two": "right", "unknown": "unknown"}.get(found.cause, "slip")
-    rows = (
-        tag(
-            "div",
-            tag("dt", _HEADINGS.get(type(fact), "Note")),
-            tag("dd", fact.sentence),
-            kind=type(fact).__name__.lower(),
-        )
-        for fact in others
-    )
+    rows = (tag("div", tag("dt", _HEADINGS.get(type(fact), "Note")), tag("dd", fact.sentence)) for fact in others)
     return tag("div", tag("p", first.sentence, role="status"), tag("dl", *rows), kind=f"gd-check gd-check-{outcome}")
 
 

@@ -1,4 +1,4 @@
-"""Audit many problems: `python -m tests.audit tables 1400 [FIRST_SEED]`, or the same with `functions`."""
+"""Audit many problems: `python -m tests.audit tables 1400 [FIRST_SEED]`, or the same with `functions` or `checks`."""
 
 import importlib
 import sys

@@ -12,6 +12,7 @@ def sigmoid(z):
     return 1 / (1 + np.exp(-z))
 
 
+@np.errstate(all="ignore")
 def with_scalars(xs, ys, lr, epochs, size, logistic, bug, start):
     """Plain Python, with a loop over the rows and a loop over the weights."""
     xs, ys = xs.tolist(), ys.tolist()
@@ -42,6 +43,7 @@ def with_scalars(xs, ys, lr, epochs, size, logistic, bug, start):
     return np.array(history)
 
 
+@np.errstate(all="ignore")
 def with_a_bias(X, y, lr, epochs, size, logistic, bug, start, shuffle=None):
     """NumPy, with the bias apart from the weights."""
     b, w = X.dtype.type(start[0]), np.array(start[1:], X.dtype)
@@ -65,6 +67,7 @@ def with_a_bias(X, y, lr, epochs, size, logistic, bug, start, shuffle=None):
     return np.array(history)
 
 
+@np.errstate(all="ignore")
 def with_theta(X, y, lr, epochs, size, logistic, bug, start):
     """A column of ones, and column vectors."""
     X = np.c_[np.ones(len(X), X.dtype), X]
@@ -102,7 +105,7 @@ class Case:
     updates: np.ndarray  # behind each row of the path
     theirs: np.ndarray  # the weights after every update, in full
     right: np.ndarray  # the same loop without its bug
-    costs_only: bool
+    zero_start: bool
 
 
 def simulated(rng, logistic):
@@ -190,4 +193,4 @@ def case(seed, bug=None, shuffled=False):
         settings["method"] = "batch" if batches == 1 else "sgd" if size == 1 else "minibatch"
     about = f"{seed} {bug} {loop.__name__} {kind.__name__} {logistic=} {x.shape} {scaling} {size=} {lr=} {every=}"
     about += f" {first=} {form} from {'random' if start.any() else 0}"
-    return Case(about, table, path, settings, bug, updates, theirs, run(None) if bug else theirs, costs_only)
+    return Case(about, table, path, settings, bug, updates, theirs, run(None) if bug else theirs, not start.any())

@@ -18,11 +18,11 @@ from gdviz.ui.pages.player_view import show_error, show_player
 from gdviz.ui.state.session import Session
 from gdviz.ui.state.states import OF_THE_DESCENT, TableState
 from gdviz.ui.tabs import Tabs, open_tab, show_tabs
+from gdviz.ui.tabs.check import step_and_check_tab
 from gdviz.ui.tabs.data import data_tab
 from gdviz.ui.tabs.export import export_tab
 from gdviz.ui.tabs.rate_map import rate_map_tab
 from gdviz.ui.tabs.results import results_tab
-from gdviz.ui.tabs.step import step_tab
 from gdviz.ui.widgets.authoring import saved_words
 from gdviz.ui.widgets.controls import RUN_LENGTHS, Sidebar, control, drawer, sliding_control
 from gdviz.ui.widgets.texts import say
@@ -30,7 +30,7 @@ from gdviz.ui.widgets.work import work
 
 TABS: Tabs = {
     "Results": results_tab,
-    "This step": step_tab,
+    "This step": step_and_check_tab,
     "Rate map": rate_map_tab,
     "Data": data_tab,
     "Export": export_tab,

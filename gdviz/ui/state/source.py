@@ -33,6 +33,17 @@ class File:
         self.data, self.erased = b"", True
 
 
+@dataclass(frozen=True)
+class OwnDescent:
+    """What a visitor gave to Check my descent, as they typed it. A file, with its name, goes before the text."""
+
+    text: str = field(default="", repr=False)
+    file: tuple[str, bytes] | None = field(default=None, repr=False)
+    rate: str = ""
+    start: str = ""
+    method: str = ""
+
+
 @dataclass(eq=False)
 class Source:
     file: File
@@ -43,6 +54,7 @@ class Source:
     new_rows: "Source | None" = None  # the file that Predict was given
     words: Words = NO_WORDS  # the visitor's, about the view of it
     words_for: Settings | None = None  # the settings that they were saved with, if they came from a file
+    descent: OwnDescent = field(default_factory=OwnDescent)
     fitted: bool = False  # it has given a result
     editor: Editor | None = field(default=None, init=False, repr=False)  # the grid that shows it
     _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, init=False, repr=False)

@@ -25,7 +25,7 @@ Value = TypeVar("Value")
 _SECOND_RATE = Spec("The second rate", None, ONE_RATE, "Second rate", "")
 
 
-def _latest(figures: AnyFigures, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+def latest(figures: AnyFigures, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
     """Only the last result under each name is kept, since a visitor may walk through thousands of steps."""
     slot: dict[Hashable, Value] = figures.remember(("this step", name), dict)
     if key not in slot:
@@ -118,7 +118,7 @@ def _first_steps(state: AnyState, figures: AnyFigures, run: Run[Any], number: in
             rates.append(second)
 
     def side(name: str, rate: float) -> list[Step]:
-        return _latest(figures, name, (run.method, rate), lambda: first_steps(run.method, rate))
+        return latest(figures, name, (run.method, rate), lambda: first_steps(run.method, rate))
 
     with st.container(key="step-table-progress"):
         sides = [side(name, rate) for name, rate in zip(("own", "second"), rates, strict=False)]
@@ -138,7 +138,7 @@ def step_tab(state: AnyState) -> None:
 
     with st.container(key="step-body"):
         with st.container(key="step-progress"):
-            panels, sums = _latest(figures, "step", (run.method, run.rate, number, style, figures.geometry), draw)
+            panels, sums = latest(figures, "step", (run.method, run.rate, number, style, figures.geometry), draw)
         if panels:
             show_charts(f"{state.key}-step-charts", panels, height=280)
         left, right = st.columns([3, 4])

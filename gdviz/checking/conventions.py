@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from gdviz.checking.loop import RANDOM, Loop, Order, Space
+from gdviz.checking.loop import Loop, Order, Space
 from gdviz.checking.path import Path
 from gdviz.checking.slips import right
 from gdviz.engine.compiling import Array, Indices
@@ -89,10 +89,10 @@ class Conventions:
         self.weights = self.objective.model.parameters
         self._timings, self._readouts, self.families = cache(self._group), cache(self._columns), cache(self._listed)
 
-    def _listed(self, rarity: int, random: bool) -> list[Family]:
-        """The right loops of just this rarity, the likelier first. `random` ones are shuffled in some unknown way."""
+    def _listed(self, rarity: int) -> list[Family]:
+        """The right loops of just this rarity, the likelier first."""
         found = []
-        for loop, own, words in self._loops(rarity, random):
+        for loop, own, words in self._loops(rarity):
             for start, skips, readouts, more, assumed in self._starts(loop, rarity - own):
                 from_first_row = start is not None and not assumed
                 for tallies in (False, True)[: 1 + (self.path.of_costs and loop.plan.stochastic)]:
@@ -104,14 +104,14 @@ class Conventions:
                             found.append(Family(begun, shown, timings, from_first_row, (*words, *assumed)))
         return found
 
-    def _loops(self, rarest: int, random: bool) -> Iterator[tuple[Loop, int, tuple[str, ...]]]:
+    def _loops(self, rarest: int) -> Iterator[tuple[Loop, int, tuple[str, ...]]]:
         plan = self.race.methods[0].plan
-        others = () if random or "optimizer" in self.stated else (OPTIMIZERS["momentum"], OPTIMIZERS["adam"])
+        others = () if "optimizer" in self.stated else (OPTIMIZERS["momentum"], OPTIMIZERS["adam"])
         for optimizer in (plan.optimizer, *others):
             named = (f"the optimizer is {optimizer.label}",) * (optimizer is not plan.optimizer)
             for size, order, rarity, words in self._batchings():
                 room = min(rarest, 3) - rarity - 2 * len(named)
-                if room >= 0 and (order in RANDOM) == random:
+                if room >= 0:
                     its = replace(
                         plan, batch_size=size, optimizer=optimizer, tuning=self.settings.tuning_for(optimizer)
                     )
@@ -138,15 +138,11 @@ class Conventions:
                 continue
             shuffle = settings.shuffle if "shuffle" in self.stated else None
             if not shuffle:
-                in_order = (*words, *["the rows are not shuffled"] * (shuffle is None))
-                yield size, "file", rarity, in_order
+                yield size, "file", rarity, words
                 if rows % size:
-                    yield size, "whole batches", rarity + 1, (*in_order, "a short last batch is left out")
+                    yield size, "whole batches", rarity + 1, words
             if shuffle is not False:
-                seeded = (*words, f"the rows come in gdviz's own order for seed {settings.seed}")
-                yield size, "seeded", rarity + 2 * (shuffle is None), seeded
-                yield size, "shuffled", rarity, (*words, *["the rows are shuffled"] * (shuffle is None))
-                yield size, "drawn", rarity + 1, (*words, "the rows are drawn at random, with replacement")
+                yield size, "seeded", rarity + 3 * (shuffle is None), words
 
     @lazy
     def _spaces(self) -> list[Space]:
@@ -250,7 +246,7 @@ class Conventions:
 
         sizes = dict.fromkeys((1, batches))
         groups = [(timings((1,), size), int(size > 1)) for size in sizes]
-        if self.path.counts[-1] == len(self.path) - 1:  # no count was printed, or only a row's number
+        if self.path.hides_stride:
             for rarity, strides in enumerate(_STRIDES, 1):
                 groups += [(timings(strides, size), rarity + (batches > 1) + (size > 1)) for size in sizes]
         return groups

@@ -8,12 +8,12 @@ import numpy as np
 
 from gdviz import limits
 from gdviz.checking import facts
-from gdviz.checking.conventions import Conventions
+from gdviz.checking.conventions import Conventions, Family
 from gdviz.checking.path import HUGE, Path, make_path
 from gdviz.checking.reading import read_columns
 from gdviz.checking.search import RAREST, Families, Guess, Search
 from gdviz.checking.shuffled import SEEDS, Spread, nearest_spread, spread_of
-from gdviz.checking.slips import SLIPS, right
+from gdviz.checking.slips import SLIPS, Slip, right
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.models import Linear
 from gdviz.errors import InputError
@@ -22,7 +22,7 @@ from gdviz.lazy import lazy
 from gdviz.problems.facts import Fact
 from gdviz.settings import CompareSettings
 from gdviz.tables.table import Table
-from gdviz.text import count, number
+from gdviz.text import count, number, rounded
 
 _RIGHT = [slip for slip in SLIPS if slip.cause is None]
 _WRONG = [slip for slip in SLIPS if slip.cause]
@@ -33,6 +33,13 @@ _OTHER_RATE = replace(
     mend="Check the rate that your loop is given, and any constant in front of its gradient.",
     scales=True,
 )
+_ORDERS = {
+    "file": "the rows are not shuffled",
+    "whole batches": "the rows are not shuffled, and a short last batch is left out",
+    "seeded": "the rows come in the order of gdviz's own shuffle",
+    "shuffled": "the rows are shuffled",
+    "drawn": "the rows are drawn at random, with replacement",
+}
 _BUDGET = 2.5e5  # for each stage of the search, on a table of classroom size
 
 
@@ -95,7 +102,7 @@ class Diagnosis:
             "cause": self.cause,
             "first_difference": self.first_difference,
             "message": self.message,
-            "rate": guess.rate if guess and not self.stated_rate else self.stated_rate,
+            "rate": guess.rate if guess and (not self.stated_rate or self.cause == "rate") else self.stated_rate,
             "inferred": list(self._choices(guess)) if guess else [],
             "rows": self.path.rows_given,
             "rows_explained": guess.rows if guess else 0,
@@ -113,40 +120,73 @@ class Diagnosis:
                 "rate",
             )
 
-    def _families(self, random: bool = False, rarest: int = RAREST) -> Families:
-        return lambda rarity: self._conventions.families(rarity, random) if rarity <= rarest else []
+    def _families(self, rarest: int = RAREST) -> Families:
+        return lambda rarity: self._conventions.families(rarity) if rarity <= rarest else []
 
     def _explain(self) -> Guess | None:
         """Every right loop has its turn before any slip."""
         search, rate, budget = self._search, self.stated_rate, self._budget
-        exact, random = self._families(), self._families(random=True)
         # With no rate stated, a slip that only scales the steps is a right loop at another rate.
         slips = [slip for slip in _WRONG if rate or not slip.scales or slip.cause == "summed"]
-        if found := search.find(exact, _RIGHT, rate, 1.5 * budget):
+        if found := search.find(self._families(), _RIGHT, rate, 1.5 * budget):
             if rate and self._stride_was_inferred(found[0]):
-                self.rivals = search.find(
-                    self._families(rarest=0), [slip for slip in slips if slip.scales], rate, budget / 5
+                self.rivals = search.find(self._families(0), [slip for slip in slips if slip.scales], rate, budget / 5)
+            return self._roundest(found[0])
+        self._near_misses, nearest = list(search.tried), search.promising()
+
+        def promising(rarity: int) -> list[Family]:
+            return nearest[rarity and 4**rarity : 4 ** (rarity + 1)]
+
+        for families, share in ((self._families(0), 0.5), (promising, 1.2), (self._families(), 1.0)):
+            if found := search.find(families, slips, rate, share * budget):
+                best, *self.rivals = sorted(
+                    found, key=lambda guess: (self._factor(guess) != 1, not guess.loop.slip.scales)
                 )
-            return found[0]
-        self._near_misses = list(search.tried)
-        if found := search.find(exact, slips, rate, 2 * budget):
-            best, *self.rivals = sorted(found, key=lambda guess: (self._factor(guess) != 1, not guess.loop.slip.scales))
-            return self._acquitted(best) or best
-        if rate and (found := search.find(exact, [_OTHER_RATE], None, budget / 2)):
+                return self._acquitted(best) or self._roundest(best)
+        if rate and (found := search.find(self._families(), [_OTHER_RATE], None, budget / 3)):
             named = (replace(found[0].with_slip(slip), rate=rate) for slip in slips if slip.scales)
             fitting = (g for g in named if g.loop.slip.applies(g.loop.objective, g.loop.plan.batch_size))
             return next((guess for guess in map(search.followed, fitting) if guess.whole), found[0])
-        self.spread = nearest_spread(search, random, [right], rate, budget)
+        return self._explain_by_shuffling(slips) if self.race.settings.shuffle else None
+
+    def _explain_by_shuffling(self, slips: list[Slip]) -> Guess | None:
+        """A slip is named only for a loop that is said to shuffle, and only far outside the right loop's spread."""
+        search, rate, budget = self._search, self.stated_rate, self._budget
+        self.spread = nearest_spread(search, "shuffled", [right], rate, budget)
+        if not (self.spread and self.spread.holds):
+            drawn = nearest_spread(search, "drawn", [right], rate, budget / 4)
+            self.spread = drawn if drawn and drawn.holds else self.spread
         if self.spread and self.spread.holds:
             return self.spread.guess
-        if self.spread and self.spread.strangeness > 2 and self._conventions.stated & {"shuffle", "method"}:
-            slipped = nearest_spread(search, random, [s for s in slips if s.plain_to_see], rate, budget)
-            if slipped and slipped.holds:
-                own = spread_of(search, self._without_slip(slipped.guess))
-                if own.strangeness > 2:
-                    self.spread = own
-                    return slipped.guess
+        if self.spread and self.spread.strangeness > 2 and "shuffle" in self._conventions.stated:
+            slipped = nearest_spread(search, "shuffled", [s for s in slips if s.plain_to_see], rate, budget)
+            if (
+                slipped
+                and slipped.holds
+                and (own := spread_of(search, self._without_slip(slipped.guess))).strangeness > 2
+            ):
+                self.spread = own
+                return slipped.guess
         return None
+
+    def _roundest(self, guess: Guess) -> Guess:
+        """A few long steps can pass for many short ones. If another stride fits at a round rate, that is likelier."""
+        search, timing = self._search, guess.timing
+        if (
+            guess.rate == rounded(guess.rate)
+            or self.stated_rate
+            or not self.path.hides_stride
+            or guess.loop.plan.stochastic
+        ):
+            return guess
+        search.budget = self._budget / 3
+        for stride in (10, 100, 5, 20, 50, 2, 1):
+            first = stride if timing.first == timing.unit else timing.first
+            other = replace(guess, timing=replace(timing, first=first, unit=stride), whole=False)
+            other = search.tuned(replace(other, rate=guess.rate * timing.unit / stride))
+            if other.whole and other.rate == rounded(other.rate):
+                return other
+        return guess
 
     def _acquitted(self, guess: Guess) -> Guess | None:
         """A right loop like this one that explains the path as well: at a rate close by, or within coarse rounding."""
@@ -157,7 +197,7 @@ class Diagnosis:
             scale = guess.loop.plan.batch_size if guess.loop.slip.scales else 1
             innocent = search.tuned(replace(innocent, rate=guess.rate * scale))
         if not innocent.whole and guess.loop.plan.stochastic and self.race.settings.shuffle:
-            family = replace(innocent.family, loop=replace(innocent.loop, order="shuffled"), words=())
+            family = replace(innocent.family, loop=replace(innocent.loop, order="shuffled"))
             spread = spread_of(search, replace(innocent, family=family), self._budget / 5)
             if spread.holds and np.median(spread.printed.std(axis=1)) < 3 * np.median(self.path.rounding):
                 self.spread, innocent = spread, replace(spread.guess, whole=True)
@@ -166,7 +206,7 @@ class Diagnosis:
         return innocent if innocent.whole else None
 
     def _stride_was_inferred(self, guess: Guess) -> bool:
-        return guess.timing.unit > 1 and self.path.counts[-1] == len(self.path) - 1
+        return guess.timing.unit > 1 and self.path.hides_stride
 
     def _factor(self, guess: Guess) -> float:
         return float(f"{guess.rate / self.stated_rate:.6g}") if self.stated_rate else 1.0
@@ -257,7 +297,7 @@ class Diagnosis:
             yield facts.BlowsUp(self.right.rate)
         if guess and guess.rows < given:
             yield facts.Unchecked(given - guess.rows, self._why_unchecked(guess))
-        yield facts.Inferred(tuple(self._choices(guess or self.right)), guess is not None)
+        yield facts.Inferred(tuple(self._choices(guess or self.right)), bool(guess and not guess.loop.random))
         if guess and not self.cause and not self.stated_rate and not guess.loop.plan.optimizer.memories:
             plan, objective = guess.loop.plan, guess.loop.objective
             even = not objective.cost.summed and not plan.rows % plan.batch_size
@@ -324,6 +364,9 @@ class Diagnosis:
         if not self.stated_rate or guess.loop.slip is _OTHER_RATE:
             yield f"the rate is {'about ' * guess.loop.random}{number(guess.rate, 6)}"
         yield from (*guess.family.words, *guess.readout.words)
+        plain = guess.loop.order == ("shuffled" if self.race.settings.shuffle else "file")
+        if guess.loop.plan.stochastic and not (plain and "shuffle" in self._conventions.stated):
+            yield _ORDERS[guess.loop.order]
         if guess.loop.slip.does and not guess.loop.slip.cause:
             yield guess.loop.slip.does
         if timing.unit > 1:

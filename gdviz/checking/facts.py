@@ -188,5 +188,5 @@ class Inferred(Fact):
 
     @property
     def sentence(self) -> str:
-        lead = "Inferred from the path" if self.fitted else "Assumed for this comparison"
+        lead = "Inferred, as the simplest choices that fit the path" if self.fitted else "Assumed for this comparison"
         return f"{lead}: {'; '.join(self.choices)}." if self.choices else ""

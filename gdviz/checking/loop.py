@@ -13,7 +13,6 @@ from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Objective, Plan
 
 Order = Literal["file", "whole batches", "seeded", "shuffled", "drawn"]
-RANDOM = ("shuffled", "drawn")
 _CALL = 20.0  # Effort is counted in what are roughly microseconds. This much goes on any update, however small.
 _VALUES_AT_ONCE = 1 << 20
 
@@ -45,7 +44,7 @@ class Loop:
 
     @property
     def random(self) -> bool:
-        return self.order in RANDOM
+        return self.order in ("shuffled", "drawn")
 
     def run(self, rates: Array, times: Indices, nudge: Array | float = 0.0) -> Array:
         """(times, lanes, weights), after each of these rising numbers of updates. `nudge` moves the lanes' starts."""

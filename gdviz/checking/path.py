@@ -47,6 +47,11 @@ class Path:
         """How far each row is from the first, in updates, epochs or prints."""
         return np.arange(len(self)) if self.labels is None else self.labels - self.labels[0]
 
+    @property
+    def hides_stride(self) -> bool:
+        """No count was printed, or only each row's number, so any number of updates may lie between two rows."""
+        return bool(self.counts[-1] == len(self) - 1)
+
     @lazy
     def finite_rows(self) -> int:
         return int(np.isfinite(self.values).all(axis=1).sum())
@@ -80,10 +85,11 @@ def _digits(column: Column) -> tuple[int, int]:
 def _rounding(columns: Sequence[Column]) -> Array:
     """Half a unit in the last place, whether the format fixed the decimals or the significant digits."""
     digits = [_digits(column) for column in columns]
+    finest = np.max(digits, axis=0) if any(column.values.any() for column in columns) else (15, 15)
     halves = []
     for column, own in zip(columns, digits, strict=True):
         # A weight that stays at 0.0 says nothing of the format.
-        places, significant = np.max(digits, axis=0) if len(set(column.written)) == 1 and own[0] <= 1 else own
+        places, significant = finest if len(set(column.written)) == 1 and own[0] <= 1 else own
         with np.errstate(all="ignore"):
             leading = np.floor(np.log10(np.nan_to_num(np.abs(column.values), posinf=0)))
             halves.append(0.5 * 10.0 ** np.maximum(-float(places), leading - significant + 1))

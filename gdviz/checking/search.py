@@ -12,7 +12,7 @@ from gdviz import progress
 from gdviz.checking.conventions import Family, Readout, Timing
 from gdviz.checking.loop import Loop
 from gdviz.checking.path import HUGE, Path
-from gdviz.checking.slips import Slip
+from gdviz.checking.slips import Slip, right
 from gdviz.engine.compiling import Array, Indices
 from gdviz.text import rounded
 
@@ -74,6 +74,11 @@ class Search:
         self.path, self.budget = path, 0.0
         self.cut_short = False  # some loops were too dear to try
         self.tried: list[Guess] = []  # those that reproduced the first rows at least
+        self.nearness: dict[Family, float] = {}  # of each right loop, at its best rate: a hint of where to look next
+
+    def promising(self) -> list[Family]:
+        """The right loops that were run, from the one that came nearest."""
+        return sorted(self.nearness, key=lambda family: self.nearness[family])
 
     def affords(self, effort: float) -> bool:
         self.budget -= _EFFORT_OF_A_LOOK / 4
@@ -137,6 +142,14 @@ class Search:
                 return replace(guess, rows=rows, whole=True)
             rows *= 8
 
+    def misfits(self, printed: Array) -> Array:
+        """For each lane, its distance from the path as a share of how far the path moves."""
+        theirs = self.path.values[: min(printed.shape[-3], self.path.finite_rows), None]
+        unit = self.path.sizes[1, 0] + 1e-300
+        aim, ours = np.arcsinh(theirs / unit), np.arcsinh(printed[..., : len(theirs), :, :] / unit)
+        squares = ((ours - aim) ** 2).sum(axis=(-3, -1)) / (((aim - aim[0]) ** 2).sum() + 1e-300)
+        return np.asarray(np.nan_to_num(np.sqrt(squares), nan=np.inf))
+
     def nearest(self, printed: Array, tolerance: Array) -> tuple[Array, Array]:
         """Between each rate and the next: how near the loop comes to the path, and how far along it is then.
 
@@ -160,6 +173,9 @@ class Search:
     def _leads(self, family: Family, given: Array | None) -> Iterator[tuple[float, Guess]]:
         """Guesses with how near they come on the first rows. 0 is a match, and with given rates nothing else counts."""
         loop, rates = family.loop, usual_rates(family.loop) if given is None else given
+        counted, size = len(rates), loop.plan.batch_size
+        if given is not None and loop.slip is right:  # more lanes cost little, and show where a slip is worth trying
+            rates = given * np.array([1, 2, 0.5, -1, -2, size, 2 * size])
         times, distinct, places = _first_times(family.timings, tuple(self.path.counts[:_FIRST_ROWS].tolist()))
         if not self.affords(self.effort(loop, len(rates), distinct)):
             return
@@ -167,11 +183,15 @@ class Search:
         printed = np.array([readout.read(reports) for readout in family.readouts])
         self.budget -= printed.size / (30 if given is None else 200)
         tolerance = self.tolerance(family, times)
-        matches = self.agrees(loop, printed, tolerance).all(axis=-2)
+        matches = self.agrees(loop, printed[..., :counted, :], tolerance).all(axis=-2)
         for readout, timing, lane in np.argwhere(matches)[:_LEADS]:
             yield 0.0, Guess(family, family.readouts[readout], family.timings[timing], float(rates[lane]))
+        if len(rates) > counted:
+            self.nearness[family] = float(self.misfits(printed).min())
         if given is None:
             misfit, share = self.nearest(printed, tolerance)
+            if loop.slip is right:
+                self.nearness[family] = float(np.nan_to_num(misfit.min(), nan=np.inf))
             for place in np.argsort(misfit, axis=None)[: 2 + len(family.timings) // 3]:
                 readout, timing, lane = where = np.unravel_index(place, misfit.shape)
                 rate = rates[lane] + share[where] * (rates[lane + 1] - rates[lane])

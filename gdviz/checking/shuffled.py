@@ -7,7 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from gdviz.checking.conventions import Family
-from gdviz.checking.search import Families, Guess, Search, given_rates, slipped, usual_rates
+from gdviz.checking.loop import Order
+from gdviz.checking.search import Guess, Search, given_rates, slipped, usual_rates
 from gdviz.checking.slips import Slip
 from gdviz.engine.compiling import Array
 from gdviz.text import rounded
@@ -55,15 +56,6 @@ def spread_of(search: Search, guess: Guess, effort: float = _EFFORT_OF_A_SPREAD)
     return Spread(replace(guess, rows=rows), printed, strangeness, int(far.argmax()))
 
 
-def _misfits(search: Search, printed: Array) -> Array:
-    """For each lane, its distance from the path as a share of how far the path moves."""
-    theirs = search.path.values[: len(printed), None]
-    unit = np.median(np.abs(theirs)) + 1e-300
-    aim = np.arcsinh(theirs / unit)
-    squares = ((np.arcsinh(printed / unit) - aim) ** 2).sum(axis=(0, 2)) / ((aim - aim[0]) ** 2).sum()
-    return np.nan_to_num(np.sqrt(squares), nan=np.inf)
-
-
 def _lead(search: Search, family: Family, rate: float | None) -> tuple[float, Guess]:
     """The way of printing, and the rate, at which one shuffled run comes nearest."""
     given = given_rates(family.loop, rate)
@@ -77,7 +69,7 @@ def _lead(search: Search, family: Family, rate: float | None) -> tuple[float, Gu
     reports, leads = search.reports(family.loop, rates, times), []
     for readout in family.readouts:
         for timing in family.timings:
-            misfits = _misfits(search, readout.read(reports[np.searchsorted(times, timing.times(counts))]))
+            misfits = search.misfits(readout.read(reports[np.searchsorted(times, timing.times(counts))]))
             leads.append((misfits.min(), Guess(family, readout, timing, float(rates[misfits.argmin()]), len(counts))))
     return min(leads, key=lambda lead: lead[0])
 
@@ -87,19 +79,27 @@ def _tuned(search: Search, guess: Guess) -> Guess:
     rates, seeds = np.array([rounded(rate) for rate in guess.rate * 2 ** np.linspace(-1, 1, 15)]), 6
     printed = search.printed(guess, np.repeat(rates, seeds), guess.rows)
     means = printed.reshape(len(printed), len(rates), seeds, -1).mean(axis=2)
-    return replace(guess, rate=float(rates[_misfits(search, means).argmin()]))
+    return replace(guess, rate=float(rates[search.misfits(means).argmin()]))
+
+
+def _shuffled(search: Search, order: Order) -> list[Family]:
+    """The loops in small batches that came nearest in the file's order, in turn with the most usual ones."""
+    stated = next((family.loop.plan.optimizer for family in search.nearness), None)
+    nearest, usual = (
+        [family for family in some if family.loop.plan.stochastic and family.loop.plan.optimizer is stated]
+        for some in (search.promising(), search.nearness)
+    )
+    mixed = dict.fromkeys(family for pair in zip(nearest, usual, strict=True) for family in pair)
+    return [replace(family, loop=replace(family.loop, order=order)) for family in list(mixed)[: 8 * _LEADS]]
 
 
 @np.errstate(all="ignore")
 def nearest_spread(
-    search: Search, families: Families, slips: Sequence[Slip], rate: float | None, budget: float
+    search: Search, order: Order, slips: Sequence[Slip], rate: float | None, budget: float
 ) -> Spread | None:
     """The first spread that holds the path, or else the one that comes nearest."""
     search.budget = budget
-    usual = (family for rarity in range(3) for family in slipped(families, slips, rarity))
-    tried = takewhile(
-        lambda _: search.budget > budget / 20, (f for f in usual if len(f.timings) <= 4 and not f.loop.skips)
-    )
+    tried = takewhile(lambda _: search.budget > budget / 20, slipped(lambda _: _shuffled(search, order), slips, 0))
     leads = sorted((_lead(search, family, rate) for family in tried), key=lambda lead: lead[0])
     search.budget, spreads = budget, []
     for misfit, guess in leads[: 2 * _LEADS]:

@@ -1,6 +1,7 @@
 """Somebody's path beside the right one."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gdviz.checking.diagnosis import Diagnosis
 from gdviz.checking.facts import Difference
@@ -10,6 +11,7 @@ from gdviz.figures.panel import Panel, Trace, axis, layout, padded, scatter, sta
 from gdviz.figures.style import plain
 from gdviz.problems.table.surface import sample_rows
 
+Points = tuple[Array, Array]
 _POINTS, _CELLS = 400, 60
 
 
@@ -21,15 +23,22 @@ def _shown(rows: int) -> Indices:
 def _span(found: Diagnosis, column: int) -> tuple[float, float]:
     """It holds both paths, but one that flies off only until it is far beyond the other and their first difference."""
     paths = [found.path.values[:, column], found.right_values[:, column]]
-    early = np.concatenate([path[: max(found.differing_row + 1, 3)] for path in paths])
-    calm = min(np.nan_to_num(np.abs(path), nan=np.inf).max() for path in paths)
-    early_size = np.abs(early[np.isfinite(early)]).max()
-    most = 3 * max(early_size, calm if calm < 1e3 * early_size else 0)
+    early = np.concatenate([path[: max(found.differing_row + 1, 2)] for path in paths])
+    size = np.abs(early[np.isfinite(early)]).max()
+    farthest = [np.nan_to_num(np.abs(path), nan=np.inf).max() for path in paths]
+    calm = min(farthest) if min(farthest) < 1e6 * size else 10 * size
+    most = max(farthest) if max(farthest) < 30 * calm else 3 * max(size, calm)
     every = np.concatenate(paths)
     return padded(every[np.abs(every) <= min(most, 1e300)], 0.1)
 
 
-def _pair(found: Diagnosis, theirs: tuple[Array, Array], right: tuple[Array, Array]) -> list[Trace]:
+def _in_view(values: Array, span: tuple[float, float]) -> Indices:
+    """A path that swings ever wider would paint the picture over, so it is drawn only until it has left for good."""
+    inside = np.flatnonzero((span[0] <= values) & (values <= span[1]))
+    return _shown(min(len(values), int(inside.max(initial=0)) + 2))
+
+
+def _pair(found: Diagnosis, theirs: Points, right: Points, differing: ArrayLike) -> list[Trace]:
     """The right path is wide and lies beneath, so that both can be seen where they agree."""
     name = "Right (middle of the seeds)" if found.spread else "Right"
     mode = "lines+markers" if len(theirs[0]) <= 120 else "lines"
@@ -38,9 +47,8 @@ def _pair(found: Diagnosis, theirs: tuple[Array, Array], right: tuple[Array, Arr
         scatter(*theirs, "Yours", line={"color": "@run1", "width": 2}, marker={"size": 5}, mode=mode),
     ]
     if found.cause:
-        place = np.flatnonzero(_shown(len(found.path)) >= found.differing_row)[:1]
         ring = {"symbol": "circle-open", "size": 15, "color": "@diverging", "line": {"width": 2.5}}
-        traces.append(scatter(theirs[0][place], theirs[1][place], "First difference", marker=ring))
+        traces.append(scatter(*np.reshape(differing, (2, 1)), "First difference", marker=ring))
     return traces
 
 
@@ -49,18 +57,23 @@ def _by_update(found: Diagnosis, column: int) -> Panel:
     theirs, right = (
         (found.updates[rows].astype(float), within_reach(values[rows, column], span))
         for values in (found.path.values, found.right_values)
-        for rows in [_shown(len(values))]
+        for rows in [_in_view(values[:, column], span)]
     )
-    traces = _pair(found, theirs, right)
+    traces = _pair(
+        found, theirs, right, (found.updates[found.differing_row], found.path.values[found.differing_row, column])
+    )
     if found.spread:
-        rows = _shown(len(found.spread.printed))
+        rows = _in_view(found.right_values[:, column], span)
         seeds = within_reach(found.spread.printed[rows, :, column], span)
         outline = np.append(right[0], right[0][::-1]), np.append(seeds.min(axis=1), seeds.max(axis=1)[::-1])
         looks = {"fill": "toself", "fillcolor": "@run0", "opacity": 0.2, "line": {"width": 0}, "hoverinfo": "skip"}
         traces.insert(0, scatter(*outline, "All the seeds", **looks))
     # With hundreds of updates, the first ones, where paths part, would be squeezed against the axis.
-    log = bool(len(found.path) > _POINTS and found.updates[1] < 10)
-    first, last = found.updates[int(log and not found.updates[0])], found.updates[-1]
+    first, last = float(found.updates[0]), max(theirs[0][-1], right[0][-1])
+    if len(theirs[0]) < len(_shown(len(found.path))):  # it has flown off: keep its few points apart
+        last = min(last, max(10 * theirs[0][-1], first + 30))
+    log = bool(last > _POINTS and found.updates[1] < 10)
+    first = first or float(log * found.updates[1])
     updates = axis("update", (0.9 * first, 1.1 * last) if log else padded([first, last], 0.03), log)
     frame = layout(updates, axis(plain(name, 44), span), showlegend=True)
     return Panel("check-updates", f"The {name}, update by update", traces, frame, width=1.5)
@@ -75,13 +88,13 @@ def _over_contours(found: Diagnosis, columns: list[int]) -> Panel:
     printed[:, columns] = places
     weights = found.right.readout.weights_for(printed)
     heights = loop.costs(weights, sample_rows(loop.plan.rows, 2000)).reshape(_CELLS, _CELLS)
-    theirs, right = (
-        tuple(
-            within_reach(values[_shown(len(values)), column], span) for column, span in zip(columns, spans, strict=True)
-        )
-        for values in (found.path.values, found.right_values)
-    )
-    traces = [contour_trace(x, y, heights, "mean loss"), *_pair(found, (theirs[0], theirs[1]), (right[0], right[1]))]
+
+    def points(values: Array) -> Points:
+        rows = min((_in_view(values[:, c], span) for c, span in zip(columns, spans, strict=True)), key=len)
+        return within_reach(values[rows, columns[0]], spans[0]), within_reach(values[rows, columns[1]], spans[1])
+
+    theirs, differing = points(found.path.values), found.path.values[found.differing_row, columns]
+    traces = [contour_trace(x, y, heights, "mean loss"), *_pair(found, theirs, points(found.right_values), differing)]
     axes = frame.axes((found.names[columns[0]], found.names[columns[1]])) | {"showlegend": True}
     axes["margin"] = axes["margin"] | {"t": 30}
     start = [start_marker(theirs[0][0], theirs[1][0], "Your first row") | {"showlegend": False}]

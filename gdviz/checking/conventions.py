@@ -19,6 +19,7 @@ from gdviz.lazy import lazy
 from gdviz.tables.design import make_design
 from gdviz.text import count
 
+FROM_ZERO = "every weight starts at 0"
 _USUAL_BATCHES = (32, 16, 10, 8, 4, 20, 5, 64)
 _OWN_UNITS = "the weights are printed in the data's own units"
 _RARER_BATCHES = (2, 25, 50, 100, 128, 256)
@@ -184,11 +185,11 @@ class Conventions:
         """The start (None for the plan's), the batches before it, the readouts, the rarity and what was assumed."""
         path, given = self.path, "start" in self.stated
         readouts = self._costs if path.of_costs else self._readouts(loop.space)
-        yield None, 0, readouts, 0, ("every weight starts at 0",) * bool(not given and path.values[0].any())
+        yield None, 0, readouts, 0, (FROM_ZERO,) * bool(not given and path.values[0].any())
         if given:
             return
         if path.of_costs:
-            yield self.objective.free * 1.0, 0, readouts, 2, ("every weight starts at 1",)
+            yield self.objective.free.astype(float), 0, readouts, 2, ("every weight starts at 1",)
         elif path.values[0].any():
             for readout in readouts:
                 for skips in (0, 1)[: 1 + loop.plan.stochastic]:

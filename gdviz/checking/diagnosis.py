@@ -8,7 +8,7 @@ import numpy as np
 
 from gdviz import limits
 from gdviz.checking import facts
-from gdviz.checking.conventions import Conventions, Family
+from gdviz.checking.conventions import FROM_ZERO, Conventions, Family
 from gdviz.checking.path import HUGE, Path, make_path
 from gdviz.checking.reading import read_columns
 from gdviz.checking.search import RAREST, Families, Guess, Search
@@ -131,7 +131,7 @@ class Diagnosis:
         if found := search.find(self._families(), _RIGHT, rate, 1.5 * budget):
             if rate and self._stride_was_inferred(found[0]):
                 self.rivals = search.find(self._families(0), [slip for slip in slips if slip.scales], rate, budget / 5)
-            return self._roundest(found[0])
+            return self._from_zero(self._roundest(found[0]))
         self._near_misses, nearest = list(search.tried), search.promising()
 
         def promising(rarity: int) -> list[Family]:
@@ -142,7 +142,7 @@ class Diagnosis:
                 best, *self.rivals = sorted(
                     found, key=lambda guess: (self._factor(guess) != 1, not guess.loop.slip.scales)
                 )
-                return self._acquitted(best) or self._roundest(best)
+                return self._acquitted(best) or self._from_zero(self._roundest(best))
         if rate and (found := search.find(self._families(), [_OTHER_RATE], None, budget / 3)):
             named = (replace(found[0].with_slip(slip), rate=rate) for slip in slips if slip.scales)
             fitting = (g for g in named if g.loop.slip.applies(g.loop.objective, g.loop.plan.batch_size))
@@ -187,6 +187,16 @@ class Diagnosis:
             if other.whole and other.rate == rounded(other.rate):
                 return other
         return guess
+
+    def _from_zero(self, guess: Guess) -> Guess:
+        """A path that was followed from its first row may have begun at 0, some updates before."""
+        if not guess.family.from_first_row or guess.timing.early:
+            return guess
+        loop = replace(guess.loop, plan=replace(guess.loop.plan, start=(0.0,) * len(guess.loop.plan.start)), skips=0)
+        family = replace(guess.family, loop=loop, from_first_row=False, words=(*guess.family.words, FROM_ZERO))
+        timings = (replace(guess.timing, first=first) for first in {guess.timing.unit, 1})
+        others = (self._search.followed(replace(guess, family=family, timing=timing)) for timing in timings)
+        return next((other for other in others if other.whole), guess)
 
     def _acquitted(self, guess: Guess) -> Guess | None:
         """A right loop like this one that explains the path as well: at a rate close by, or within coarse rounding."""

@@ -108,7 +108,7 @@ def _without_a_cost(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column is not cost]
 
 
-def make_path(columns: Sequence[Column], inputs: Sequence[str], intercept: bool) -> Path:
+def make_path(columns: Sequence[Column], inputs: tuple[str, ...], intercept: bool) -> Path:
     """`inputs` names the model's weights after the intercept. Where there are weights, costs are passed over."""
     if not columns or len(columns[0].values) < 2:
         raise InputError("The path has fewer than 2 rows. Give a row for each update, and the start first.")

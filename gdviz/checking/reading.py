@@ -167,10 +167,9 @@ def _from_text(text: str) -> list[Column]:
     columns = []
     for shape in kept:
         alike = [cells for cells, its in zip(lines, shapes, strict=True) if its == shape][:rows]
-        for name, cells in zip(
-            shape if any(shape) else _names(header, len(shape)), zip(*alike, strict=True), strict=True
-        ):
-            written = [number for _, number in cells]
+        names = shape if any(shape) else _names(header, len(shape))
+        for place, name in enumerate(names):
+            written = [cells[place][1] for cells in alike]
             columns.append(Column(name, np.array(written, float), tuple(written[:SAMPLE])))
     return columns
 

@@ -106,11 +106,11 @@ class Search:
     def agrees(self, loop: Loop, printed: Array, tolerance: Array) -> NDArray[np.bool_]:
         """(..., rows, lanes). A hand-written log cost is nan as soon as a probability rounds to 1, so that agrees."""
         theirs = self.path.values[: printed.shape[-3], None]
-        close = (np.abs(printed - theirs) <= tolerance[..., None, :]).all(axis=-1)
+        close = np.asarray((np.abs(printed - theirs) <= tolerance[..., None, :]).all(axis=-1))
         if len(theirs) > self.path.finite_rows:
             fragile = self.path.of_costs and loop.objective.cost.log_odds
             close[..., -1, :] = fragile | ~(np.abs(printed[..., -1, :, :]) < HUGE).all(axis=-1)
-        return np.asarray(close)
+        return close
 
     def rows_within(self, guess: Guess, lanes: int, effort: float) -> int:
         """How many of the path's rows this much effort can follow."""
@@ -265,4 +265,4 @@ def given_rates(loop: Loop, rate: float | None) -> Array | None:
     if loop.slip.cause in (None, "factor-two"):
         return np.array([rate])
     rows = () if loop.slip.scales or loop.plan.batch_size <= 2 else (loop.plan.batch_size, 2 * loop.plan.batch_size)
-    return rate * np.array([1, 2, 0.5, *rows])
+    return np.array([rate * factor for factor in (1, 2, 0.5, *rows)])

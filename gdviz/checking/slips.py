@@ -26,7 +26,7 @@ class Batch:
 
     @property
     def rows(self) -> int:
-        return self.x.shape[-2]
+        return int(self.x.shape[-2])
 
     def predict(self, w: Array) -> Array:
         return w @ self.x.T if self.x.ndim == 2 else np.einsum("lrj,lj->lr", self.x, w)

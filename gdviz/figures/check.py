@@ -1,7 +1,6 @@
 """Somebody's path beside the right one."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gdviz.checking.diagnosis import Diagnosis
 from gdviz.checking.facts import Difference
@@ -38,7 +37,7 @@ def _in_view(values: Array, span: tuple[float, float]) -> Indices:
     return _shown(min(len(values), int(inside.max(initial=0)) + 2))
 
 
-def _pair(found: Diagnosis, theirs: Points, right: Points, differing: ArrayLike) -> list[Trace]:
+def _pair(found: Diagnosis, theirs: Points, right: Points, differing: Array | tuple[float, float]) -> list[Trace]:
     """The right path is wide and lies beneath, so that both can be seen where they agree."""
     name = "Right (middle of the seeds)" if found.spread else "Right"
     mode = "lines+markers" if len(theirs[0]) <= 120 else "lines"
@@ -48,7 +47,7 @@ def _pair(found: Diagnosis, theirs: Points, right: Points, differing: ArrayLike)
     ]
     if found.cause:
         ring = {"symbol": "circle-open", "size": 15, "color": "@diverging", "line": {"width": 2.5}}
-        traces.append(scatter(*np.reshape(differing, (2, 1)), "First difference", marker=ring))
+        traces.append(scatter([differing[0]], [differing[1]], "First difference", marker=ring))
     return traces
 
 
@@ -66,7 +65,13 @@ def _by_update(found: Diagnosis, column: int) -> Panel:
         rows = _in_view(found.right_values[:, column], span)
         seeds = within_reach(found.spread.printed[rows, :, column], span)
         outline = np.append(right[0], right[0][::-1]), np.append(seeds.min(axis=1), seeds.max(axis=1)[::-1])
-        looks = {"fill": "toself", "fillcolor": "@run0", "opacity": 0.2, "line": {"width": 0}, "hoverinfo": "skip"}
+        looks: Trace = {
+            "fill": "toself",
+            "fillcolor": "@run0",
+            "opacity": 0.2,
+            "line": {"width": 0},
+            "hoverinfo": "skip",
+        }
         traces.insert(0, scatter(*outline, "All the seeds", **looks))
     # With hundreds of updates, the first ones, where paths part, would be squeezed against the axis.
     first, last = float(found.updates[0]), max(theirs[0][-1], right[0][-1])
@@ -95,8 +100,8 @@ def _over_contours(found: Diagnosis, columns: list[int]) -> Panel:
 
     theirs, differing = points(found.path.values), found.path.values[found.differing_row, columns]
     traces = [contour_trace(x, y, heights, "mean loss"), *_pair(found, theirs, points(found.right_values), differing)]
-    axes = frame.axes((found.names[columns[0]], found.names[columns[1]])) | {"showlegend": True}
-    axes["margin"] = axes["margin"] | {"t": 30}
+    axes = frame.axes((found.names[columns[0]], found.names[columns[1]]))
+    axes |= {"showlegend": True, "margin": axes["margin"] | {"t": 30}}
     start = [start_marker(theirs[0][0], theirs[1][0], "Your first row") | {"showlegend": False}]
     note = "a slice: the other weights are held still" * (len(found.names) > 2)
     return Panel("check-paths", "Your path and the right one", traces, axes, note, start, width=1.5)

@@ -103,7 +103,7 @@ def test_a_factor_of_two_is_a_convention_and_needs_a_stated_rate():
 
 def test_what_was_not_stated_is_inferred_and_what_was_is_given():
     scaled = (X - X.mean()) / X.std(ddof=1)
-    path = with_a_bias(scaled, Y, 0.013, 200, 60, False, None, [0, 0])[10::10, ::-1].round(5)
+    path = with_a_bias(scaled, Y, 0.013, 200, 60, False, None, [0, 0])[10::10, ::-1].round(4)
     found = check(path)
     assert found.cause is None
     for words in ("rate is 0.013", "n − 1", "the last column", "every 10 updates", "start is not printed", "rounded"):

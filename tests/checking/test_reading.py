@@ -17,7 +17,7 @@ FRAME = pd.DataFrame(PATH, columns=["b", "w"])
 
 
 def read(source):
-    return make_path(read_columns(source), ["hours"], True)
+    return make_path(read_columns(source), ("hours",), True)
 
 
 def lines(form):

@@ -84,7 +84,7 @@ class Diagnosis:
         self.stated_rate = settings.rate if isinstance(settings.rate, float) else None
         self._require_evidence()
         self._search, self._conventions = Search(self.path), Conventions(self.race, set(stated), self.path)
-        self._budget = _BUDGET + 4 * problem.objective.table.size
+        self._budget = _BUDGET + problem.objective.table.size
         self.rivals: list[Guess] = []
         self.spread: Spread | None = None  # of the right loop, if the path is shuffled
         with np.errstate(all="ignore"):

@@ -60,7 +60,14 @@ class Loop:
         if self._leaps(times):
             leaping = len(times) * (3 + lanes * weights**2 / 100) + 6 * _CALL * len(set(np.diff(times[:50]).tolist()))
             lanes, updates = lanes * (2 * weights + 1), self.batches
-        return leaping + updates * (_CALL + self.effort_of_rows(lanes, self.plan.batch_size)) * (1 + self.tallies)
+        shuffling = (
+            (1 + updates // self.batches) * self.plan.rows * (lanes / 30 if self.random else self.order == "seeded")
+        )
+        return (
+            leaping
+            + shuffling
+            + updates * (_CALL + self.effort_of_rows(lanes, self.plan.batch_size)) * (1 + self.tallies)
+        )
 
     def effort_of_rows(self, lanes: int, rows: int) -> float:
         each = len(self.plan.start) * (8 if self.random else 1) + (8 if self.objective.cost.squared else 40)

@@ -2,6 +2,7 @@
 const STRONGEST = 127;
 const STROKES = 12; // lines are sorted into so many strengths, and each strength is one stroke
 const TYPE = 13;
+const IN_MEMORY = { willReadFrequently: true }; // or each unit's picture would be sent to the graphics card on its own
 
 function channels(colour) {
   return [1, 3, 5].map((at) => Number.parseInt(colour.slice(at, at + 2), 16));
@@ -10,10 +11,11 @@ function channels(colour) {
 export class DiagramPen {
   // It measures in pixels at the usual size of type, so presenting enlarges everything alike.
   constructor(canvas, spec, look, width, height, ratio) {
-    Object.assign(canvas, { width: Math.round(width * ratio), height: Math.round(height * ratio) });
+    const pixels = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
+    if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
     Object.assign(this, { spec, look, colours: look.colours, width: width / look.scale, height: height / look.scale });
-    this.pen = canvas.getContext("2d");
-    this.pen.scale(ratio * look.scale, ratio * look.scale);
+    this.pen = canvas.getContext("2d", IN_MEMORY);
+    this.pen.setTransform(ratio * look.scale, 0, 0, ratio * look.scale, 0, 0);
     this.pen.font = `${TYPE}px ${look.font}`;
     this.pen.textBaseline = "middle";
     this.tile = document.createElement("canvas");
@@ -76,12 +78,17 @@ export class DiagramPen {
     for (let kept = words.length - 1; kept > 0 && this.pen.measureText(shown).width > most; kept--) shown = `${words.slice(0, kept)}…`;
     Object.assign(this.pen, { textAlign: align, fillStyle: this.colours[colour] });
     this.pen.fillText(shown, x, y);
-    return this.pen.measureText(shown).width;
   }
 
   stroke(path, colour, width, opacity = 1) {
     Object.assign(this.pen, { strokeStyle: this.colours[colour], lineWidth: width, globalAlpha: opacity });
     this.pen.stroke(path);
+    this.pen.globalAlpha = 1;
+  }
+
+  fill(path, colour, opacity = 1) {
+    Object.assign(this.pen, { fillStyle: this.colours[colour], globalAlpha: opacity });
+    this.pen.fill(path);
     this.pen.globalAlpha = 1;
   }
 
@@ -115,8 +122,7 @@ export class DiagramPen {
     const { x, y, size } = box;
     const outline = new Path2D();
     outline.roundRect(x, y, size, size, levels.length ? Math.min(0.16 * size, 8) : size / 2);
-    this.pen.fillStyle = this.colours[dead || !levels.length ? "grid" : "blank"];
-    this.pen.fill(outline);
+    this.fill(outline, dead || !levels.length ? "grid" : "blank");
     if (dead) {
       const [near, far] = [0.32 * size, 0.68 * size];
       const cross = `M${x + near} ${y + near}L${x + far} ${y + far}M${x + far} ${y + near}L${x + near} ${y + far}`;
@@ -139,7 +145,7 @@ export class DiagramPen {
       image.data.set(level > 0 ? positive : negative, 4 * cell);
       image.data[4 * cell + 3] = Math.abs(level) * (size > 60 ? 1.05 : 1.7); // a large picture is paler, for the dots
     });
-    Object.assign(this.tile, { width: side, height: side }).getContext("2d").putImageData(image, 0, 0);
+    Object.assign(this.tile, { width: side, height: side }).getContext("2d", IN_MEMORY).putImageData(image, 0, 0);
     this.pen.drawImage(this.tile, x, y, size, size);
   }
 
@@ -175,19 +181,23 @@ export class DiagramPen {
     const { dots, dimensions, output, ends } = this.spec;
     const box = this.large(levels, output);
     const { x, y, size } = box;
+    const radius = Math.min(2.8, 0.8 + size / 100);
+    const byTarget = new Map(); // dots of about one colour are drawn together
     for (const dot of dimensions ? dots : []) {
-      const mark = new Path2D();
-      const top = dimensions === 1 ? this.heightIn(box, dot[1]) : y + (size * (1 - dot[1])) / 2;
-      mark.arc(x + (size * (1 + dot[0])) / 2, top, Math.min(2.8, 0.8 + size / 100), 0, 2 * Math.PI);
-      if (dimensions === 2) {
-        this.stroke(mark, Math.abs(dot[2]) < 1 ? "dots" : "blank", 1.4); // a middling number is as pale as its ground
-        this.pen.fillStyle = this.colours.blank;
-        this.pen.fill(mark);
+      const target = dimensions === 1 ? 0 : Math.round(5 * dot[2]) / 5;
+      const [left, top] = [x + (size * (1 + dot[0])) / 2, dimensions === 1 ? this.heightIn(box, dot[1]) : y + (size * (1 - dot[1])) / 2];
+      if (!byTarget.has(target)) byTarget.set(target, new Path2D());
+      byTarget.get(target).moveTo(left + radius, top);
+      byTarget.get(target).arc(left, top, radius, 0, 2 * Math.PI);
+    }
+    for (const [target, path] of byTarget) {
+      if (dimensions === 1) {
+        this.fill(path, "dots", 0.6);
+        continue;
       }
-      this.pen.fillStyle = this.colours[dimensions === 1 ? "dots" : dot[2] > 0 ? "positive" : "negative"];
-      this.pen.globalAlpha = dimensions === 1 ? 0.6 : Math.abs(dot[2]);
-      this.pen.fill(mark);
-      this.pen.globalAlpha = 1;
+      this.stroke(path, Math.abs(target) < 1 ? "dots" : "blank", 1.4); // a middling number is as pale as its ground
+      this.fill(path, "blank");
+      this.fill(path, target > 0 ? "positive" : "negative", Math.abs(target));
     }
     if (dimensions !== 2) return;
     this.text(`● ${ends[0]}`, x, y + size + 12, "left", "negative", size / 2);
@@ -204,10 +214,9 @@ export class DiagramPen {
     const crowded = middles[1] - middles[0] < 56;
     middles.forEach((x, layer) => {
       const height = Math.max(bars[layer] * tallest, 1);
-      this.pen.beginPath();
-      this.pen.roundRect(x - 10, floor - height, 20, height, [3, 3, 0, 0]);
-      this.pen.fillStyle = this.colours.gradient;
-      this.pen.fill();
+      const bar = new Path2D();
+      bar.roundRect(x - 10, floor - height, 20, height, [3, 3, 0, 0]);
+      this.fill(bar, "gradient");
       if (!crowded || layer % (middles.length - 1) === 0) this.text(sizes[layer], x, floor + 11, "center", "ink");
     });
     const [x, most] = [end + 8, this.width - end - 8];

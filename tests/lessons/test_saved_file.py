@@ -140,6 +140,29 @@ def test_a_folder_its_zip_and_its_lone_lesson_are_the_same_and_saving_trims_thei
     assert numbers(gdviz.load(saved)) == numbers(gdviz.load(tmp_path))
 
 
+def test_lessons_of_format_1_still_open():
+    cost, rate, scaling = read_course(KEPT)
+    assert (cost.title, cost.minutes, cost.first_lecture, rate.number) == ("The cost of a line", 10, True, 4)
+    assert (cost.slides[1].frame, cost.slides[1].opens, cost.slides[1].live) == ((30, 90, -14, 28), "still", ("start",))
+    assert gdviz.load(KEPT, slide=3).settings.start == (42, -10)
+    assert read_upload("again.gdviz", saved_file([cost, rate, scaling])) == (cost, rate, scaling)
+
+
+def test_a_file_of_format_2_still_opens_with_its_numbers():
+    path = KEPT / "format-2.gdviz"
+    marks = gdviz.load(path)
+    rows = marks.predictions()
+    assert rows.line[rows.held_out].tolist() == [3, 8, 10, 14, 16, 20]
+    assert rows.set_index("line").mark[[4, 32]].tolist() == [61, 50]  # one edited, one added
+    slope, intercept = np.polyfit(rows.hours[~rows.held_out], rows.mark[~rows.held_out], 1)
+    assert (intercept, slope) == pytest.approx((38.8786008230453, 3.911522633744854))
+    assert [marks.runs[0].intercept, marks.runs[2].intercept] == pytest.approx([13.370350823045271, 39.39930688481735])
+    assert (marks.words.answer, [own.settings.rate for own in marks.kept]) == ("Yes.", [0.05])
+    assert gdviz.load(path, slide=2).rows_used == 60
+    assert gdviz.load(path, slide=3).runs[0].point["x"] == pytest.approx(4 * (1 - 0.1 * 6) ** 2)
+    assert read_course(path)[0].slides[2].exercise.task == "Land in one step."
+
+
 def test_words_are_text_on_the_offline_page(tmp_path):
     words = "<img src=x.png> ![](x.png) a*b*c is *so*"
     gdviz.explore("x^2", steps=3).save(path := tmp_path / "a.gdviz", title="</h2><script>", text=words)

@@ -135,7 +135,10 @@ def slide_boxes(place: Place) -> None:
     serial = place.slide.serial
 
     def box(name: str) -> None:
-        word_box(f"slide-{serial}", name, getattr(place.slide, name), partial(edits.reword, place, serial, name))
+        def change(text: str) -> None:
+            _attempt(place, lambda: edits.reword(place, serial, name, text))
+
+        word_box(f"slide-{serial}", name, getattr(place.slide, name), change)
 
     def keep_live(names: list[str]) -> None:
         if place.slide.serial == serial:
@@ -148,8 +151,12 @@ def slide_boxes(place: Place) -> None:
             box("title")
             box("text")
         with middle:
-            box("question")
+            if place.slide.goal:
+                box("task")
+            if place.slide.question or not place.slide.goal:
+                box("question")
             box("answer")
         with right:
             wiring = bound(f"slide-{serial}-live", list(place.slide.live), keep_live)
             live_control(control_labels(place.state), **wiring)
+            box("goal")

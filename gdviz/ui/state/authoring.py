@@ -37,10 +37,9 @@ def bare_view(state: AnyState) -> Slide:
 
 def present_view(state: AnyState) -> Slide:
     """As a slide, which later changes to the page do not reach. It shares the file of a table that has no edits."""
-    slide = bare_view(state)
     if isinstance(state, FunctionState):
-        return slide
-    table, source, settings = state.table(), state.source, state.settings
+        return bare_view(state)
+    table, slide, source, settings = state.table(), bare_view(state), state.source, state.settings
     assert source
     if source.edits and table.unedited:
         lines = dataset_for(table, settings).unedited_lines
@@ -66,12 +65,9 @@ def add_slide(session: Session, live: Sequence[str], lesson_name: str | None) ->
 def take_view(place: Place, state: AnyState) -> None:
     """Give the slide the view of this state. Its panels, frame and choices stay only if it is of the same thing."""
     old, new = place.slide, present_view(state)
-    if state is place.state:  # its live controls have been moved
-        new = replace(old, settings=new.settings, view=new.view)
-    elif _subject(old) == _subject(new):
-        new = replace(old, settings=new.settings, view=new.view, kept=new.kept, sample=new.sample, table=new.table)
-    else:
-        new = replace(worded(new, Words.of(old)), live=old.live)
+    if _subject(old) != _subject(new) and state is not place.state:
+        old = replace(old, sample=new.sample, table=new.table, panels=(), frame=None, choices={})
+    new = replace(old, settings=new.settings, view=new.view, kept=new.kept)
     choices = {name: values for name, values in new.choices.items() if new.value(name) in values}
     replace_slide(place, replace(new, choices=choices), can_undo=True)
 

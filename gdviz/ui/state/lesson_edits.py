@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gdviz.lessons.course import Lesson, Opening, Slide
+from gdviz.lessons.course import WORDS, Lesson, Opening, Slide
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.own_lessons import OwnLessons
 from gdviz.words import Words
@@ -71,10 +71,15 @@ def reword(place: Place, serial: int, name: str, text: str) -> None:
     """Typing can reach the server after the click that ended it, so it names its slide, wherever that is by now."""
 
     def changed(slide: Slide) -> Slide:
-        return worded(slide, replace(Words.of(slide), **{name: text})) if slide.serial == serial else slide
+        if slide.serial != serial:
+            return slide
+        if name in WORDS:
+            return worded(slide, replace(Words.of(slide), **{name: text}))
+        slide = replace(slide, task=text) if name == "task" else replace(slide, goal=text)
+        return replace(slide, opens=Opening.END) if slide.exercise else slide  # reading the exercise checks it
 
     own = OwnLessons(tuple(replace(lesson, slides=tuple(map(changed, lesson.slides))) for lesson in place.own.lessons))
     if place.is_own:
-        place.show_own(own, place.lesson.name, place.index, keep_state=True)
+        place.show_own(own, place.lesson.name, place.index, keep_state=name in WORDS)
     else:
         place.own = own

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from gdviz import limits
 from gdviz.errors import InputError
 from gdviz.lessons.own_tables import Held, trimmed
 from gdviz.lessons.saving import contents, saved_file
@@ -20,6 +21,7 @@ from gdviz.words import one_paragraph
 File = TypeVar("File", str, bytes)
 _TYPING_SECONDS = 0.6
 _HINTS = {"text": "What this shows. *Stars* stress a word.", "answer": "Hidden until you reveal it."}
+_SHORT_HINTS = {"goal": "For an exercise: arrive within 10", "task": "What the student is asked to do"}
 # A slide holds only the columns that it uses, and has room for small controls alone.
 _NEVER_LIVE = ("none", "sample", "x", "y", "positive", "category", "where", "missing", "plane")
 
@@ -38,7 +40,8 @@ def word_box(key: str, name: str, text: str, on_change: Callable[[str], None]) -
     if name in _HINTS:
         st.text_area(name.capitalize(), placeholder=_HINTS[name], height=100, **wiring)
     else:
-        st.text_input(name.capitalize(), **wiring)
+        most = limits.TASK_CHARACTERS if name == "task" else None
+        st.text_input(name.capitalize(), max_chars=most, placeholder=_SHORT_HINTS.get(name), **wiring)
 
 
 def after_typing(build: Callable[[], File]) -> Callable[[], File]:

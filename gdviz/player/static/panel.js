@@ -107,8 +107,10 @@ export class Panel {
     this.drawn = this.wanted();
     this.node.classList.remove("gd-moving");
     if (this.spec.id === "paths" && height < 260 * look.scale) layout.showlegend = false; // it would cover the paths
-    await Plotly.react(this.plot, data, { ...layout, width, height }, this.config());
-    if (first) this.listen();
+    await Plotly.react(this.plot, data, { ...layout, width, height }, this.config()).catch((error) => {
+      if (this.node.isConnected) throw error; // otherwise the page was left while Plotly was drawing
+    });
+    if (first && this.plot.on) this.listen();
   }
 
   move() {

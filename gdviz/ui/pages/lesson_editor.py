@@ -126,7 +126,6 @@ def editor_sidebar(session: Session) -> None:
     st.button("Done", on_click=setattr, args=(place, "editing", False), type="primary", width="stretch")
     with st.container(key="export-lessons"):
         save_lessons(place)
-        say("Until you save them, they are only in this tab.", "note")
     st.button("Remove this lesson", on_click=edits.remove_lesson, args=(place,), type="tertiary")
 
 

@@ -74,25 +74,24 @@ def words_card(state: AnyState, controls: Mapping[str, str]) -> None:
             _slide(state, controls)
 
 
-def _own_race(state: AnyState) -> Comparison | None:
-    """The race on screen, if its table has to go into the file."""
+def _own_race(state: AnyState) -> tuple[Comparison, str] | None:
+    """The race on screen and its table's name, if that table has to go into the file."""
     if isinstance(state, TableState) and state.shown and (source := state.source):
-        return state.shown.race if source.data is not None or state.shown.race.table.unedited else None
+        race = state.shown.race
+        return (race, source.name) if source.data is not None or race.table.unedited else None
     return None
 
 
 def _view_file(state: AnyState, all_columns: bool) -> bytes:
-    if race := _own_race(state):
-        slide, _ = with_table(bare_view(state), race, words_holder(state).name, all_columns)  # type: ignore[union-attr]
-        return saved_file(alone(slide))
-    return saved_file(alone(present_view(state)))
+    own = _own_race(state)
+    return saved_file(alone(with_table(bare_view(state), *own, all_columns)[0] if own else present_view(state)))
 
 
 def file_card(state: AnyState) -> None:
     say("This view, with its kept runs and your words. Open it again with Upload.", "note")
     holdings, key = [], f"{state.key}-all-columns"
-    if race := _own_race(state):
-        name = words_holder(state).name  # type: ignore[union-attr]
+    if own := _own_race(state):
+        race, name = own
         holdings = [select(race.table, name, [bare_view(state)], bool(st.session_state.get(key)))]
     save_button("Save this view", "view.gdviz", lambda all_columns: _view_file(state, all_columns), holdings, key)
     if (place := current_tab().session.lessons).own.lessons:

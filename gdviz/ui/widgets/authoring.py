@@ -99,4 +99,5 @@ def save_lessons(place: Place) -> None:
     def build(all_columns: bool) -> bytes:
         return saved_file(trimmed(place.own.lessons, all_columns)[0])
 
+    say("Your lessons last only as long as this tab, unless you save them.", "note")
     save_button("Save your lessons", "lessons.gdviz", build, st.session_state["lessons-held"][1], key)

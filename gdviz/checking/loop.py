@@ -71,7 +71,7 @@ class Loop:
 
     def effort_of_rows(self, lanes: int, rows: int) -> float:
         each = len(self.plan.start) * (8 if self.random else 1) + (8 if self.objective.cost.squared else 40)
-        return (lanes + 2) * rows * each / 4000
+        return (lanes + 2) * rows * each / (4000 if lanes * rows < _VALUES_AT_ONCE / 8 else 1500)  # past the cache
 
     def costs(self, weights: Array, rows: Indices | slice = slice(None)) -> Array:
         """The mean loss on the table, with any penalty, for each set of weights."""
@@ -125,7 +125,8 @@ class Loop:
         alike = plain and self.objective.cost.squared and self.order in ("file", "whole batches") and not self.tallies
         epochs, weights = times[-1] / self.batches, len(self.plan.start)
         enough = epochs > (2 * weights + 4 if self.plan.batch_size > 32 else 2)
-        return bool(alike and enough and weights <= 24 and not (times % self.batches).any())
+        small = weights <= 24 and weights * self.plan.batch_size <= 30_000
+        return bool(alike and enough and small and not (times % self.batches).any())
 
     def _leap(self, rates: Array, starts: Array, epochs: Indices) -> Array:
         """An epoch's matrix is read off by running one epoch from 0 and from each axis of (weights, last gradient)."""

@@ -89,6 +89,20 @@ function drawTrace(pen, map, trace) {
   }
 }
 
+export function drawTraces(pen, map, traces) {
+  pen.beginPath();
+  pen.rect(...map.box);
+  pen.clip();
+  for (const trace of traces) drawTrace(pen, map, trace);
+}
+
+// As much of the words as fits in a width.
+export function shortened(pen, words, most) {
+  let shown = words;
+  for (let kept = words.length - 1; kept > 0 && pen.measureText(shown).width > most; kept--) shown = `${words.slice(0, kept)}…`;
+  return shown;
+}
+
 export function paint(canvas, plot, traces) {
   const map = screenMap(plot);
   if (!map) return;
@@ -99,9 +113,6 @@ export function paint(canvas, plot, traces) {
   pen.clearRect(0, 0, width, height);
   pen.save();
   pen.scale(ratio, ratio);
-  pen.beginPath();
-  pen.rect(...map.box);
-  pen.clip();
-  for (const trace of traces) drawTrace(pen, map, trace);
+  drawTraces(pen, map, traces);
   pen.restore();
 }

@@ -13,11 +13,25 @@ const SIGNS = {
   saddle: "∿",
 };
 const FAILED = ["oscillating", "diverging"];
-const BULLETS = { circle: "●", square: "■", diamond: "◆", "triangle-up": "▲", "triangle-down": "▼", pentagon: "⬟" };
+export const BULLETS = { circle: "●", square: "■", diamond: "◆", "triangle-up": "▲", "triangle-down": "▼", pentagon: "⬟" };
 
 // A run's name, after its marker in its colour.
 export function runName(run) {
   return element("b", { class: "gd-run", style: `--run:var(--${run.colour});--bullet:"${BULLETS[run.marker]}"` }, run.label);
+}
+
+// What a run's card says, with the dial where it now is.
+export function cardWords(player, index) {
+  const run = player.payload.runs[index];
+  const { verdict, message, headline, label, rate } = player.previewed(index) ?? run;
+  const plain = verdict === "converged" && player.payload.exercise; // there a tick means solved
+  return {
+    label,
+    verdict,
+    message,
+    headline: plain ? headline : `${SIGNS[verdict]} ${headline}`,
+    rate: run.rate === null || Number(label.split(" ")[1]) === rate ? "" : `rate ${shortNumber(rate)}`, // said once
+  };
 }
 
 export class Cards {
@@ -59,14 +73,13 @@ export class Cards {
     const { payload, swept } = this.player;
     this.cards.forEach((card, index) => {
       const run = payload.runs[index];
-      const { verdict, message, headline, label, rate } = this.player.previewed(index) ?? run;
+      const { verdict, message, headline, label, rate } = cardWords(this.player, index);
       setText(card.name, label);
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
       card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? FAILED.includes(verdict));
-      const plain = verdict === "converged" && payload.exercise; // there a tick means solved
-      setText(card.verdict, plain ? headline : `${SIGNS[verdict]} ${headline}`);
-      setText(card.rate, run.rate === null || Number(label.split(" ")[1]) === rate ? "" : `rate ${shortNumber(rate)}`); // said once
+      setText(card.verdict, headline);
+      setText(card.rate, rate);
       setText(card.message, message);
       card.remedies.hidden = swept !== null;
     });

@@ -1,4 +1,6 @@
 // Lays out and draws one frame of a network's film. gdviz/figures/diagram.py says what the numbers mean.
+import { shortened } from "./canvas.js";
+
 const STRONGEST = 127;
 const STROKES = 12; // lines are sorted into so many strengths, and each strength is one stroke
 const TYPE = 13;
@@ -74,8 +76,7 @@ export class DiagramPen {
   }
 
   text(words, x, y, align, colour = "muted", most = this.width) {
-    let shown = words;
-    for (let kept = words.length - 1; kept > 0 && this.pen.measureText(shown).width > most; kept--) shown = `${words.slice(0, kept)}…`;
+    const shown = shortened(this.pen, words, most);
     Object.assign(this.pen, { textAlign: align, fillStyle: this.colours[colour] });
     this.pen.fillText(shown, x, y);
   }

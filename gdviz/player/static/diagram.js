@@ -36,11 +36,15 @@ export class Diagram {
     this.runs.replaceChildren(...(runs.length > 1 ? runs.map(choice) : []));
   }
 
-  // The film's latest frame at the host's clock, and the update that it was taken after.
-  get now() {
-    const { clock, updates, film } = this.host.tracks[this.run];
-    const index = lastUpTo(film.at, lastUpTo(clock, this.host.clock));
+  // The film's latest frame at a host's clock, and the update that it was taken after.
+  at(host) {
+    const { clock, updates, film } = host.tracks[this.run];
+    const index = lastUpTo(film.at, lastUpTo(clock, host.clock));
     return { frame: film.frames[index], update: updates[film.at[index]] };
+  }
+
+  get now() {
+    return this.at(this.host);
   }
 
   wanted() {

@@ -1,4 +1,5 @@
 // Play, pause, step and scrub. Time runs on a log scale: slowly at first, where most of the journey is.
+import { offerAnimation } from "./animation.js";
 import { button, element, folded, lastUpTo, setText, shortNumber } from "./dom.js";
 
 const SECONDS = 12; // for a whole run, at speed 1
@@ -35,6 +36,7 @@ export class Transport {
       control("▶|", "To the end (End)", () => this.seek(Infinity)),
       this.speed,
       this.keeping,
+      button("Animation", "Save a GIF or a video for slides", () => offerAnimation(player)),
     );
     this.node = element(
       "div",
@@ -92,14 +94,20 @@ export class Transport {
     this.playing = this.clock < Infinity;
   }
 
-  show() {
+  // What the readout says at a moment.
+  wording(moment) {
     const { unit, epoch } = this.player.payload.clock;
-    const clock = Math.min(this.clock, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
+    const clock = Math.min(moment, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
     const whole = Math.floor(clock).toLocaleString("en");
     const epochs = (passed) => `epoch ${passed.toFixed(passed < 1 ? 2 : 1)}`;
     const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };
     if (unit === "rows") text.rows = `${epochs(Math.floor(clock) / epoch)} · ${whole} rows`;
-    setText(this.readout, text[unit] ?? epochs(clock));
+    return text[unit] ?? epochs(clock);
+  }
+
+  show() {
+    const { unit } = this.player.payload.clock;
+    setText(this.readout, this.wording(this.clock));
     if (this.position.dataset.unit !== unit) this.position.dataset.unit = unit;
     if (this.clock < Infinity) this.position.classList.toggle("gd-stepping", true);
     setText(this.playButton, this.playing ? "Pause" : "Play");

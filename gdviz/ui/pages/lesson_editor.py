@@ -107,6 +107,7 @@ def _view_buttons(session: Session) -> None:
 def editor_sidebar(session: Session) -> None:
     place = session.lessons
     lesson, index = place.lesson, place.index
+    place.state.revealed = True  # the answer is in its box, so Next has nothing to reveal
 
     def retitle(text: str) -> None:
         if place.is_own and (title := one_paragraph(text)):
@@ -123,7 +124,7 @@ def editor_sidebar(session: Session) -> None:
         st.button("Delete", on_click=edits.delete_slide, args=(place,), width="stretch")
     _undo(place)
     _view_buttons(session)
-    st.button("Done", on_click=setattr, args=(place, "editing", False), type="primary", width="stretch")
+    st.button("Done", on_click=edits.finish, args=(place,), type="primary", width="stretch")
     with st.container(key="export-lessons"):
         save_lessons(place)
     st.button("Remove this lesson", on_click=edits.remove_lesson, args=(place,), type="tertiary")
@@ -145,7 +146,7 @@ def slide_boxes(place: Place) -> None:
             edits.replace_slide(place, replace(place.slide, live=tuple(names), choices=choices))
 
     with st.container(key="lesson-boxes"):
-        left, middle, right = st.columns([3, 3, 2])
+        left, middle, right = st.columns([3, 4, 2])
         with left:
             box("title")
             box("text")

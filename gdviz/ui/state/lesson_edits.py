@@ -19,6 +19,12 @@ def copy_lesson(place: Place) -> None:
     place.editing = True
 
 
+def finish(place: Place) -> None:
+    """The slide is then as a class will first see it."""
+    place.editing = False
+    place.go(place.lesson, place.index)
+
+
 def retitle(place: Place, title: str) -> None:
     place.show_own(place.own.revising(replace(place.lesson, title=title)), place.lesson.name, place.index, True)
 

@@ -19,6 +19,10 @@ def link(address: str, query: Mapping[str, Sequence[str]], show: Sequence[str] |
     return parts._replace(path=parts.path or "/", query=text, fragment="").geturl()
 
 
+def exercise_query(task: str, goal: str) -> dict[str, list[str]]:
+    return {name: [text.strip()] for name, text in {"task": task, "goal": goal}.items() if text.strip()}
+
+
 def is_local(address: str) -> bool:
     """Whether this address means another computer to anyone else who opens it."""
     host = urlsplit(address).hostname or "localhost"

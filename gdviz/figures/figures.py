@@ -208,9 +208,12 @@ class Figures(ABC):
 
     def _faint(self, panel: str) -> list[Trace]:
         traces = []
+        grey = (
+            {"color": "@dots"} if all(len(kept.race.runs) == 1 for kept in self.kept) else {}
+        )  # no runs to tell apart
         for label, dash, index, mark in self._kept_marks:
             if panel in (mark.panel, f"{mark.panel}{index}"):
-                line = {**mark.trace["line"], "dash": dash, "width": 1.8}
+                line = {**mark.trace["line"], "dash": dash, "width": 1.8} | grey
                 hover = f"{mark.trace['name']}, kept: {label}<extra></extra>"
                 traces.append(
                     at_rest(mark)

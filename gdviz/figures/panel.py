@@ -50,6 +50,7 @@ class Mark:
     points: Array  # (frames, axes), or for a shape (frames, points, axes); NaN breaks a line
     frames: Indices | None = None  # which of the track's frames a shape has, if not all
     hovers_from: int | None = None  # the frame from which a path only circles about, and is faded
+    calms: bool = False  # its rate decays, so its cloud is drawn paler where it is older
     hover: Array | None = None  # (frames, values), for the trace's hover template
 
 

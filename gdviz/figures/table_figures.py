@@ -242,7 +242,8 @@ class TableFigures(Figures):
             return self._relief.mark(run.label, style, places, problem.cost(self.plane.weights(places)))
         own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.one_line else weights[:, :0]
         trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
-        return contours.path_mark("paths", self.frame, places, trace, np.column_stack([history.updates, costs, own]))
+        mark = contours.path_mark("paths", self.frame, places, trace, np.column_stack([history.updates, costs, own]))
+        return replace(mark, calms=run.plan.schedule != "constant")
 
     def marks(self, run: Run[Any], style: Style, history: History, clock: Array, shapes: Indices) -> list[Mark]:
         weights = history.weights

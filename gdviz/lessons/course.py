@@ -1,6 +1,6 @@
 """Lessons, and reading one. Each is a file named for its number and its name in links, such as 04-rate.toml.
 
-A lesson's `sample` or `table`, `settings`, `view` and `frame` hold for all its slides, unless a slide overrules them.
+A lesson's `sample` or `table`, `settings`, `view`, `frame` and `axes` hold for each slide that lacks its own.
 """
 
 import math
@@ -62,6 +62,7 @@ class Slide:
     table: TableFile | None = None
     task: str = ""  # what the student is asked to do, on a slide that is an exercise
     goal: str = ""  # when that is done, such as "arrive within 10"
+    axes: tuple[str, ...] = ()  # the class's own words for the two axes of a table's contours
     serial: int = field(default_factory=SERIALS.__next__, compare=False)  # stays with it through edits; never saved
 
     @property
@@ -119,7 +120,9 @@ def _shared(keys: dict[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
     subject = {} if keys.keys() & {"sample", "table"} else above
     found = {key: _take(keys, key, str, subject.get(key)) for key in ("sample", "table")}
     found |= {key: above.get(key, {}) | _take(keys, key, dict, {}) for key in ("settings", "view")}
-    return found | {"frame": _take(keys, "frame", list, above.get("frame", []))}
+    if len(axes := _take_list(keys, "axes", str, above.get("axes", ()))) not in (0, 2):
+        raise InputError("“axes” must be two names: across, and up.")
+    return found | {"frame": _take(keys, "frame", list, above.get("frame", [])), "axes": axes}
 
 
 def _frame(edges: list[Any]) -> tuple[float, ...] | None:
@@ -165,6 +168,7 @@ def _slide(own: dict[str, Any], of_lesson: Mapping[str, Any], fetch: Callable[[s
         table=table,
         task=task,
         goal=goal,
+        axes=shared["axes"],
     )
     if own:
         raise InputError(f"A slide has no key “{min(own)}”.")

@@ -100,3 +100,39 @@ def test_an_answer_about_the_starting_line_leaves_it_still(page, server):
     page.locator(".gd-answer p").wait_for()
     expect(page.locator(".gd-verdict")).to_be_hidden()
     expect(page.locator(".gd-transport output")).to_have_text("update 0")
+
+
+def test_words_are_marked_once_a_control_moves_and_hiding_winds_the_run_back(page, server):
+    open_slide(page, server, "lesson=rate&slide=3")
+    caveat, readout = page.locator(".st-key-lesson-caveat"), page.locator(".gd-transport output")
+    page.keyboard.press("a")
+    expect(readout).not_to_have_text("step 0")
+    page.keyboard.press("a")
+    expect(readout).to_have_text("step 0")
+    expect(caveat).to_be_hidden()
+    page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
+    page.hover(".gd-track input")
+    page.mouse.down()
+    expect(caveat).to_be_visible()
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("rate=0"))
+    expect(caveat).to_contain_text("for the original: Learning rate 0.9.")
+    caveat.get_by_role("button").click()
+    expect(page.locator(".gd-typed")).to_have_value("0.9")
+    expect(caveat).to_be_hidden()
+
+
+def test_an_exercise_link_states_its_task_and_knows_when_it_is_solved(page, server):
+    open_slide(page, server, "formula=3x^2&start=4&rate=0.01&goal=arrive+within+1&task=<b>Land</b>+in+one+step.")
+    standing = page.locator(".gd-standing")
+    expect(page.locator(".gd-task")).to_have_text("<b>Land</b> in one step.")
+    expect(standing).to_contain_text("Not yet.")
+    expect(page.locator(".gd-presets button:visible")).to_have_count(0)
+    for typed, said in [("best", "you choose the rate"), ("1/6", "✓ Solved. It arrives in 1 step.")]:
+        page.fill(".gd-typed", typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(said)).to_be_visible(timeout=PATIENCE)
+    page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
+    page.hover(".gd-track input")
+    page.mouse.down()
+    expect(standing).to_contain_text("Not yet.")

@@ -40,6 +40,15 @@ class Slide:
         (run,) = self.runs(**changes)
         return run
 
+    def solved(self, **changes):
+        """`choices` for the dial or the start are only those that an offline course prepares."""
+        assert set(changes) <= set(self.slide.live)
+        standings = map(self.slide.exercise.goal.standing, self.race(**changes).experiment.runs)
+        return all(standing.met for standing in standings if standing)
+
+    def solved_by(self, name, *values):
+        return [value for value in values or self.slide.choices[name] if self.solved(**{name: value})]
+
     def says(self, *phrases):
         words = f"{self.slide.text} {self.slide.question} {self.slide.answer}".replace("−", "-").replace("*", "")
         for phrase in phrases:
@@ -144,7 +153,11 @@ def squared_misses(s):
 @checks("cost", 2)
 def lines_are_points(s):
     race = s.race()
-    s.says(f"grade = {race.optimum.intercept:.1f} + {race.optimum.coefficients['hours']:.2f} × hours")
+    hours, (height, rise) = pd.read_csv(sample_path("study")).hours, race.optimum.weights
+    middle, spread, slope = hours.mean(), hours.std(ddof=0), race.optimum.coefficients["hours"]
+    assert (height, rise) == approx((race.optimum.intercept + slope * middle, slope * spread))
+    s.says(f"({height:.0f}, {rise:.0f})", f"{height:.0f} at {middle:.1f} hours", f"{rise:.0f} in {spread:.1f} hours")
+    assert s.slide.axes == (f"height at {middle:.1f} hours", f"rise in {spread:.1f} hours")
     ring = [race.optimum.weights + 12 * np.array([np.cos(turn), np.sin(turn)]) for turn in range(5)]
     assert [costs(s.run(start=tuple(point)))[0] for point in ring] == approx([race.optimum.cost + 72] * 5)
 
@@ -504,6 +517,105 @@ def selection(s):
     assert [name for name, value in run.coefficients.items() if value] == ["flipper_length_mm"]
     assert all(free.coefficients.values())
     assert s.race(l1=0, x=["bill_length_mm", "flipper_length_mm"]).optimum.metrics["r2"] < run.metrics["r2"] + 0.02
+
+
+@checks("downhill", 4)
+def backwards(s):
+    s.says(f"= {0.8**3:.3f}", f"is {2 / 0.8**3:.1f}")
+    assert s.solved_by("start") == [(3.9,)]
+
+
+@checks("guessing", 3)
+def three_tries(s):
+    assert s.solved_by("rate", 0.36, 0.37, 0.5, 0.63, 0.64) == [0.37, 0.5, 0.63]
+    assert 3 * np.pi * 0.1**2 / 10**2 == approx(1 / 1000, rel=0.1)
+    s.says("from 0.37 to 0.63", "once in 1,000")
+
+
+@checks("cost", 4)
+def by_hand(s):
+    best, run = s.race().optimum, s.run()
+    assert path(run)[-1] == approx(path(run)[0])
+    assert [s.solved(start=best.weights + np.array([0, away])) for away in (2.2, 2.3)] == [True, False]
+    s.says("within 2.2", f"less than {best.cost:.1f}")
+
+
+@checks("rate", 5)
+def one_step(s):
+    assert s.solved_by("rate", "1/6", 0.1667, "1/4", 0.15) == ["1/6", 0.1667]
+
+
+@checks("batches", 4)
+def four_epochs(s):
+    assert s.solved_by("batch_size") == [6, 12]
+    single = s.run(batch_size=1)
+    s.says(f"only {s.run().updates} updates", f"give {single.updates}", f"cost of {single.cost:.1f}")
+
+
+@checks("scaling", 4)
+def two_steps(s):
+    assert s.solved(standardize=True, rate=1)
+    assert not s.solved_by("rate", 0.01, 0.03, 0.06, 1)
+
+
+@checks("minima", 4)
+def over_the_hump(s):
+    assert xs(s.run(rate=0.1))[1] == approx(2 - 0.1 * 21)
+    assert s.solved_by("rate", 0.05, 0.1) == [0.1]
+    s.says(f"above {2 / (12 * 1.3008**2 - 6):.2f}")
+
+
+@checks("together", 3)
+def known_answer(s):
+    careless, _ = s.runs(rate="1/3")
+    assert path(careless)[1] == approx([0, 4 / 3])
+    assert s.solved(rate="1/3")
+
+
+@checks("stopping", 4)
+def across_the_plain(s):
+    s.says(f"start is {4.4 * np.exp(-(2.2**2)):.3f}", "below rate 0.29")
+    assert s.run(rate=0.285).updates == 1
+    assert s.solved_by("rate", 0.285, 0.29, 0.5) == [0.29, 0.5]
+
+
+@checks("noise", 4)
+def quick_but_quiet(s):
+    assert s.solved_by("rate", 0.005, 0.02, 0.1) == [0.02]
+    assert [s.run(rate=rate).verdict for rate in (0.005, 0.1)] == ["slow", "noisy"]
+
+
+@checks("optimizers", 5)
+def heavy_ball(s):
+    assert s.solved(beta=0.7, rate=0.02)
+    assert not any(s.solved(beta=beta, rate=rate) for beta in (0, 0.9) for rate in np.geomspace(0.002, 0.038, 12))
+
+
+@checks("networks", 4)
+def in_a_hurry(s):
+    assert s.solved_by("rate", 0.01, 0.1, 10) == [0.1]
+    assert s.run(rate=0.01).metrics["accuracy"] == approx(s.race(hidden=0).optimum.metrics["accuracy"], abs=0.02)
+
+
+@checks("overfitting", 4)
+def when_to_stop(s):
+    assert s.solved_by("epochs") == [100, 300]
+    assert s.run(epochs=3000).verdict == "overfitting"
+
+
+@checks("penalties", 4)
+def choose_the_penalty(s):
+    free, run = s.run(), s.run(l1=1)
+    s.says(f"from {free.test_metrics['mse'] / 2:.0f} to {run.test_metrics['mse'] / 2:.0f}", f"Only {run.problem.rows}")
+    assert s.solved_by("l1") == [1]
+    assert len(run.coefficients) == 6
+    assert 0 in run.coefficients.values()
+
+
+@checks("depth", 5)
+def wake_it(s):
+    assert s.solved_by("rate", 0.001, 0.03, 0.5) == [0.03]
+    assert s.run(rate=0.5).metrics["accuracy"] == 0.5
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_lessons_are_numbered_in_order_and_five_make_the_first_lecture():
 def test_a_slide_is_short_and_has_one_or_two_controls(slide):
     assert max(len(slide.text), len(slide.answer)) <= 230
     assert len(slide.question) <= 90
-    assert slide.question.endswith("?")
+    assert slide.question.endswith("?") or 0 < len(slide.task) <= 90
     assert len(slide.live) in (1, 2)
     for name, values in slide.choices.items():
         assert name in slide.live
@@ -66,6 +66,8 @@ def test_a_slide_builds_on_its_lesson(tmp_path):
         ('"study"', '"studies"', "no sample “studies”"),
         ("rate = 0.5", "rate = -1", "rate must be"),
         ('["rate"]', '["formula"]', "no setting “formula” to keep live"),
+        ("kept =", 'task = "Go."\nkept =', "A task needs a goal such as"),
+        ("kept =", 'axes = ["across"]\nkept =', "“axes” must be two names"),
         ("minutes = 5", "minutes =", "line 3"),
     ],
 )

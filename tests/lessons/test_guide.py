@@ -27,6 +27,7 @@ def test_a_link_opens_without_a_notice(link):
     state = Session(parse_qs(link)).state
     state.accept(*state.compute())
     assert state.notices == []
+    assert ("goal=" in link) == bool(state.exercise and not state.exercise.goal.standing(state.shown.race.runs[0]).met)
 
 
 def test_each_example_formula_is_read():

@@ -23,28 +23,29 @@ def drawn(state):
 
 
 def test_next_reveals_the_answer_first_and_previous_returns_to_one():
-    place = opened("lesson=downhill&slide=3").lessons
+    place = opened("lesson=downhill&slide=4").lessons
     place.forward()
-    assert where(place) == (1, 3, True)
+    assert where(place) == (1, 4, True)
     place.forward()
     assert where(place) == (2, 1, False)
     place.back()
-    assert where(place) == (1, 3, True)
+    assert where(place) == (1, 4, True)
 
 
 def test_the_ends_of_the_course_lead_nowhere():
-    first, last = opened("page=lessons").lessons, opened("lesson=15&slide=4").lessons
+    first, last = opened("page=lessons").lessons, opened("lesson=15&slide=5").lessons
     first.back()
     for _ in range(3):
         last.forward()
-    assert (where(first), where(last)) == ((1, 1, False), (15, 4, True))
+    assert (where(first), where(last)) == ((1, 1, False), (15, 5, True))
 
 
-def test_the_first_lecture_skips_the_other_lessons():
+def test_the_first_lecture_skips_the_other_lessons_and_the_exercises():
     place, seen = opened("lesson=guessing").lessons, []
     place.choose_route(True)
     for _ in range(40):
         seen.append(place.lesson.number)
+        assert not place.slide.exercise
         place.forward()
     assert list(dict.fromkeys(seen)) == [1, 3, 4, 5, 6]
 
@@ -70,7 +71,7 @@ def test_a_link_changes_only_live_controls():
         ("lesson=calculus&slide=2&start=1", (1, 1), "no lesson “calculus”"),
         ("lesson=rate&slide=9&rate=0.5", (4, 1), "no slide “9”"),
         ("lesson=rate&slide=2&rate=fast", (4, 2), "rate must be a number"),
-        ("lesson=rate&slide=2&rate=0.1,0.2", (4, 2), "rate has 2 values"),
+        ("lesson=11&slide=3&rate=0.1,0.2,0.3", (11, 3), "rate has 3 values"),
         ("lesson=cost&slide=2&start=1", (3, 2), "start has 1 number"),
         ("lesson=stopping&slide=3&epochs=999999", (9, 3), "must be 50, 500 or 5000"),
         ("lesson=minima&route=first-lecture", (7, 1), "no route “first-lecture” through this lesson"),

@@ -146,6 +146,7 @@ export class Dial {
     this.node.dataset.shared = shared;
     this.player.node.classList.toggle("gd-by-rate", payload.dial.fixed.length > 0);
     this.player.node.classList.toggle("gd-previewing", swept !== null);
+    this.player.node.classList.toggle("gd-turned", swept !== null && this.moving.some(({ rate }) => rate && rate !== rates[0]));
     if (!this.held) this.slider.value = NOTCHES * this.share(Math.max(...rates));
     this.slider.setAttribute("aria-valuetext", rates.map(shortNumber).join(", "));
     if ((this.held && !sweep) || (this.typed.matches(":focus") && payload.editable)) return; // it is being set

@@ -3,6 +3,8 @@ import { lastUpTo } from "./dom.js";
 
 const MARKED = 30; // the first steps each get a marker
 const RECENT = 8; // the latest steps stay bold, where older ones have faded
+// A cloud that shrinks: where each stage begins and ends, as shares of the run, and its opacity.
+const STAGES = [[0, 0.08, 0.18], [0.08, 0.2, 0.5], [0.2, 1, 1]];
 
 function slice(mark, from, to) {
   const points = {};
@@ -49,17 +51,25 @@ function departure(mark, shape, view, along) {
   return [arrow(mark, view.fromUnit([along, 0]), view.fromUnit([along, 0.999 * side]))];
 }
 
-function trail(mark, frame, view) {
+// The part of a path that only circles about. Under a decaying rate it darkens as it goes, or its end would be lost in it.
+function cloud(mark, updates, from, to) {
+  const line = { ...mark.trace.line, width: mark.trace.line.width * 0.55 };
+  if (!mark.calms) return [piece(mark, from, to, { opacity: 0.4, line })];
+  const edge = (share) => Math.min(to, Math.max(from, lastUpTo(updates, share * updates.at(-1)) + 1));
+  return STAGES.map(([begins, ends, opacity]) => piece(mark, Math.max(from, edge(begins) - 1), edge(ends), { opacity, line }));
+}
+
+function trail(mark, updates, frame, view) {
   const gone = exit(mark, frame, view);
   const end = gone?.end ?? frame + 1;
-  const { line, marker } = mark.trace;
+  const { marker } = mark.trace;
   const larger = { ...marker, size: marker.size * 1.9, line: { color: "@paper", width: 1.5 } };
   const head = gone?.arrow ?? piece(mark, end - 1, end, { mode: "markers", marker: larger });
   if (mark.kind === "curve") return [piece(mark, 0, end, { showlegend: mark.trace.showlegend ?? true }), head];
   const journey = Math.min(end, (mark.hoversFrom ?? end) + 1);
   const recent = Math.max(journey - 1, end - RECENT - 1);
   return [
-    piece(mark, journey - 1, recent + 1, { opacity: 0.4, line: { ...line, width: line.width * 0.55 } }),
+    ...cloud(mark, updates, journey - 1, recent + 1),
     piece(mark, 0, journey, { showlegend: true }),
     piece(mark, 0, Math.min(journey, MARKED + 1), { mode: "markers" }),
     piece(mark, recent, end, {}),
@@ -71,7 +81,7 @@ export function tracesAt(track, clock, panel, view, along) {
   const frame = lastUpTo(track.clock, clock);
   return track.marks.flatMap((mark) => {
     if (mark.panel !== panel) return [];
-    if (mark.kind !== "shape") return trail(mark, frame, view);
+    if (mark.kind !== "shape") return trail(mark, track.updates, frame, view);
     const at = mark.frames ? lastUpTo(mark.frames, frame) : frame;
     const shape = { ...mark.trace, ...slice(mark, at * mark.size, (at + 1) * mark.size) };
     return [shape, ...departure(mark, shape, view, along)];

@@ -1,4 +1,4 @@
-"""The Lessons page's keys, and playing the run when its answer is revealed.
+"""The Lessons page's keys, and playing the run when its answer is revealed, or winding it back when it is hidden.
 
 A Streamlit button's own shortcut is ignored while any input has the focus, so a clicker would stop working as soon as
 the teacher touched the dial.
@@ -9,6 +9,7 @@ import streamlit as st
 _SCRIPT = """
 const BUTTONS = { pagedown: "next", n: "next", pageup: "previous", p: "previous", a: "reveal" };
 let waiting = null; // the slide whose question is open
+let answered = null; // the slide whose answer is showing
 
 function onKey(event) {
   const { key, target } = event;
@@ -29,10 +30,18 @@ function playOn() {
   if (play?.textContent === "Play" && scrubber.value !== scrubber.max) play.click();
 }
 
+function rewind() {
+  const scrubber = document.querySelector(".gd-player .gd-transport input");
+  if (!scrubber) return;
+  scrubber.value = 0;
+  scrubber.dispatchEvent(new Event("input"));
+}
+
 export default function ({ data: { slide, revealed, plays } }) {
   document.addEventListener("keydown", onKey, true);
   if (plays && revealed && waiting === slide) playOn();
-  waiting = revealed ? null : slide;
+  if (plays && !revealed && answered === slide) rewind();
+  [waiting, answered] = revealed ? [null, slide] : [slide, null];
   return () => document.removeEventListener("keydown", onKey, true);
 }
 """

@@ -12,12 +12,11 @@ from gdviz.ui.pages.lesson_keys import lesson_keys
 from gdviz.ui.pages.player_view import show_player
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.session import PAGES, Session
-from gdviz.ui.state.slide import SlideState
+from gdviz.ui.state.slide import IN_THE_PLAYER, SlideState
 from gdviz.ui.widgets.controls import bound, control
 from gdviz.ui.widgets.texts import label_text, say
 from gdviz.words import marked_up
 
-_IN_THE_PLAYER = ("rate", "start")
 _KEYS = {"PgDn or N": "answer, then next", "PgUp or P": "previous", "A": "answer", "Space": "play", "F": "present"}
 
 
@@ -74,10 +73,12 @@ def _live_control(state: SlideState, name: str) -> None:
 def _heading(place: Place) -> None:
     lesson, state = place.lesson, place.state
     where = f"{lesson.number}. {html.escape(lesson.title)} · {place.index + 1} of {len(lesson.slides)}"
-    st.html(f'<div class="gd-slide-title"><small>{where}</small><h2>{html.escape(place.slide.title)}</h2></div>')
+    with st.container(key="lesson-title"):
+        st.html(f'<div class="gd-slide-title"><small>{where}</small><h2>{html.escape(place.slide.title)}</h2></div>')
+        _caveat(state)
     with st.container(key="lesson-live", horizontal=True, vertical_alignment="center", width="content"):
         for name in place.slide.live:
-            if name not in _IN_THE_PLAYER:
+            if name not in IN_THE_PLAYER:
                 _live_control(state, name)
     with st.container(key="lesson-buttons", horizontal=True, width="content", wrap=False):
         st.button("Previous", key="lesson-previous", on_click=place.back, disabled=not place.neighbour(-1))
@@ -90,11 +91,20 @@ def _heading(place: Place) -> None:
 def _words(place: Place) -> None:
     """A hidden answer still takes its room, so that revealing it moves nothing."""
     slide, phase = place.slide, "revealed" if place.state.revealed else "asking"
+    kinds = " gd-moved" * bool(place.state.moved) + " gd-with-exercise" * bool(slide.exercise)
     st.html(
-        f'<div class="gd-slide gd-{phase} gd-opens-{slide.opens}">'
+        f'<div class="gd-slide gd-{phase} gd-opens-{slide.opens}{kinds}">'
         f'<div><p>{marked_up(slide.text)}</p><p class="gd-question">{marked_up(slide.question)}</p></div>'
         f'<div class="gd-answer" aria-live="polite"><p>{marked_up(slide.answer)}</p></div></div>'
     )
+
+
+def _caveat(state: SlideState) -> None:
+    """It is always on the page, so that the style sheet can show it while the dial is dragged, before Python hears."""
+    with st.container(key="lesson-caveat", horizontal=True, vertical_alignment="center"):
+        if not state.exercise:  # whose words ask for the controls to be moved
+            st.html(f"<p>{html.escape(state.slide.caveat(state.moved or ['rate']))}</p>")
+        st.button("Start again" if state.exercise else "Go back", key="lesson-original", on_click=state.go_back)
 
 
 def lessons_page(session: Session) -> None:

@@ -24,7 +24,7 @@ def show_notices(state: AnyState, notices: Sequence[Notice], key: str) -> None:
     for index, notice in enumerate(notices):
         with st.container(horizontal=True, vertical_alignment="center"):
             say(notice.text, "warning" if notice.warning else "note")
-            if remedy := notice.remedy:
+            if (remedy := notice.remedy) and state.offers(remedy):
                 st.button(label_text(remedy.label), key=f"{key}-{index}", on_click=state.change, kwargs=remedy.changes)
 
 

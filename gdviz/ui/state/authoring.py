@@ -89,6 +89,7 @@ def show_in_full(session: Session, slide: Slide) -> AnyState:
     """Put a slide on Compare or Functions, with every control."""
     state: AnyState
     session.shown_controls = None
+    session.set_exercise({})
     if isinstance(slide.settings, CompareSettings):
         session.page, state = "compare", session.compare
         session.compare.take(_source_for(session.compare, slide), slide.settings)

@@ -76,7 +76,13 @@ class Place:
 
     def neighbour(self, way: int) -> Stop | None:
         """The slide after this one on the route (1), or the one before (−1)."""
-        stops = [(lesson, index) for lesson in self.route for index in range(len(lesson.slides))]
+        skips = self.lecture_only and not self.is_own  # the lecture's minutes leave no time for exercises
+        stops = [
+            (lesson, index)
+            for lesson in self.route
+            for index, slide in enumerate(lesson.slides)
+            if slide is self.slide or not (skips and slide.goal)
+        ]
         there = stops.index((self.lesson, self.index)) + way
         return stops[there] if 0 <= there < len(stops) else None
 

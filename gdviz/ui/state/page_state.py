@@ -8,12 +8,14 @@ from copy import copy
 from typing import Any, Generic, Self, TypeVar
 
 from gdviz.errors import InputError
+from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.presets import PRESETS
 from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures, Kept
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 from gdviz.player.payload import Controls
 from gdviz.settings import Settings, View
+from gdviz.settings.kinds import AUTOMATIC_RATES, Rate
 from gdviz.settings.schema import Spec
 from gdviz.ui.state.kept import Ground, KeptRun, KeptRuns
 from gdviz.ui.state.shown import FiguresType, RaceType, Shown
@@ -39,6 +41,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         self.preset: str | None = None  # clicked, and not yet worked out
         self.blamed: str | None = None  # the setting that the last attempt at a result failed on
         self.adjusted = False  # the last result changed settings whose controls had been drawn already
+        self.exercise: Exercise | None = None  # while there is one, nothing chooses the rate for the visitor
         self.kept = KeptRuns()
         self.paused: list[int] = []  # the update at which each run stands in the player
         self.shown: Shown[RaceType, FiguresType] | None = None
@@ -70,20 +73,31 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
     def value(self, name: str) -> Any:
         return getattr(self.view if name in View.specs() else self.settings, name)
 
+    def parse(self, name: str, value: Any) -> Any:
+        """A value that the visitor has given for a setting."""
+        parsed = self.spec(name).parse(value)
+        if self.exercise and name == "rate" and set(Rate().write(parsed).split(",")) & set(AUTOMATIC_RATES):
+            raise InputError("In an exercise you choose the rate. Type a number, such as 0.1 or 1/4.")
+        return parsed
+
     def change(self, **changes: Any) -> None:
         """A value that is not allowed changes nothing, and leaves a notice."""
         self.notices = []
         runs = len(self.shown.race.methods) if self.shown else 0
         changes = {name: with_decimal_point(value, self.spec(name).kind, runs) for name, value in changes.items()}
+        if self.exercise and "rate" in changes and changes["rate"] is None:
+            del changes["rate"]
         try:
-            changes = {name: self.spec(name).parse(value) for name, value in changes.items()}
+            changes = {name: self.parse(name, value) for name, value in changes.items()}
         except InputError as error:
             self.notices = [Notice(str(error), warning=True)]
             return
         moved = [name for name, value in changes.items() if value != self.value(name)]
         resets: dict[str, Any] = {other: None for name in moved for other in self.outdates.get(name, ())}
+        if self.exercise:
+            resets.pop("rate", None)
         if isinstance(self.settings.rate, tuple) and {"method", "optimizer", "sequential", "guess"} & set(moved):
-            resets["rate"] = None
+            resets["rate"] = self.settings.rate[-1] if self.exercise else None
         changes = resets | changes
         looks = {name: changes.pop(name) for name in View.specs() if name in changes}
         with self.turn:
@@ -91,6 +105,10 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             self.preset = None
         if set(moved) - {"rate"}:
             self._sweep.cancel_if_unfinished()
+
+    def offers(self, remedy: Remedy) -> bool:
+        """Whether a notice may have this button."""
+        return self.exercise is None
 
     def query(self) -> dict[str, list[str]]:
         return self.settings.to_query() | self.view.to_query()
@@ -189,12 +207,13 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         return Controls(
             editable=True,
             dial=has_dial,
-            sweep=self._sweep.url(self._subject, shown.race, shown.figures) if has_dial else None,
+            sweep=self._sweep.url(self._subject, shown.race, shown.figures, self.exercise) if has_dial else None,
             presets=[name for name in PRESETS if free or name != "Zigzag"],  # which changes more than the rate
-            remedies=shown.remedies if free else (),
+            remedies=shown.remedies if free and not self.exercise else (),
             moves_start=live is None or "start" in live,
             views=list(View.specs()) if live is None else ["zoom", *live],
             paused=self.paused if follow_pause else None,
+            exercise=self.exercise,
             subject=self._subject,
-            serial=f"{shown.serial} {follow_pause}",
+            serial=f"{shown.serial} {follow_pause} {hash(self.exercise) if self.exercise else 0}",
         )

@@ -2,6 +2,9 @@
 
 from copy import copy
 
+from gdviz.errors import InputError
+from gdviz.experiment.exercise import Exercise
+from gdviz.exports.links import exercise_query
 from gdviz.notices import Notice
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.page_state import Query
@@ -17,6 +20,7 @@ class Session:
         self.compare, self.functions = TableState("compare"), FunctionState("functions")
         self.lessons = Place()
         self.shown_controls: tuple[str, ...] | None = None  # the only controls that a link leaves, if it hides any
+        self._exercise: dict[str, list[str]] = {}  # the link's task and goal, as it gave them
         self._openings = self._queries()
         self.open_link(query)
 
@@ -67,11 +71,25 @@ class Session:
             self.state.notices.append(Notice(f"In the link, there is no page “{page[:60]}”.", warning=True))
         names = [name.strip() for text in query.get("show", ()) for name in text.split(",")]
         self.shown_controls = tuple(dict.fromkeys(names)) if "show" in query else None
+        self.set_exercise({} if self.page == "lessons" else query)
+
+    def set_exercise(self, query: Query) -> None:
+        """A link with a goal leaves only the dial, unless it names its controls."""
+        task, goal = (query.get(key, [""])[-1] for key in ("task", "goal"))
+        self.compare.exercise, self.functions.exercise, self._exercise = None, None, {}
+        try:
+            exercise = Exercise.read(task, goal)
+        except InputError as error:
+            self.state.notices.append(Notice(f"The link's exercise is left out. {error}", warning=True))
+            return
+        if exercise:
+            self.state.exercise, self._exercise = exercise, exercise_query(task, goal)
+            self.shown_controls = self.shown_controls or ("rate",)
 
     def query(self) -> dict[str, list[str]]:
         page = {} if self.page == "compare" else {"page": [self.page]}
         show = {} if self.shown_controls is None else {"show": [",".join(self.shown_controls) or "none"]}
-        return page | self._linked.query() | show
+        return page | self._linked.query() | self._exercise | show
 
     def address(self) -> dict[str, list[str]]:
         """The link that the browser shows, and keeps in its history. A filter may quote the visitor's own cells."""

@@ -8,10 +8,11 @@ from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.figures.contours import Frame
 from gdviz.figures.figures import MOST_KEPT, Figures, Kept
+from gdviz.figures.style import plain
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.course import Opening, Slide
 from gdviz.lessons.presets import FIRST_SAMPLE
-from gdviz.notices import Notice
+from gdviz.notices import Notice, Remedy
 from gdviz.player.payload import Controls
 from gdviz.settings import View
 from gdviz.text import listed
@@ -19,6 +20,8 @@ from gdviz.ui.state.page_state import PageState, Query
 from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.source import File, Source
 from gdviz.ui.state.states import FunctionState, TableState
+
+IN_THE_PLAYER = ("rate", "start")  # the dial and a click set these, to any value
 
 
 class _OfSlide(PageState[Any, Any, Any]):
@@ -35,7 +38,26 @@ class _OfSlide(PageState[Any, Any, Any]):
                 self.keep(True)
             except InputError as error:
                 self.notices.append(Notice(f"A kept run is not shown. {error}", warning=True))
-        self.settings = slide.settings
+        self.settings, self.exercise = slide.settings, slide.exercise
+
+    @property
+    def moved(self) -> list[str]:
+        """The live settings that are no longer the slide's, and so no longer those that its words are about."""
+        return [name for name in self.slide.live if self.value(name) != self.slide.value(name)]
+
+    def change(self, **changes: Any) -> None:
+        """The rate stays unless it is changed, and whatever else a change has reset comes back when it is undone."""
+        rate = self.settings.rate
+        super().change(**({} if isinstance(rate, tuple | str) else {"rate": rate}) | changes)
+        if not self.moved:
+            self.settings = self.slide.settings
+
+    def offers(self, remedy: Remedy) -> bool:
+        return super().offers(remedy) and remedy.changes.keys() <= set(self.slide.live)
+
+    def go_back(self) -> None:
+        with self.turn:
+            self.settings, self.view, self.notices = self.slide.settings, self.slide.view, []
 
     def controls(self, shown: Shown[Any, Any], live: Collection[str] | None, follow_pause: bool) -> Controls:
         """The slide's own panels, and a player that does not run ahead of the question."""
@@ -44,23 +66,21 @@ class _OfSlide(PageState[Any, Any, Any]):
 
     def changes(self) -> dict[str, list[str]]:
         """For the link: the live settings that are no longer the slide's."""
-        values = {name: self.value(name) for name in self.slide.live}
-        moved = {name: value for name, value in values.items() if value not in (self.slide.value(name), None)}
-        return {name: self.spec(name).texts(value) for name, value in moved.items()}
+        return {name: self.spec(name).texts(value) for name in self.moved if (value := self.value(name)) is not None}
 
     def restore(self, query: Query) -> None:
         """Take the live settings from a link. One that does not suit the slide is passed over, with a notice."""
         for name in self.slide.live:
             if texts := query.get(name):
                 try:
-                    self._take(name, self.spec(name).parse(texts if self.spec(name).kind.repeats else texts[-1]))
+                    self._take(name, self.parse(name, texts if self.spec(name).kind.repeats else texts[-1]))
                 except InputError as error:
                     text = f"The link's {name} is not used, and the slide keeps its own. {error}"
                     self.notices.append(Notice(text, warning=True))
 
     def _take(self, name: str, value: Any) -> None:
         offered = self.slide.choices.get(name)
-        if offered and value not in offered:
+        if offered and name not in IN_THE_PLAYER and value not in offered:
             raise InputError(f"Here {name} must be {listed(map(self.spec(name).kind.write, offered), 'or')}.")
         if name in View.specs():
             self.view = self.view.changed(**{name: value})
@@ -79,6 +99,9 @@ class TableSlideState(_OfSlide, TableState):
         if self.slide.frame and not view.zoom:
             left, right, bottom, top = self.slide.frame
             figures.frame = Frame((left, bottom), (right, top), True)
+        if self.slide.axes:
+            across, up = map(plain, self.slide.axes)
+            figures.plane = replace(figures.plane, labels=(across, up))
         return figures
 
     def let_go(self) -> None:

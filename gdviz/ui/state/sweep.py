@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from gdviz.experiment import dial
+from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures
 from gdviz.player.packing import pack
@@ -15,13 +16,13 @@ class Sweep:
     def __init__(self) -> None:
         self._offered: tuple[Hashable, Deferred] | None = None
 
-    def url(self, subject: int, race: Race[Any, Any], figures: Figures) -> str | None:
+    def url(self, subject: int, race: Race[Any, Any], figures: Figures, exercise: Exercise | None) -> str | None:
         """None if a sweep would take too long. It does not depend on the rate, so the dial never asks for a new one."""
-        key = subject, race.settings.changed(rate=None), figures.view, figures.geometry
+        key = subject, race.settings.changed(rate=None), figures.view, figures.geometry, exercise
         if self._offered and (self._offered[0] != key or self._offered[1].job.cancelled):
             self.drop()
         if self._offered is None and dial.has_sweep(race):
-            self._offered = key, Deferred(lambda: pack(sweep_payload(dial.sweep(race), figures)))
+            self._offered = key, Deferred(lambda: pack(sweep_payload(dial.sweep(race), figures, exercise=exercise)))
         return self._offered[1].url if self._offered else None
 
     def cancel_if_unfinished(self) -> None:

@@ -14,6 +14,8 @@ def open_tab(key: str, tabs: Tabs) -> str:
 
 
 def show_tabs(state: Any, tabs: Tabs) -> None:
+    if state.exercise:  # the rate map would find the rate
+        tabs = {name: draw for name, draw in tabs.items() if name != "Rate map"}
     containers = st.tabs(list(tabs), key=f"{state.key}-tab", on_change="rerun")
     for container, draw in zip(containers, tabs.values(), strict=True):
         if container.open:

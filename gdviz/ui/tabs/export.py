@@ -9,11 +9,12 @@ import streamlit as st
 
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
+from gdviz.experiment.exercise import EXAMPLES, Exercise
 from gdviz.experiment.explore import Exploration
 from gdviz.exports import tables
 from gdviz.exports.code import command, python_call
 from gdviz.exports.disclosure import contents
-from gdviz.exports.links import is_local, link
+from gdviz.exports.links import exercise_query, is_local, link
 from gdviz.exports.offline import has_dial
 from gdviz.exports.report import NO_DIAL, report_html
 from gdviz.exports.scripts import LIBRARIES, script
@@ -156,6 +157,21 @@ def control_labels(state: AnyState) -> dict[str, str]:
     return {name: labels[name] for name in first if name in labels} | labels
 
 
+def _exercise(key: str) -> dict[str, list[str]]:
+    """The link's task and goal, once they can be read."""
+    with st.expander("Make it an exercise"):
+        task = st.text_input("Task", key=f"{key}-link-task", placeholder="Find the rate that lands in one step.")
+        goal = st.text_input("Goal", key=f"{key}-link-goal", placeholder=EXAMPLES[0])
+        try:
+            exercise = Exercise.read(task, goal)
+        except InputError as error:
+            say(str(error), "warning")
+            return {}
+        if not exercise:
+            say(f"A goal is one of: {'; '.join(EXAMPLES)}. Use your own numbers.", "note")
+    return exercise_query(task, goal)
+
+
 def _link(state: AnyState, source: Source | None) -> None:
     visitor, address, controls = (
         current_tab().session,
@@ -175,8 +191,9 @@ def _link(state: AnyState, source: Source | None) -> None:
         select_all=False,
     )
     show = [name for name in chosen if name != "none"] if chosen else None
+    query = visitor.query() if state.exercise else visitor.query() | _exercise(state.key)
     with box:
-        _copyable("link", link(address, visitor.query(), show))
+        _copyable("link", link(address, query, show))
     if source and source.sample == OWN:
         say("The link names the chosen columns and holds none of their values. It asks for the table.", "note")
     if source and source.edits:

@@ -18,6 +18,7 @@ from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
+from gdviz.exports.files import write_file
 from gdviz.formulas.own_function import Code, own_function
 from gdviz.lazy import lazy
 from gdviz.notices import Remedy
@@ -51,13 +52,6 @@ def _strict(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value
-
-
-def _save(path: FilePath, data: bytes) -> None:
-    try:
-        Path(path).expanduser().write_bytes(data)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"“{path}” cannot be written: {getattr(error, 'strerror', None) or error}.") from None
 
 
 def _checked(name: str, kind: Kind, value: Any) -> Any:
@@ -161,7 +155,7 @@ class Result(Generic[RaceType]):
         from gdviz.exports.spreadsheet import to_csv
 
         name = Spec("table", "results", Choice(self._TABLES), "", "").parse(table)
-        _save(path, to_csv(getattr(self, name)()))
+        write_file(path, to_csv(getattr(self, name)()))
 
     def save(
         self,
@@ -187,7 +181,7 @@ class Result(Generic[RaceType]):
         if isinstance(race, Comparison):
             name = Path(path).name if isinstance(path, str | os.PathLike) else ""
             slide, held = saving.with_table(slide, race, name, _checked("all_columns", Flag(), all_columns))
-        _save(path, saving.saved_file(saving.alone(slide)))
+        write_file(path, saving.saved_file(saving.alone(slide)))
         return saving.contents([replace(held, name="")] if held else [])
 
     def _view(self, changes: dict[str, Any]) -> View:
@@ -215,7 +209,7 @@ class Result(Generic[RaceType]):
         page = report_html(self.experiment, self._figures(view), words=self.words)
         if path is None:
             return page
-        _save(path, page.encode())
+        write_file(path, page.encode())
         return None
 
     def _repr_html_(self) -> str:
@@ -326,7 +320,7 @@ class CheckResult:
         page = check_html(self.diagnosis)
         if path is None:
             return page
-        _save(path, page.encode())
+        write_file(path, page.encode())
         return None
 
     def _repr_html_(self) -> str:

@@ -22,6 +22,8 @@ _SUBJECTS = {
     "explore": ("FORMULA", "a function such as 'x^2 + 5'", "Descend a function of one or two variables."),
     "check": ("TABLE", "the table that your loop was run on", "Find the slip in your own descent, from its PATH."),
 }
+_COURSE = "Save lessons as one page that plays offline."
+_BAR = 30  # characters
 
 
 def _serve(arguments: Sequence[str]) -> int:
@@ -29,7 +31,8 @@ def _serve(arguments: Sequence[str]) -> int:
         prog="gdviz",
         description="See and understand gradient descent. With no command, this opens the dashboard.",
         epilog="commands (each has its own --help):\n"
-        + "\n".join(f"  gdviz {verb} {name:8} {about}" for verb, (name, _, about) in _SUBJECTS.items()),
+        + "\n".join(f"  gdviz {verb} {name:8} {about}" for verb, (name, _, about) in _SUBJECTS.items())
+        + f"\n  gdviz course --html OUT {_COURSE}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
@@ -46,11 +49,7 @@ def _serve(arguments: Sequence[str]) -> int:
     if options.file is not None:
         from gdviz.ui.server.opened import open_for_visitors
 
-        try:
-            open_for_visitors(options.file, options.address, options.share)
-        except InputError as error:
-            _tell(f"gdviz: {error}")
-            return 2
+        open_for_visitors(options.file, options.address, options.share)
     elif options.share:
         parser.error("--share needs a file or a folder to share")
 
@@ -134,32 +133,24 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
     subject, as_json, html = options.pop("subject"), options.pop("json"), options.pop("html")
     paths = [Path(options.pop("path"))] if verb == "check" else []
     library, cleaned = options.pop("code", None), options.pop("cleaned", None)
-    try:
-        if cleaned is not None:
-            _check_output(cleaned, subject, option="cleaned")
-        if html is not None:
-            _check_output(html, subject, *map(str, paths))
-        result = getattr(api, verb)(subject, *paths, **options)
-        if library is not None and isinstance(result, api.CompareResult):
-            text = _script(result, library, subject, cleaned)
-        else:
-            text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
-        if cleaned is not None:
-            result.to_csv(cleaned, "cleaned")
-            _tell(f"Saved {cleaned}. It holds the chosen columns, in the rows that were used.")
-        if html is not None:
-            from gdviz.exports.check import CONTENTS
-            from gdviz.exports.disclosure import contents
+    if cleaned is not None:
+        _check_output(cleaned, subject, option="cleaned")
+    if html is not None:
+        _check_output(html, subject, *map(str, paths))
+    result = getattr(api, verb)(subject, *paths, **options)
+    if library is not None and isinstance(result, api.CompareResult):
+        text = _script(result, library, subject, cleaned)
+    else:
+        text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
+    if cleaned is not None:
+        result.to_csv(cleaned, "cleaned")
+        _tell(f"Saved {cleaned}. It holds the chosen columns, in the rows that were used.")
+    if html is not None:
+        from gdviz.exports.check import CONTENTS
+        from gdviz.exports.disclosure import contents
 
-            result.to_html(html)
-            _tell(f"Saved {html}. {CONTENTS if paths else contents(result.experiment)}")
-    except InputError as error:
-        hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
-        _tell(f"gdviz: {error}{hint}")
-        return 2
-    except MemoryError:
-        _tell(f"gdviz: {limits.OUT_OF_MEMORY}")
-        return 2
+        result.to_html(html)
+        _tell(f"Saved {html}. {CONTENTS if paths else contents(result.experiment)}")
     print(text, flush=True)
     return 0
 
@@ -184,6 +175,37 @@ def _script(result: "CompareResult", library: str, table: str, cleaned: str | No
     return made.text.removesuffix("\n")
 
 
+def _show_progress(label: str, fraction: float) -> None:
+    """A terminal gets a bar that is drawn over itself. A log would fill up with those."""
+    if sys.stderr.isatty():
+        print(f"\r[{'#' * round(_BAR * fraction):{_BAR}}] {fraction:4.0%} {label}", end="", file=sys.stderr, flush=True)
+
+
+def _course(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="gdviz course", description=_COURSE, allow_abbrev=False)
+    about = "a saved .gdviz file, a folder of lessons or one lesson (default: the built-in lessons)"
+    parser.add_argument("source", nargs="?", metavar="FILE_OR_FOLDER", help=about)
+    parser.add_argument("--html", metavar="OUT", required=True, help="the file to write, such as course.html")
+    options = parser.parse_args(arguments)
+
+    from gdviz.exports.files import write_file
+    from gdviz.lessons.course import LESSONS
+    from gdviz.lessons.opening import read_course
+    from gdviz.ui.offline.course import offline_course
+
+    _check_output(options.html)
+    if not options.html.lower().endswith((".html", ".htm")):  # so it is never one of the course's own files
+        raise InputError(f"“{options.html}” must end in .html, or a browser will not open it.", "html")
+    lessons = tuple(LESSONS.values()) if options.source is None else read_course(options.source)
+    try:
+        course = offline_course(lessons, _show_progress)
+    finally:
+        print("\n" * sys.stderr.isatty(), end="", file=sys.stderr)
+    write_file(options.html, file := course.html.encode())
+    _tell(f"Saved {options.html}, {len(file) / 1e6:.1f} MB. {course.contents}")
+    return 0
+
+
 def _tell(message: str) -> None:
     """A message may quote a user's text, whose control characters a terminal would obey."""
     print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr)
@@ -194,7 +216,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot hold every letter.
     try:
+        if arguments and arguments[0] == "course":
+            return _course(arguments[1:])
         return _run(arguments[0], arguments[1:]) if arguments and arguments[0] in _SUBJECTS else _serve(arguments)
+    except InputError as error:
+        hint = f" (--{error.setting.replace('_', '-')})" if error.setting and error.setting != "formula" else ""
+        _tell(f"gdviz: {error}{hint}")
+        return 2
+    except MemoryError:
+        _tell(f"gdviz: {limits.OUT_OF_MEMORY}")
+        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as in `gdviz ... | head`

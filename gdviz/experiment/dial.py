@@ -50,7 +50,8 @@ class Sweep:
     unavailable: dict[str, str]  # those that cannot do what they say here, with the reason
 
 
-def sweep(race: Race[Any, Any]) -> Sweep:
+def sweep(race: Race[Any, Any], also: Iterable[float] = ()) -> Sweep:
+    """`also` are rates that must be among the dial's."""
     presets, unavailable = {}, {}
     for name, preset in PRESETS.items():
         try:
@@ -60,7 +61,7 @@ def sweep(race: Race[Any, Any]) -> Sweep:
             continue
         if changes.keys() == {"rate"} and isinstance(changes["rate"], float):
             presets[name] = changes["rate"]
-    methods, rates = race.distinct_methods, _rates(race, presets.values())
+    methods, rates = race.distinct_methods, _rates(race, [*presets.values(), *also])
     limits, usable = [method.limit for method in methods], [method.usable_limit for method in methods]
     return Sweep(rates, [method.sweep(rates) for method in methods], limits, usable, presets, unavailable)
 

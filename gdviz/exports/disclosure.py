@@ -9,18 +9,22 @@ _NAMED_COLUMNS = 8
 _EDITED = "The table was edited in gdviz, so these are not the results for the file as it was."
 
 
-def contents(race: Comparison | Exploration) -> str:
-    if isinstance(race, Exploration):
-        what = "your function's name and values, but not its code," if race.function else "the formula,"
-        return f"It holds {what} the runs, their results and the settings."
+def values_held(race: Comparison) -> str:
     dataset = race.dataset
     names = [f"“{name}”" for name in (dataset.y, *dataset.x)]
     if len(names) > _NAMED_COLUMNS:
         names[_NAMED_COLUMNS - 1 :] = [f"the {len(names) - _NAMED_COLUMNS + 1} other inputs"]
     rows = count(len(dataset.target), "row")
     which = f"{'a sample of ' * (len(race.problem.shown_rows) < race.problem.rows)}the {rows} used"
+    return f"the values of {listed(names)} in {which}"
+
+
+def contents(race: Comparison | Exploration) -> str:
+    if isinstance(race, Exploration):
+        what = "your function's name and values, but not its code," if race.function else "the formula,"
+        return f"It holds {what} the runs, their results and the settings."
     return (
-        f"It holds the runs, their results, the settings, and the values of {listed(names)} in {which}."
+        f"It holds the runs, their results, the settings, and {values_held(race)}."
         f"{' It holds the filters as you typed them.' * bool(race.settings.where)}"
         " It holds no other column, and not the name of the table's file or sheet."
     )

@@ -35,12 +35,16 @@ def _shapes(sweep: dial.Sweep, figures: Figures, budget: int) -> int:
     return int(min(max(room, _FEWEST_SHAPES), _MOST_SHAPES))
 
 
+def offline_sweep(
+    race: Race[Any, Any], figures: Figures, budget: int, exercise: Exercise | None = None, also: Iterable[float] = ()
+) -> Payload:
+    """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
+    runs = dial.sweep(race, also)
+    return sweep_payload(runs, figures, _shapes(runs, figures, budget), exercise)
+
+
 def offline_payload(
     race: Race[Any, Any], figures: Figures, with_dial: bool, budget: int, exercise: Exercise | None = None
 ) -> Payload:
-    """`budget` is the bytes, before compression, for the fitted curves and boundaries at all the dial's rates."""
-    sweep = None
-    if with_dial:
-        runs = dial.sweep(race)
-        sweep = sweep_payload(runs, figures, _shapes(runs, figures, budget), exercise)
+    sweep = offline_sweep(race, figures, budget, exercise) if with_dial else None
     return make_payload(race, figures, Controls(dial=with_dial, sweep=sweep, exercise=exercise))

@@ -22,30 +22,11 @@ _ALWAYS_LISTED = ("rate", "epochs", "steps", "batch_size", "standardize", "cost"
 _FILE_BUDGET, _FRAME_BUDGET = 4_500_000, 1_500_000  # a notebook may hold many players
 _FRAME_HEIGHT = 700  # pixels, until the page inside has measured itself
 
-# Images are allowed only from memory, which Plotly needs in order to save a panel.
-_PAGE = """<!doctype html>
-<html lang="en" class="gd-report{kind}">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src {scripts}; \
-style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-<style>{style}</style>
-</head>
-<body>
-<header><h1>{title}</h1><p>{subtitle}</p></header>
+_PAGE = """<header><h1>{title}</h1><p>{subtitle}</p></header>
 {words}
-<main id="player"><p id="waiting">The player needs JavaScript, and a browser from 2023 or later.</p></main>
+<main id="player">{waiting}</main>
 {body}
-<footer>{footer}</footer>
-<script type="text/plain" id="plotly">{plotly}</script>
-<script type="text/plain" id="payload">{payload}</script>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
+{footer}"""
 _BODY = """{notices}
 <details{open}><summary>Results <small>of the runs as saved</small></summary>{results}</details>
 <details{open}><summary>Settings</summary><dl class="gd-settings">{settings}</dl></details>"""
@@ -80,21 +61,15 @@ def offline_page(
     title: str, subtitle: str, payload: Payload, body: str, footer: str, framed: bool, words: Words = NO_WORDS
 ) -> str:
     """The payload's player or charts, and then `body`, which is HTML. A `framed` page is for `in_frame`."""
-    script, (plotly, plotly_fingerprint) = bundle.script(), bundle.plotly()
     page = _PAGE.format(
-        kind=" gd-framed" * framed,
-        scripts=f"{bundle.fingerprint(script.encode())} {plotly_fingerprint}",
         title=escape(title),
         subtitle=escape(subtitle),
         words=words.html(),
-        style=bundle.style(),
+        waiting=bundle.WAITING,
         body=body,
-        footer=escape(f"Made with gdviz. This page works offline and sends nothing. {footer}".strip()),
-        plotly=plotly,
-        payload=bundle.squeezed(pack(payload)),
-        script=script,
+        footer=bundle.footer(footer),
     )
-    return page.encode(errors="replace").decode()  # a command line can carry bytes that are not text
+    return bundle.document(title, "gd-framed" * framed, page, "report.js", [bundle.squeezed(pack(payload))])
 
 
 def _page(

@@ -18,6 +18,7 @@ from gdviz.errors import InputError
 from gdviz.experiment.exercise import Exercise
 from gdviz.lessons.presets import SAMPLES
 from gdviz.settings import CompareSettings, ExploreSettings, View
+from gdviz.settings.schema import Spec
 from gdviz.words import one_paragraph
 
 FORMAT = 2  # the newest that can be read, and the one that is written. A lesson that names none is of format 1.
@@ -78,13 +79,16 @@ class Slide:
 
     def caveat(self, names: Iterable[str]) -> str:
         """What to say beside the slide's words while these settings are no longer its own."""
-        specs, said = self.settings.specs() | View.specs(), []
-        for name in names:
-            spec, value = specs[name], self.value(name)
-            text = ", ".join(spec.texts(value)) if value not in (None, ()) else "automatic"
-            text = ("on" if value else "off") if isinstance(value, bool) else text
-            said.append(f"{spec.label} {re.sub(r'(?<![a-z])-', '−', text)}")
+        specs = self.settings.specs() | View.specs()
+        said = (f"{specs[name].label} {in_words(specs[name], self.value(name))}" for name in names)
         return f"These words are for the original: {'; '.join(said)}."
+
+
+def in_words(spec: Spec, value: Any) -> str:
+    """A setting's value, as a class reads it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "automatic" if value in (None, ()) else re.sub(r"(?<![a-z])-", "−", ", ".join(spec.texts(value)))
 
 
 @dataclass(frozen=True)

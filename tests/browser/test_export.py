@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 
 import gdviz
 from devtools.driving import press
+from gdviz.lessons.opening import read_upload
 from gdviz.tables.samples import sample_path
+from gdviz.ui.offline.course import offline_course
 
 RESTING = ".gd-player[data-resting]"
 X, Y = "</script><img src=x onerror=alert(1)><!--", "![a](b.png) **{y}** %{x} $1$"
@@ -196,3 +198,67 @@ def test_a_link_to_an_uploaded_table_asks_for_it_and_then_applies_the_settings(p
     assert cards == [
         run.message for run in gdviz.compare(TABLE, x="sleep", y="grade", rate=0.02, epochs=9, seed=5).runs
     ]
+
+
+COURSE = """
+title = "</title><i>Bowls"
+settings = { formula = "3x^2", start = 4, rate = 0.01, steps = 20, window = [-5, 5] }
+
+[[slides]]
+title = "</template><img src=x onerror=alert(1)>"
+text = "A *steep* <script>bowl</script>"
+question = "How far?"
+answer = "Not far."
+live = ["start", "steps"]
+choices = { start = [-4, 1, 4], steps = [5, 20] }
+
+[[slides]]
+title = "One step"
+text = "Try."
+answer = "A sixth."
+task = "Land in one step."
+goal = "arrive within 1"
+live = ["rate"]
+choices = { rate = ["1/6"] }
+"""
+
+
+def test_a_course_is_taught_offline(page, open_offline):
+    def rest(slide):
+        page.wait_for_selector(f"[data-slide={slide}] {RESTING}")
+
+    open_offline(offline_course(read_upload("01-bowls.toml", COURSE.encode())).html)
+    rest("bowls-1")
+    readout, answer, caveat = (page.locator(s) for s in (".gd-position output", ".gd-answer p", "#caveat"))
+    expect(page.locator("h2")).to_have_text("</template><img src=x onerror=alert(1)>")
+    expect(page.locator(".gd-slide p").first).to_have_text("A steep <script>bowl</script>")
+    expect(answer).to_be_hidden()
+    expect(page.locator(".gd-verdict")).to_be_hidden()
+    page.keyboard.press("PageDown")
+    expect(answer).to_be_visible()
+    expect(readout).not_to_have_text("step 0")
+    page.keyboard.press("a")
+    expect(readout).to_have_text("step 0")
+
+    expect(caveat).to_be_hidden()
+    page.keyboard.press("End")
+    page.get_by_role("group", name="Steps").get_by_role("button", name="5").click()
+    expect(readout).to_have_text("step 5")
+    rest("bowls-1")
+    page.locator(".nsewdrag").first.click(position={"x": 15, "y": 60}, force=True)
+    expect(page.locator("#choices [aria-pressed=true]")).to_have_text(["−4", "5"])
+    expect(caveat).to_have_text("These words are for the original: Start 4; Steps 20.")
+    page.get_by_role("button", name="Go back").click()
+    expect(readout).to_have_text("step 20")
+    expect(caveat).to_be_hidden()
+
+    page.keyboard.press("n")
+    page.keyboard.press("n")
+    rest("bowls-2")
+    expect(page.locator(".gd-state")).to_have_text("Not yet.")
+    page.get_by_label("Type a learning rate").fill("1/6")
+    page.keyboard.press("Enter")
+    expect(page.locator(".gd-state")).to_have_text("✓ Solved.")
+    page.get_by_role("button", name="Start again").click()
+    expect(page.locator(".gd-state")).to_have_text("Not yet.")
+    assert page.url.endswith("#bowls-2")

@@ -91,8 +91,9 @@ def test_the_page_lists_the_settings_in_effect():
     assert [panel["id"] for panel in payload_of(page)["panels"]] == ["paths0", "paths1", "paths2", "loss", "data"]
 
 
-def test_the_players_modules_can_share_one_scope():
-    script = bundle.script()
+@pytest.mark.parametrize("entry", ["report.js", "course.js"])
+def test_the_players_modules_can_share_one_scope(entry):
+    script = bundle.script(entry)
     names = re.findall(r"^(?:async )?(?:const|let|function|class) (\w+)", script, re.MULTILINE)
     assert "Player" in names and len(set(names)) == len(names)
     assert not re.search(r"^(import|export)\b|<!--", script, re.MULTILINE)

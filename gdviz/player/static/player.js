@@ -142,7 +142,8 @@ export class Player extends Charts {
   preview(swept) {
     if (swept === this.swept) return;
     this.swept = swept;
-    if (this.payload.editable) Object.assign(this.transport, { clock: Infinity, playing: false });
+    // At the start, every rate looks the same.
+    if (this.payload.editable || this.clock === 0) Object.assign(this.transport, { clock: Infinity, playing: false });
     this.dial.show();
     this.cards.show();
     this.goalBar.show();

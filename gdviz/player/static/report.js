@@ -1,14 +1,7 @@
 // Starts the player in an exported page. gdviz/exports/bundle.py joins this file and its imports into one script.
 import { Charts } from "./charts.js";
+import { embeddedPayload, loadPlotly } from "./embedded.js";
 import { Player } from "./player.js";
-import { unpack } from "./unpack.js";
-
-async function unsqueezed(id) {
-  const letters = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(letters.length);
-  for (let i = 0; i < letters.length; i++) bytes[i] = letters.charCodeAt(i);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
-}
 
 // In a notebook, take its theme, and grow the frame so that it never scrolls.
 function fitIntoFrame(frame, player) {
@@ -27,9 +20,7 @@ function fitIntoFrame(frame, player) {
 }
 
 async function openReport() {
-  const [library, packed] = await Promise.all(["plotly", "payload"].map(unsqueezed));
-  document.head.append(Object.assign(document.createElement("script"), { textContent: await library.text() }));
-  const payload = unpack(new Uint8Array(await packed.arrayBuffer()));
+  const [payload] = await Promise.all([embeddedPayload(0), loadPlotly()]);
   document.getElementById("waiting").remove();
   const player = new (payload.runs ? Player : Charts)(document.getElementById("player"), () => {});
   if (window.frameElement && document.querySelector(".gd-framed")) fitIntoFrame(window.frameElement, player);

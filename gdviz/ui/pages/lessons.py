@@ -9,6 +9,7 @@ from gdviz.lessons.course import FIRST_LECTURE, Opening
 from gdviz.lessons.presets import SAMPLES
 from gdviz.ui.pages import lesson_editor
 from gdviz.ui.pages.lesson_keys import lesson_keys
+from gdviz.ui.pages.lessons_offline import send_it_home
 from gdviz.ui.pages.player_view import show_player
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.session import PAGES, Session
@@ -51,6 +52,7 @@ def _contents(session: Session) -> None:
             help="These settings in a new tab, with every control and the arithmetic of each step.",
             width="stretch",
         )
+    send_it_home(place)
     lesson_editor.ways_to_write(session)
     rows = "".join(f"<dt>{keys}</dt><dd>{action}</dd>" for keys, action in _KEYS.items())
     st.html(f'<dl class="gd-keys">{rows}</dl>')

@@ -135,6 +135,12 @@ def test_a_slide_takes_another_view_or_a_goal_and_keeps_its_words():
     assert read_upload("a.gdviz", saved_file(place.own.lessons))[0].slides[0].exercise.goal.updates == 3
 
 
+def test_a_saved_view_ends_a_links_exercise():
+    session = Session(parse_qs("formula=x^2&rate=0.1&goal=arrive within 1"))
+    open_lessons(session, alone(present_view(session.functions)))
+    assert (session.functions.exercise, session.query().keys() & {"goal", "show"}) == (None, set())
+
+
 def test_a_slides_old_state_does_not_hold_its_table():
     add_slide(session := with_marks(), [], None)
     place = session.lessons

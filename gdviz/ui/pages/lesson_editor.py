@@ -113,7 +113,7 @@ def editor_sidebar(session: Session) -> None:
         if place.is_own and (title := one_paragraph(text)):
             edits.retitle(place, title)
 
-    st.text_input("Lesson title", **bound("lesson-title", lesson.title, retitle))
+    st.text_input("Lesson title", **bound("own-lesson-title", lesson.title, retitle))
     with st.container(key="lesson-list-slides", gap=None):
         for at, slide in enumerate(lesson.slides):
             _row(at + 1, slide.title, f"own-slide-{at}", at == index, _go, place, lesson.name, at)

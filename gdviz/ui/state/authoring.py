@@ -63,10 +63,10 @@ def add_slide(session: Session, live: Sequence[str], lesson_name: str | None) ->
 
 
 def take_view(place: Place, state: AnyState) -> None:
-    """Give the slide the view of this state. Its panels, frame and choices stay only if it is of the same thing."""
+    """Give the slide the view of this state. Its panels, axes and choices stay only if it is of the same thing."""
     old, new = place.slide, present_view(state)
     if _subject(old) != _subject(new) and state is not place.state:
-        old = replace(old, sample=new.sample, table=new.table, panels=(), frame=None, choices={})
+        old = replace(old, sample=new.sample, table=new.table, panels=(), frame=None, axes=(), choices={})
     new = replace(old, settings=new.settings, view=new.view, kept=new.kept)
     choices = {name: values for name, values in new.choices.items() if new.value(name) in values}
     replace_slide(place, replace(new, choices=choices), can_undo=True)
@@ -88,13 +88,13 @@ def _source_for(state: TableState, slide: Slide) -> Source:
 def show_in_full(session: Session, slide: Slide) -> AnyState:
     """Put a slide on Compare or Functions, with every control."""
     state: AnyState
-    session.shown_controls = None
+    session.show_whole("compare" if slide.on_table else "functions")
     session.set_exercise({})
     if isinstance(slide.settings, CompareSettings):
-        session.page, state = "compare", session.compare
+        state = session.compare
         session.compare.take(_source_for(session.compare, slide), slide.settings)
     else:
-        session.page, state = "functions", session.functions
+        state = session.functions
         session.functions.change()
         session.functions.settings = slide.settings
     state.view = slide.view
@@ -107,7 +107,7 @@ def open_lessons(session: Session, lessons: Sequence[Lesson]) -> None:
     """One saved view opens where it was saved from. Lessons join any that the visitor has."""
     if (slide := lone_view(lessons)) is None:
         take_in(session.lessons, lessons)
-        session.page, session.shown_controls = "lessons", None
+        session.show_whole("lessons")
         return
     state = show_in_full(session, slide)
     holder, words = words_holder(state), Words.of(slide)

@@ -96,6 +96,11 @@ class Session:
         query = self.query()
         return {name: texts for name, texts in query.items() if name != "where" or query.get("sample") != [OWN]}
 
+    def show_whole(self, page: str) -> None:
+        """Go to a page, with every control and without any exercise that a link set."""
+        self.page, self.shown_controls = page, None
+        self.set_exercise({})
+
     def start_lessons(self) -> None:
         self.page = "lessons"
         self.lessons.open_link({})

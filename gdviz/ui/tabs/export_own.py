@@ -40,7 +40,7 @@ def _add(state: AnyState) -> None:
 
 
 def _see_lesson() -> None:
-    current_tab().session.page = "lessons"
+    current_tab().session.show_whole("lessons")
 
 
 def _slide(state: AnyState, controls: Mapping[str, str]) -> None:

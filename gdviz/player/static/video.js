@@ -7,7 +7,7 @@ function bigEndian(length, ...numbers) {
 }
 
 // Both formats are trees of labelled lengths. ISO 14496-12 names the fields of this one.
-function mp4File({ width, height, perSecond }, chunks, description) {
+function mp4File({ width, height, perSecond }, chunks, { description }) {
   const box = (name, ...parts) => new Blob([bigEndian(4, 8 + new Blob(parts).size), name, ...parts]);
   const words = (...numbers) => bigEndian(4, ...numbers);
   const zeros = (length) => new Uint8Array(length);
@@ -38,14 +38,16 @@ function mp4File({ width, height, perSecond }, chunks, description) {
 }
 
 // RFC 9559 names these elements. Times are in milliseconds, and one cluster holds up to 32 seconds.
-function webmFile({ width, height, perSecond }, chunks) {
+function webmFile({ width, height, perSecond }, chunks, { colorSpace }) {
   const tag = (id, ...parts) => new Blob([bigEndian(Math.ceil(Math.log2(id) / 8), id), bigEndian(4, 2 ** 28 + new Blob(parts).size), ...parts]);
   const whole = (id, number) => tag(id, bigEndian(4, number));
   const duration = new DataView(new ArrayBuffer(8));
   duration.setFloat64(0, (1000 * chunks.length) / perSecond);
   const header = tag(0x1a45dfa3, tag(0x4282, "webm"), whole(0x4287, 2), whole(0x4285, 2));
   const info = tag(0x1549a966, whole(0x2ad7b1, 1e6), tag(0x4489, duration), tag(0x4d80, "gdviz"), tag(0x5741, "gdviz"));
-  const picture = tag(0xe0, whole(0xb0, width), whole(0xba, height));
+  const [matrix, range] = [colorSpace?.matrix === "bt709" ? 1 : 6, colorSpace?.fullRange ? 2 : 1];
+  const colour = tag(0x55b0, whole(0x55b1, matrix), whole(0x55b9, range), whole(0x55ba, 13), whole(0x55bb, 1)); // of sRGB
+  const picture = tag(0xe0, whole(0xb0, width), whole(0xba, height), colour);
   const tracks = tag(0x1654ae6b, tag(0xae, whole(0xd7, 1), whole(0x73c5, 1), whole(0x83, 1), tag(0x86, "V_VP8"), picture));
   const block = ({ key, bytes }, i) => tag(0xa3, bigEndian(1, 0x81), bigEndian(2, (1000 * i) / perSecond), bigEndian(1, key ? 0x80 : 0), bytes);
   const cluster = tag(0x1f43b675, whole(0xe7, 0), ...chunks.map(block));
@@ -74,7 +76,7 @@ export class VideoWriter {
       const bytes = new Uint8Array(chunk.byteLength);
       chunk.copyTo(bytes);
       this.chunks.push({ bytes, key: chunk.type === "key" });
-      this.description ??= decoderConfig?.description;
+      this.decoding ??= decoderConfig;
     };
     this.encoder = new VideoEncoder({ output, error: () => this.wake?.() }); // it has closed, so the next call throws
     this.encoder.ondequeue = () => this.wake?.();
@@ -94,7 +96,7 @@ export class VideoWriter {
 
   async finish() {
     await this.encoder.flush();
-    return VIDEO_FORMATS[this.format].file(this.shape, this.chunks, this.description);
+    return VIDEO_FORMATS[this.format].file(this.shape, this.chunks, this.decoding);
   }
 
   close() {

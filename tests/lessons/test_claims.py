@@ -608,7 +608,7 @@ def choose_the_penalty(s):
     free, run = s.run(), s.run(l1=1)
     s.says(f"from {free.test_metrics['mse'] / 2:.0f} to {run.test_metrics['mse'] / 2:.0f}", f"Only {run.problem.rows}")
     assert s.solved_by("l1") == [1]
-    assert len(run.coefficients) == 6
+    assert (len(run.coefficients), free.verdict, run.verdict) == (6, "overfitting", "converged")
     assert 0 in run.coefficients.values()
 
 

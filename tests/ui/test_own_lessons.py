@@ -106,6 +106,9 @@ def test_a_copy_is_edited_reordered_and_deleted_with_a_way_back():
     assert (place.is_own, place.own.lessons) == (False, ())
     edits.undo(place)
     assert "Von links" in titles(place)
+    edits.delete_slide(place)
+    edits.finish(place)
+    assert (place.editing, place.own.earlier) == (False, None)
 
 
 def test_own_lessons_outlast_a_reload_a_link_and_another_file():

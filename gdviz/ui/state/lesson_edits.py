@@ -20,8 +20,8 @@ def copy_lesson(place: Place) -> None:
 
 
 def finish(place: Place) -> None:
-    """The slide is then as a class will first see it."""
-    place.editing = False
+    """The slide is then as a class will first see it, and what was deleted is gone for good."""
+    place.editing, place.own = False, OwnLessons(place.own.lessons)
     place.go(place.lesson, place.index)
 
 

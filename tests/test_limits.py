@@ -148,7 +148,7 @@ def test_a_file_past_the_limit_is_refused_unread(server, tmp_path):
         file.truncate(limits.FILE_BYTES + 1)
     assert "larger than 500 MB" in refusal("compare", path)
     with visiting(server) as visitor:
-        assert visitor.elements["upload"].max_upload_size_mb == 500
+        assert visitor.elements["upload-0"].max_upload_size_mb == 500
         assert visitor.announce(limits.FILE_BYTES + 1) == 413
 
 

@@ -40,7 +40,7 @@ def test_each_sample_has_a_live_dial_in_under_8_mb(name):
     payload = payload_of(page)
     assert len(page.encode()) < 8e6
     assert [run["verdict"] for run in payload["runs"]] == [run.verdict for run in result.runs]
-    assert [len(runs) for runs in payload["sweep"]["runs"]] == [len(payload["sweep"]["rates"])] * 3
+    assert [len(runs) for runs in payload["sweep"]["runs"]] == [len(payload["sweep"]["rates"])] * len(result.runs)
     assert not payload["editable"] and not any(panel["click"] for panel in payload["panels"])
 
 

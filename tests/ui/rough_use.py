@@ -82,7 +82,7 @@ VALUES = {
     "steps": [1, 2, 30, 0, 10**7],
     "batch_size": [1, 5, 10**6, None, -1],
     "degree": [1, 2, 21],
-    "hidden": [0, 33],
+    "hidden": ["0", "33", "3,2"],
     "seed": [0, 7, -1],
     "header_row": [None, 0, 2, 999],
     "method": [[], ["sgd"], ["batch", "minibatch"]],

@@ -99,4 +99,4 @@ def test_the_last_of_many_quick_changes_wins(server):
         picture = visitor.views["player"]
         visitor.change()
         assert (visitor.views["player"], visitor.query) == (picture, "sample=outlier&x=hours&y=grade&epochs=7")
-        assert b'"last":420.0' in picture  # 7 epochs of 60 rows
+        assert b'"last":7.0' in picture

@@ -54,7 +54,7 @@ def test_every_view_with_a_kept_run_and_every_export(visitor):
     assert visitor.player["kept"] == 1
     visitor.fetch_sweep()
     visitor.export()
-    assert len(visitor.screen.downloads) == 5
+    assert len(visitor.screen.downloads) == 8
     visitor.follow_link("formula=x^2-y^2")
     visitor.set("functions-basins", True)
     visitor.export()

@@ -124,9 +124,6 @@ class Replay:
         margins = self.standardized * (2 * self.y - 1)[:, None]
         return _can_all_be_positive(margins)
 
-    def across_the_valley(self):
-        return np.linalg.svd(self.x, full_matrices=False)[2][0]
-
     def descend(self, start):
         plan, rows = self.run.plan, len(self.y)
         orders = [row_order(rows, plan.seed, e) if plan.shuffled else np.arange(rows) for e in range(plan.epochs)]
@@ -155,7 +152,8 @@ class Replay:
         if len(self._own_path) <= history.updates[-1]:
             return True
         apart = np.abs(self._own_path[history.updates] - history.weights).max(axis=1)
-        return not (apart <= 1e-9 * np.maximum.accumulate(np.abs(history.weights).max(axis=1))).all()
+        sizes = np.abs(history.weights).max(axis=1)
+        return not (apart <= np.minimum(1e-9 * np.maximum.accumulate(sizes), 1e-6 * sizes)).all()
 
     @cached_property
     def path(self):
@@ -220,10 +218,3 @@ class SoftmaxReplay(Replay):
         rows = zip(self.standardized, self.y.astype(int), strict=True)
         margins = [np.kron(codes[y] - codes[k], x) for x, y in rows for k in range(self.classes) if k != y]
         return _can_all_be_positive(np.array(margins))
-
-    def across_the_valley(self):
-        chances = softmax(self.predict(self.optimum, self.x), axis=1)
-        hessian = sum(
-            np.kron(np.diag(p) - np.outer(p, p), np.outer(x, x)) for p, x in zip(chances, self.x, strict=True)
-        )
-        return np.linalg.eigh(hessian / len(self.x) + self.settings.l2 * np.diag(self.penalised))[1][:, -1]

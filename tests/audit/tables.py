@@ -96,7 +96,7 @@ def _kinks(fact, replay):
 
 def _valley(fact, replay):
     distance = np.linalg.norm(replay.path[-1] - replay.optimum)
-    across = replay.across_the_valley() * distance
+    across = np.array(fact.across) / np.linalg.norm(fact.across) * distance
     side = min(replay.cost(replay.optimum + across), replay.cost(replay.optimum - across)) - replay.lowest
     return math.isclose(fact.ratio, side / (replay.cost(replay.path[-1]) - replay.lowest), rel_tol=0.01)
 

@@ -99,13 +99,12 @@ def of_delay(problem: TableProblem, run: Run[Any]) -> Iterator[Fact]:
         return
     if problem.surface.sampled or not (problem.goal and in_valley(problem, run.weights)):
         return
-    offset, side = run.weights - problem.optimum.weights, np.linalg.eigh(problem.gram)[1][:, -1]
-    side = problem.optimum.modes[1][:, -1] if problem.several else side
+    offset, side = run.weights - problem.optimum.weights, problem.optimum.modes[1][:, -1]
     across = problem.optimum.weights + np.linalg.norm(offset) * np.array([side, -side])
     gaps = problem.gap(np.vstack([run.weights, across]))
     if not (gaps[0] > problem.floor and FLAT / 3 < (ratio := float(gaps[1:].min() / gaps[0])) < np.inf):
         return
-    yield Valley(ratio)
+    yield Valley(ratio, tuple(side.tolist()))
     plain = problem.design.powers.max() == 1
     if not problem.design.standardized:
         flattest, steepest = np.linalg.eigvalsh(_correlations(problem))[[0, -1]].tolist()

@@ -285,9 +285,10 @@ class Kinks(Fact):
 
 @dataclass(frozen=True)
 class Valley(Fact):
-    """The gap would be `ratio` times as large if the run lay as far from the optimum across the valley."""
+    """The gap would be `ratio` times as large if the run lay as far from the optimum in the direction `across`."""
 
     ratio: float
+    across: tuple[float, ...]
 
     @property
     def sentence(self) -> str:

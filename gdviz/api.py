@@ -18,7 +18,7 @@ from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
-from gdviz.exports.files import write_file
+from gdviz.files import write_file
 from gdviz.formulas.own_function import Code, own_function
 from gdviz.lazy import lazy
 from gdviz.notices import Remedy

@@ -188,7 +188,7 @@ def _course(arguments: Sequence[str]) -> int:
     parser.add_argument("--html", metavar="OUT", required=True, help="the file to write, such as course.html")
     options = parser.parse_args(arguments)
 
-    from gdviz.exports.files import write_file
+    from gdviz.files import write_file
     from gdviz.lessons.course import LESSONS
     from gdviz.lessons.opening import read_course
     from gdviz.ui.offline.course import offline_course

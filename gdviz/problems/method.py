@@ -107,6 +107,8 @@ class Method(Generic[AnswerType]):
     def bold_rate(self) -> float:
         """A rate that shows the method's character, lowered towards `auto` until the run ends usable."""
         rate = self.problem.bold_rate(self.plan)
+        if rate:  # batch is no faster than `auto`, and a noisy method no quieter
+            rate = (max if self.plan.stochastic else min)(rate, self.derived_rate)
         while rate:
             if self.run(rounded(rate)).verdict.usable:
                 return rounded(rate)

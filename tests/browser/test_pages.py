@@ -24,7 +24,7 @@ def test_an_upload_is_fitted_at_safe_rates(page, server):
     assert dots(page) == [(1.5, 50), (2, 55), (4, 64), (5.5, 73), (7, 78)]
     assert set(verdicts(page)) <= {"converged", "noisy", "slow"}
     expect(page.get_by_text("Dropped 1 row")).to_be_visible()
-    assert link(page) == {"sample": ["own"], "x": ["Hours"], "y": ["Grade"]}
+    assert link(page) == {"sample": ["own"], "rate": ["bold"], "x": ["Hours"], "y": ["Grade"]}
 
 
 def test_pasted_cells_are_fitted(page, server):
@@ -36,20 +36,18 @@ def test_pasted_cells_are_fitted(page, server):
     assert dots(page) == [(1, 3), (2, 5), (4, 8)]
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "empty"), (bytes(range(256)) * 8, "text"), (b"grade\n1\n2\n3\n", "column")]
-)
-def test_a_bad_file_is_named_and_costs_nothing(page, server, content, cause):
+def test_a_bad_file_is_named_and_costs_nothing(page, server):
     visit(page, server)
     with new_payload(page):
         upload(page, "mine.csv", MINE)
     with new_payload(page):
         enter(page, EPOCHS, 70)
-    upload(page, "bad.csv", content)
-    expect(page.locator(".gd-error")).to_contain_text(cause)
-    settle(page)
-    assert len(dots(page)) == 5
-    assert link(page)["epochs"] == ["70"]
+    for content, cause in [(b"", "empty"), (bytes(range(256)) * 8, "text"), (b"grade\n1\n2\n3\n", "column")]:
+        upload(page, "bad.csv", content)
+        expect(page.locator(".gd-error")).to_contain_text(cause)
+        settle(page)
+        assert len(dots(page)) == 5
+        assert link(page)["epochs"] == ["70"]
 
 
 def test_the_table_outlasts_other_pages_and_samples(page, server):

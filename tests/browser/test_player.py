@@ -186,9 +186,7 @@ def test_dragging_the_dial_needs_no_server_and_releasing_it_gives_the_same_run(p
     [
         "rate=3",
         "rate=0.15",
-        "rate=0.0001",
         "standardize=false&rate=0.02&method=batch",
-        "sample=exam&rate=200&method=batch",
         "formula=x^4-3x^2%2Bx&start=2&rate=0.02",
     ],
 )

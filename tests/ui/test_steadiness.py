@@ -58,7 +58,7 @@ def test_every_view_with_a_kept_run_and_every_export(visitor):
     visitor.follow_link("formula=x^2-y^2")
     visitor.set("functions-basins", True)
     visitor.export()
-    assert len(visitor.screen.downloads) == 3
+    assert len(visitor.screen.downloads) == 4
 
 
 def test_categories_dates_many_classes_and_empty_choices(visitor):

@@ -229,7 +229,7 @@ def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
     if not (optimum and plan.optimizer.stability and problem.objective.cost.curvature):
         return None
     if not plan.stochastic:
-        return min(0.9 / (problem.steepest() * gain(plan) * added), derived_rate(problem, plan))
+        return 0.9 / (problem.steepest() * gain(plan) * added)
     curvatures = optimum.modes[0]
     # At the end the noise keeps up a gap, which must be well within what is usable, and small beside the journey.
     journey = float(problem.gap(np.array([plan.start]))[0]) * len(curvatures) / 2  # a picture shows two directions
@@ -239,4 +239,4 @@ def bold_rate(problem: TableProblem, plan: Plan) -> float | None:
     rate = min(0.1 / float(curvatures.mean()), quiet) * min(plan.batch_size**0.3, 3) / gain(plan)
     if problem.surface.least_squares:
         rate = min(rate, _ceiling(problem, plan, problem.steepest(), _row_curvature(problem)))
-    return max(rate / added, derived_rate(problem, plan))
+    return rate / added

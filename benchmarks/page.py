@@ -111,7 +111,7 @@ def _launch(browser: Browser, command: Sequence[str], drawn: str) -> float:
     return seconds
 
 
-def launches(browser: Browser, rounds: int = 5) -> Iterator[Row]:
+def launches(browser: Browser, rounds: int = 3) -> Iterator[Row]:
     def very_first() -> float:
         with empty_compile_cache():
             return _launch(browser, STREAMLIT_RUN, OURS_DRAWN)

@@ -17,7 +17,7 @@ def dots(page):
     return list(zip(drawn["x"], drawn["y"], strict=True))
 
 
-def test_an_upload_is_fitted_at_safe_rates(page, server):
+def test_an_upload_is_fitted_at_safe_rates_and_a_second_replaces_it(page, server):
     visit(page, server)
     with new_payload(page):
         upload(page, "mine.csv", MINE)
@@ -25,6 +25,10 @@ def test_an_upload_is_fitted_at_safe_rates(page, server):
     assert set(verdicts(page)) <= {"converged", "noisy", "slow"}
     expect(page.get_by_text("Dropped 1 row")).to_be_visible()
     assert link(page) == {"sample": ["own"], "rate": ["bold"], "x": ["Hours"], "y": ["Grade"]}
+    with new_payload(page):
+        upload(page, "other.csv", b"area,price\n50,100\n60,130\n90,170\n")
+    assert dots(page) == [(50, 100), (60, 130), (90, 170)]
+    assert page.locator(".gd-error, .gd-warning").count() == 0
 
 
 def test_pasted_cells_are_fitted(page, server):
@@ -62,16 +66,6 @@ def test_the_table_outlasts_other_pages_and_samples(page, server):
         with new_payload(page):
             page.get_by_role("option", name=name).click()
     assert len(dots(page)) == 5
-
-
-def test_a_second_file_with_other_columns_replaces_the_first(page, server):
-    visit(page, server)
-    with new_payload(page):
-        upload(page, "mine.csv", MINE)
-    with new_payload(page):
-        upload(page, "other.csv", b"area,price\n50,100\n60,130\n90,170\n")
-    assert dots(page) == [(50, 100), (60, 130), (90, 170)]
-    assert page.locator(".gd-error, .gd-warning").count() == 0
 
 
 def test_bad_values_in_a_link_fall_back_with_a_notice(page, server):

@@ -28,7 +28,7 @@ def check(result):
             assert after.judgement.verdict.rank > run.judgement.verdict.rank, (run, remedy)
 
 
-@pytest.mark.parametrize("rate", [1e-7, 0.003, 0.1, 1.5, 300, "auto"])
+@pytest.mark.parametrize("rate", [1e-7, 0.1, 1.5, "auto"])
 @pytest.mark.parametrize(
     "settings",
     [

@@ -3,11 +3,14 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from devtools import chromium
+from devtools.driving import PATIENCE
 from devtools.server import running
 
 ELSEWHERE = re.compile(r"^(https?|wss?)://(?!(127\.0\.0\.1|localhost)(:\d+)?/)")
+expect.set_options(timeout=PATIENCE)  # other tests share the processor
 
 
 @pytest.fixture(scope="session")

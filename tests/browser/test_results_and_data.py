@@ -21,14 +21,6 @@ def equation(x, y, names=("hours", "grade")):
     return f"{names[1]} = {intercept:.4g} {'−' if slope < 0 else '+'} {abs(slope):.4g} × {names[0]}"
 
 
-@pytest.fixture(autouse=True)
-def patience():
-    """A new shape of model is compiled before the page can answer."""
-    expect.set_options(timeout=30_000)
-    yield
-    expect.set_options(timeout=None)
-
-
 @pytest.fixture
 def upload(page, server):
     def upload(text, name="table.csv", **settings):

@@ -144,8 +144,9 @@ def test_back_and_forward_return_to_each_table_with_its_own_overrides(page, serv
     with new_payload(page):
         page.go_back()
     assert link(page) == first
+    page.wait_for_timeout(1500)  # each run ends by rewriting the address, which go_back would take for its own arrival
     page.go_back()
-    assert page.url == "about:blank#before"
+    expect(page).to_have_url("about:blank#before")
     page.evaluate("history.go(4)")
     shows(page, "grade = −1,000 + 1 × hours")
 

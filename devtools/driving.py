@@ -1,11 +1,12 @@
 """Using the dashboard in a browser, as a visitor does."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import Frame, Page
+from playwright.sync_api import TimeoutError as TookTooLong
 
 PATIENCE = 90_000  # milliseconds; the first visit may have to compile the loop
 _SERIAL = "document.querySelector('.gd-player')?.dataset.ready"
@@ -56,6 +57,9 @@ def press(page: Page | Frame, name: str) -> None:
 
 
 def link(page: Page) -> dict[str, list[str]]:
+    """The page spells out its address just after each run, so give it a moment to."""
+    with suppress(TookTooLong):
+        page.wait_for_function("history.state && 'table' in history.state", timeout=10_000)
     return parse_qs(urlsplit(page.evaluate("location.href")).query)
 
 

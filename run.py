@@ -8,16 +8,24 @@ python3 run.py setup            only install the development tools and a browser
 # An old Python must be able to read this file as far as the version check: no new syntax, and quoted generics.
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON, NEWEST_PYTHON, NEWEST_ON_INTEL_MAC = (3, 11), (3, 14), (3, 13)
+PROMISE = (
+    f"Python 3.{OLDEST_PYTHON[1]} to 3.{NEWEST_PYTHON[1]} (to 3.{NEWEST_ON_INTEL_MAC[1]} on an Intel Mac), "
+    "on x64 Windows, macOS 13 or newer, and x64 or Arm64 Linux with glibc 2.28 or newer"
+)
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 PACKAGE_FILES = ["pyproject.toml", "setup.py", "requirements.txt"]
+PIP = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+ONLY_WHEELS = ["--only-binary", ":all:"]  # Building LLVM or Arrow from source takes hours, if it works at all.
+SHOWN_LINES = 25  # of pip's output, when it fails
 
 
 def step(command: "list[str]", advice: str) -> None:
@@ -26,44 +34,86 @@ def step(command: "list[str]", advice: str) -> None:
         sys.exit(advice)
 
 
-def venv_works() -> bool:
-    """False if .venv is missing, was left half made, or has lost the Python that it was made from."""
+def succeeds(command: "list[str]") -> bool:
     try:
-        return subprocess.call([PYTHON, "-c", "import pip"], stderr=subprocess.DEVNULL) == 0
+        return subprocess.call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) == 0
     except OSError:
         return False
+
+
+def without_wheel(complaint: str) -> str:
+    """The package in pip's complaint that the index knows, but has no wheel of for this Python. Empty if none.
+
+    pip says the same of a package without a wheel as of an index that it cannot reach, so ask the index.
+    """
+    named = re.findall(r"(?:No matching distribution found for|depends on) (\w[\w.-]*)([^;\r\n]*)", complaint)
+    for name, versions in dict.fromkeys(named):
+        known = [*PIP, "index", "versions", "--retries=0", "--ignore-requires-python", name]
+        wheel = [*PIP, "install", "--dry-run", "--no-deps", *ONLY_WHEELS, name + versions.replace(" and ", ",")]
+        if succeeds(known) and not succeeds(wheel):
+            return str(name)
+    return ""
+
+
+def advice_for(complaint: str) -> str:
+    """Why pip failed, and what to do about it."""
+    if re.search(r"No space left on device|Disk quota exceeded|Errno 28\b|WinError 112\b", complaint):
+        return "The disk is full. gdviz needs about 1 GB, here and for temporary files. Free some and run this again."
+    package = without_wheel(complaint)
+    if package:
+        about = "import platform, sysconfig; print(platform.python_version(), 'on', sysconfig.get_platform())"
+        python = subprocess.check_output([PYTHON, "-c", about]).decode().strip()
+        return (
+            f"{package} has no wheel (a ready-made build) for Python {python}, in the version that gdviz needs.\n"
+            f"gdviz runs with {PROMISE}. On Windows on Arm, use the x64 Python.\n"
+            "Install such a Python, delete the folder .venv, and run this with that Python."
+        )
+    if re.search(r"No matching distribution|Connection|timed out|SSL|HTTP error|Max retries", complaint):
+        return "pip could not get the packages. Check the network connection and any proxy, and run this again."
+    return "The installation failed; pip's message is above."
 
 
 def install(name: str, files: "list[str]", pip_arguments: "list[str]") -> None:
     """Run pip, unless it has already succeeded in this folder with the same `files`."""
     digest = hashlib.sha256(os.fsencode(ROOT) + b"".join((ROOT / file).read_bytes() for file in files)).hexdigest()
     stamp = VENV / f"gdviz-{name}.sha256"
-    if stamp.exists() and stamp.read_text() == digest:
+    if stamp.exists() and stamp.read_text("ascii") == digest:
         return
-    print(f"Installing the {name} into {VENV}. The first time takes a few minutes.", flush=True)
-    step(
-        [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *pip_arguments],
-        "The installation failed; pip's message is above. It needs a network connection. Run this again to retry.",
-    )
-    stamp.write_text(digest)
+    print(f"Installing the {name} into .venv. The first time takes a few minutes.", flush=True)
+    # Not --quiet, which would hide the requirements of a conflict.
+    command = [*PIP, "install", *ONLY_WHEELS, *pip_arguments]
+    pip = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if pip.returncode:
+        sys.stderr.buffer.write(b"".join(pip.stdout.splitlines(keepends=True)[-SHOWN_LINES:]))
+        sys.stderr.flush()
+        sys.exit("\n" + advice_for(pip.stdout.decode("latin-1")))
+    stamp.write_text(digest, "ascii")
 
 
 def set_up(for_tests: bool) -> None:
-    if not venv_works():
+    # .venv may be missing, half made, or without the Python that it was made from.
+    if not succeeds([PYTHON, "-c", "import pip"]):
         step(
             [sys.executable, "-m", "venv", "--clear", str(VENV)],
-            "Could not make .venv. On Debian or Ubuntu, install the python3-venv package and run this again.",
+            "Could not make .venv; Python's message is above. If it names ensurepip, as on Debian or Ubuntu, install "
+            "the python3-venv package. Otherwise check that this folder can be written and that the disk has room.",
         )
     install("dashboard", PACKAGE_FILES, ["--editable", "."])
     if for_tests:
-        install("tools", ["requirements.txt", "requirements-dev.txt"], ["--requirement", "requirements-dev.txt"])
+        tools = [
+            "--no-binary",
+            "odfpy",
+            "--requirement",
+            "requirements-dev.txt",
+        ]  # odfpy is plain Python, with no wheel
+        install("tools", ["requirements.txt", "requirements-dev.txt"], tools)
         step([PYTHON, "-m", "devtools.chromium"], "The tests cannot run without a browser.")
 
 
 def main(arguments: "list[str]") -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(
-            f"gdviz needs Python {OLDEST_PYTHON[0]}.{OLDEST_PYTHON[1]} or newer, and this is {sys.version.split()[0]}. "
+            f"gdviz needs {PROMISE}. This is Python {sys.version.split()[0]}. "
             "Install a newer one from https://www.python.org/downloads/ and run this with it."
         )
     task = arguments[0] if arguments else None

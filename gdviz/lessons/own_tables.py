@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from gdviz.errors import InputError
-from gdviz.experiment.compare import read_options
+from gdviz.experiment.compare import dataset_for, read_options
 from gdviz.formulas.column_tokens import unquoted
 from gdviz.lessons.course import Lesson, Slide, TableFile
 from gdviz.settings import CompareSettings
@@ -110,6 +110,16 @@ def _reading(slide: Slide) -> tuple[ReadOptions, tuple[str, ...]] | None:
     return ways.pop() if len(ways) == 1 and not {*_READING, "missing"} & set(slide.live) else None
 
 
+def _drawn_among(table: Table, slide: Slide) -> Integers | None:
+    """The lines that the slide's held-out rows are drawn among, where a snapshot would no longer have them all."""
+    if table.unedited:
+        return table.unedited.lines
+    if table.unskipped and (settings := next((own for own in _variants(slide) if own.holdout), None)):
+        x, y = guess_columns(table, settings.x, settings.y)
+        return dataset_for(table, settings.changed(x=x, y=y)).unedited_lines
+    return None
+
+
 def trimmed(lessons: Sequence[Lesson], all_columns: bool) -> tuple[list[Lesson], list[Held]]:
     """The lessons as they are saved, and what they then hold. Slides on one table share one snapshot of it."""
     groups: defaultdict[tuple[TableFile, Any], list[Slide]] = defaultdict(list)
@@ -124,6 +134,10 @@ def trimmed(lessons: Sequence[Lesson], all_columns: bool) -> tuple[list[Lesson],
             continue
         table = read_table(file.data, reading[0], file.name)
         holdings.append(held := select(table, file.name, slides, all_columns))
-        copy = snapshot(table, file.name, held.columns, reading[1], table.unedited.lines if table.unedited else None)
-        moved |= {id(slide): on_snapshot(slide, table, copy, held.columns) for slide in slides}
+        copies: dict[bytes, TableFile] = {}
+        for slide in slides:
+            lines = _drawn_among(table, slide)
+            if (key := b"" if lines is None else lines.tobytes()) not in copies:
+                copies[key] = snapshot(table, file.name, held.columns, reading[1], lines)
+            moved[id(slide)] = on_snapshot(slide, table, copies[key], held.columns)
     return [replace(own, slides=tuple(moved.get(id(s), s) for s in own.slides)) for own in lessons], holdings

@@ -48,7 +48,7 @@ class Dataset:
     raw: tuple[Feature, ...]  # The table's own columns that the inputs are made from: what a prediction needs.
     intercept: bool = True
     rows_filtered: int = 0  # Those that `where` leaves out. They do not count as dropped.
-    unedited_lines: Integers | None = None  # The lines that these columns gave before the table was edited.
+    unedited_lines: Integers | None = None  # The lines that these columns gave before any edit or `skip_rows`.
 
     @property
     def rows_dropped(self) -> int:
@@ -186,6 +186,7 @@ def make_dataset(
     names = tuple(name for feature in inputs for name in feature.names)
     widest = max(inputs, key=lambda feature: len(feature.names))
     _check_size(len(lines), len(names), f" {quote(widest.name)} makes {len(widest.names)}." * bool(widest.levels))
+    untouched = table.untouched
     return Dataset(
         inputs=_encode(inputs, map(values, x), len(lines)),
         names=names,
@@ -202,7 +203,7 @@ def make_dataset(
         raw=tuple({name: features[name] for feature in inputs for name in feature.ingredients}.values()),
         intercept=intercept,
         rows_filtered=rows.filtered,
-        unedited_lines=_usable_lines(table.unedited, columns, formulas, where, missing) if table.unedited else None,
+        unedited_lines=None if untouched is table else _usable_lines(untouched, columns, formulas, where, missing),
     )
 
 
@@ -213,8 +214,6 @@ def _usable_lines(
     where: tuple[str, ...],
     missing: tuple[str, ...],
 ) -> Integers:
-    if table.unedited:  # an exported copy that has been edited again
-        return _usable_lines(table.unedited, names, formulas, where, missing)
     columns: dict[str, Column] = {}
     for name in names:
         with suppress(InputError):  # the column has been mended since

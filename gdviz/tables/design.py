@@ -146,7 +146,7 @@ def _scaled(values: Array, centre: Array | float, spread: Array | float) -> Arra
 
 
 def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_] | None:
-    """In an edited table the draw is still made among the rows that it had before, so an edit moves no other row."""
+    """The draw is made among the rows as they first were, so an edit, or a row left out, moves no other row."""
     if not fraction:
         return None
     rows, before = len(dataset.target), dataset.unedited_lines
@@ -156,7 +156,7 @@ def _hold_out(dataset: Dataset, fraction: float, seed: int) -> NDArray[np.bool_]
     if before is not None:
         held = np.isin(dataset.lines, before[held])
     if not held.any():
-        raise InputError("The edits leave none of the held-out rows. Raise the holdout, or change the seed.", "holdout")
+        raise InputError("None of the held-out rows is left. Raise the holdout, or change the seed.", "holdout")
     if rows - held.sum() < 2:
         raise InputError(f"A holdout of {fraction:g} leaves fewer than 2 of the {rows} rows to train on.", "holdout")
     if dataset.classes and np.ptp(dataset.target[~held]) == 0:

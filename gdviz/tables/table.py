@@ -98,6 +98,7 @@ class Table:
     namesakes: tuple[tuple[str, ...], ...] = ()  # Groups of columns that the header gives one name.
     source: object = None  # Holds a DataFrame's arrays, so that pandas copies them before any later edit.
     unedited: "Table | None" = None  # The table that this is an edited copy of.
+    unskipped: "Table | None" = None  # The table before `skip_rows` took rows out of it.
     _read: dict[str, Column] = field(default_factory=dict, init=False)
     _glanced: dict[str, Column] = field(default_factory=dict, init=False)
 
@@ -111,6 +112,12 @@ class Table:
     @property
     def rows(self) -> int:
         return len(self.lines)
+
+    @property
+    def untouched(self) -> "Table":
+        """As it was before the user edited it or left rows out. Of a saved or exported copy, only the lines remain."""
+        earlier = self.unedited or self.unskipped
+        return earlier.untouched if earlier else self
 
     @cached_property
     def read_as(self) -> ReadOptions:

@@ -13,6 +13,7 @@ import pytest
 
 import gdviz
 from gdviz import InputError, limits
+from gdviz.exports.disclosure import shareable_notices
 from gdviz.lessons.course import LESSONS
 from gdviz.lessons.opening import read_course, read_upload
 from gdviz.lessons.own_tables import trimmed
@@ -214,3 +215,31 @@ def test_a_damaged_table_is_named_as_such(about):
     pq.write_table(pa.table({"line": [1], "x": [1.0]}, metadata={"gdviz.snapshot": about}), file)
     with pytest.raises(InputError, match="damaged"):
         gdviz.compare(file.getvalue())
+
+
+def held_out(result):
+    return set(result.experiment.dataset.lines[result.experiment.problem.design.held_out].tolist())
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_leaving_rows_out_moves_no_other_row_between_training_and_held_out(tmp_path, as_frame):
+    frame = pd.DataFrame({"x": np.where(np.arange(30) == 3, np.nan, np.arange(30.0)), "y": np.arange(30) ** 2 % 17})
+    table = frame if as_frame else frame.to_csv(index=False).encode()
+    whole = gdviz.compare(table, x="x", y="y", holdout=0.3, epochs=2)
+    lines = [4 if as_frame else 5, 11, 12, 13, min(held_out(whole))]  # the first has no x
+    skipped = gdviz.compare(table, **whole.settings.chosen(), skip_rows=list(map(str, lines)))
+    in_two_steps = whole.changed(skip_rows="11-13").changed(skip_rows=skipped.settings.skip_rows)
+    skipped.save(tmp_path / "view.gdviz")
+    for result in (skipped, in_two_steps, gdviz.load(tmp_path / "view.gdviz")):
+        assert held_out(result) == held_out(whole) - set(lines)
+        assert not any("edited" in notice.text for notice in shareable_notices(result.experiment))
+
+
+def test_slides_that_leave_rows_out_keep_their_held_out_rows_when_saved(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,y\n" + "".join(f"{i},{i % 5 or ''},{i * i % 17}\n" for i in range(30)))
+    head = 'title = "T"\ntable = "t.csv"\nsettings = { y = "y", holdout = 0.3, skip_rows = "6-9" }\n'
+    slide = '[[slides]]\ntitle = "T"\ntext = "t"\nquestion = "q"\nanswer = "a"\nlive = []\nsettings = {{ x = "{}" }}\n'
+    (tmp_path / "01-t.toml").write_text(head + slide.format("a") + slide.format("b"))
+    (saved := tmp_path / "t.gdviz").write_bytes(saved_file(trimmed(read_course(tmp_path), False)[0]))
+    for place in (1, 2):
+        assert held_out(gdviz.load(saved, slide=place)) == held_out(gdviz.load(tmp_path, slide=place))

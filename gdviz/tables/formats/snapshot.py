@@ -40,7 +40,7 @@ def write_snapshot(table: Table, columns: Mapping[str, Column | None], unedited_
     whole: dict[str, Any] = {"columns": described}
     whole["dropped_lines"] = [line for group in table.left_out if group.dropped for line in group.lines.tolist()]
     if unedited_lines is not None:
-        whole["unedited_lines"] = unedited_lines.tolist()
+        whole["unedited_lines" if table.unedited else "unskipped_lines"] = unedited_lines.tolist()
     line = "line"
     while line in columns:
         line += "_"
@@ -54,7 +54,7 @@ def read_snapshot(stored: Any, options: ReadOptions) -> Table:
     try:
         whole = json.loads(stored.schema.metadata[KEY])
         described = dict(zip(stored.column_names[1:], whole["columns"], strict=True))
-        dropped, unedited = np.fromiter(whole["dropped_lines"], np.int64), whole.get("unedited_lines")
+        dropped = np.fromiter(whole["dropped_lines"], np.int64)
         table = Table(
             {name: _cells(stored[name], about) for name, about in described.items()},
             stored.column(0).cast(pa.int64()).fill_null(0).to_numpy(),
@@ -62,11 +62,16 @@ def read_snapshot(stored: Any, options: ReadOptions) -> Table:
             left_out=(LeftOut(dropped, "left out before the table was saved", True),) * bool(len(dropped)),
             labels=frozenset(name for name, about in described.items() if about["kind"] == "words"),
             units={name: str(about["stated_unit"]) for name, about in described.items() if "stated_unit" in about},
-            unedited=None if unedited is None else Table({}, np.fromiter(unedited, np.int64)),
+            unedited=_only_lines(whole.get("unedited_lines")),
+            unskipped=_only_lines(whole.get("unskipped_lines")),
         )
     except (KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
         raise ValueError from error
     return skipping(table, options.skip_rows) if options.skip_rows else table
+
+
+def _only_lines(lines: list[int] | None) -> Table | None:
+    return None if lines is None else Table({}, np.fromiter(lines, np.int64))
 
 
 def _cells(stored: Any, about: Mapping[str, Any]) -> Text | Column:

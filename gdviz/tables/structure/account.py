@@ -71,6 +71,7 @@ class Account:
         for places in self._kept:
             self.out[places] = False
         if skip_rows and len(asked := self.still_in(np.flatnonzero(_among(table.lines, skip_rows)))):
+            table = replace(table, unskipped=table.without(np.flatnonzero(self.out)) if self.out.any() else table)
             back = Remedy("Put them back" if len(asked) > 1 else "Put it back", {"skip_rows": ()})
             self._remove(asked, "you asked for this", back, warning=False)
         for rows, why in self._doubts:

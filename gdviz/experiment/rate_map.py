@@ -53,8 +53,10 @@ def own_rate(race: Race[Any, Any], label: str, rate: float) -> dict[str, Any]:
 def loading(race: Comparison, optimizer: str, rate: float, batch_size: int) -> dict[str, Any]:
     """The settings that put one cell of the heat map on screen. Only mini-batch has a batch size to set."""
     methods = race.settings.method
-    if race.by_rate and methods == ("minibatch",):
-        return own_rate(race, race.runs[-1].label, rate) | {"batch_size": batch_size}
+    if race.by_rate:  # the rates stay side by side, so they all take the cell's batch size, and the last takes its rate
+        same_size = batch_size == race.methods[0].plan.batch_size
+        resized = {} if same_size else {"batch_size": batch_size, "method": "minibatch"}
+        return own_rate(race, race.runs[-1].label, rate) | resized
     if any(method.plan.optimizer.batch_only for method in race.methods):  # those cannot come along
         return {"rate": rate, "batch_size": batch_size, "method": "minibatch", "optimizer": optimizer}
     if "minibatch" not in methods:

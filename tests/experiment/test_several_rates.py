@@ -7,7 +7,7 @@ import pytest
 import gdviz
 from gdviz.experiment import dial
 from gdviz.experiment.presets import PRESETS
-from gdviz.experiment.rate_map import own_rate
+from gdviz.experiment.rate_map import loading, own_rate
 from gdviz.figures.style import style_of
 from gdviz.problems.method import Method
 
@@ -25,6 +25,14 @@ def test_each_rate_is_the_run_that_it_would_be_alone():
     assert len({style_of(result.experiment, index).colour for index in range(3)}) == 3
     assert list(result.predict(TABLE[["x"]]).columns[:3]) == list(result.results().run[:3])
     assert own_rate(result.experiment, "Rate 2.5", 1.0) == {"rate": [0.001, 0.5, 1.0]}
+
+
+@pytest.mark.parametrize("method", ["batch", "minibatch", "sgd"])
+@pytest.mark.parametrize("size", [1, 4, 20])
+def test_a_click_on_the_heat_map_moves_the_last_rate_and_keeps_the_others(method, size):
+    race = gdviz.compare(TABLE, method=method, rate="0.001,0.5,2.5").experiment
+    runs = race.changed(**loading(race, "plain", 0.1, size)).runs
+    assert [(run.rate, run.plan.batch_size) for run in runs] == [(0.001, size), (0.5, size), (0.1, size)]
 
 
 def test_the_limit_and_the_dial_take_no_more_sweeps_than_for_one_rate(monkeypatch):

@@ -153,6 +153,15 @@ def test_a_tolerance_stops_the_script_at_the_same_epoch(more, library):
     check(result, library)
 
 
+def test_the_script_follows_newton_s_method_where_its_equations_have_no_solution():
+    """So far out, rounding leaves only one row with any curvature."""
+    table = pd.DataFrame({"a": [0, 1, 2, 3, 4, 5], "b": [3, 50, 10, 40, 70, 20], "y": [0, 1, 0, 1, 0, 1]})
+    settings = {"optimizer": "newton", "standardize": False, "start": (-200, 100, 0), "epochs": 1}
+    result = gdviz.compare(table, x=["a", "b"], y="y", **settings)
+    assert np.linalg.matrix_rank(result.experiment.problem.hessian(np.array(settings["start"], float))) == 1
+    check(result)
+
+
 def test_a_tolerance_that_was_judged_on_a_sample_of_rows():
     table = pd.concat([simulated()] * 90)
     result = gdviz.compare(table, **BASE | BATCH | {"y": "passed", "rate": 1, "epochs": 99, "cost_tolerance": 1e-3})

@@ -58,17 +58,23 @@ _RULES = {
         ],
         " / (np.sqrt(s_hat) + epsilon)",
     ),
-    "newton": _Rule(
-        [
-            "H = hessian(w)",
-            "units = np.sqrt(np.where(H.diagonal() > 0, H.diagonal(), 1))  # so that no input drowns another",
-            "w = w - {rate} * np.linalg.lstsq(H / np.outer(units, units), g / units, 1e-13)[0] / units",
-        ]
-    ),
+    "newton": _Rule(["w = w - {rate} * solve(hessian(w), g)"]),
     "backtracking": _Rule(["w = w - line_search(w, g, {rate}) * g"]),
 }
 _SIGMOID = function("sigmoid(z)", "return np.exp(-np.logaddexp(0, -z))  # 1 / (1 + exp(-z)), with no overflow")
 _SOFTMAX = function("softmax(z)", "return np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))")
+_SOLVE = function(
+    "solve(H, g)",
+    '"""The d for which H @ d = g, or the nearest to it if H is singular."""',
+    *block("if not (np.isfinite(H).all() and np.isfinite(g).all()):", "return 0 * g"),
+    "units = np.sqrt(np.where(H.diagonal() < 1e-300, 1, H.diagonal()))  # so that no input drowns another",
+    "d = np.linalg.lstsq(H / units / units[:, None], g / units, 1e-13)[0] / units",
+    *block(
+        "if abs((H @ d - g) / units).max() > 0.01 * abs(g / units).max():  # no solution: use the weights' own units",
+        "d = np.linalg.lstsq(H, g, 1e-13)[0]",
+    ),
+    "return d",
+)
 _LINE_SEARCH = function(
     "line_search(w, g, rate)",
     '"""Halve the rate until the cost falls enough (Armijo\'s condition), or the fall is lost in rounding."""',
@@ -101,6 +107,7 @@ def write(training: Training) -> tuple[Lines, Lines]:
         _cost(training, cost) if needs_cost else [],
         _gradient(training, cost),
         _hessian(training) if name == "newton" else [],
+        _SOLVE if name == "newton" else [],
         _LINE_SEARCH if name == "backtracking" else [],
         function("decay(t)", *training.schedule()) if training.decays else [],
         _descent(training),

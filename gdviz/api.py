@@ -206,7 +206,8 @@ class Result(Generic[RaceType]):
         """One page that plays offline: saved at `path`, or else returned."""
         from gdviz.exports.report import report_html
 
-        page = report_html(self.experiment, self._figures(view), words=self.words)
+        exercise = self._slide.exercise if self._slide else None
+        page = report_html(self.experiment, self._figures(view), words=self.words, exercise=exercise)
         if path is None:
             return page
         write_file(path, page.encode())

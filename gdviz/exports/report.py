@@ -4,6 +4,7 @@ from html import escape
 
 from gdviz.experiment import dial
 from gdviz.experiment.compare import Comparison
+from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.summary import aim, cost_formula
 from gdviz.exports import bundle
@@ -79,11 +80,11 @@ def _page(
     framed: bool,
     credit: str = "",
     words: Words = NO_WORDS,
+    exercise: Exercise | None = None,
 ) -> str:
-    notices = [(notice.text, notice.warning) for notice in shareable_notices(race)] + [(NO_DIAL, False)] * (
-        not with_dial
-    )
-    payload = offline_payload(race, figures, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET)
+    notices = [(notice.text, notice.warning) for notice in shareable_notices(race)]
+    notices += [] if with_dial else [(NO_DIAL, False)]
+    payload = offline_payload(race, figures, with_dial, _FRAME_BUDGET if framed else _FILE_BUDGET, exercise)
     body = _BODY.format(
         notices="".join(f'<p class="gd-notice{" gd-doubt" * doubt}">{escape(text)}</p>' for text, doubt in notices),
         open="" if framed else " open",
@@ -93,9 +94,15 @@ def _page(
     return offline_page(*_heading(race), payload, body, f"{contents(race)} {credit}", framed, words)
 
 
-def report_html(race: Comparison | Exploration, figures: Figures, credit: str = "", words: Words = NO_WORDS) -> str:
+def report_html(
+    race: Comparison | Exploration,
+    figures: Figures,
+    credit: str = "",
+    words: Words = NO_WORDS,
+    exercise: Exercise | None = None,
+) -> str:
     """`credit` says whose data it is, and `words` are the author's conclusion."""
-    return _page(race, figures, has_dial(race), framed=False, credit=credit, words=words)
+    return _page(race, figures, has_dial(race), framed=False, credit=credit, words=words, exercise=exercise)
 
 
 def notebook_html(race: Comparison | Exploration, figures: Figures) -> str:

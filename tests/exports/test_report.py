@@ -12,10 +12,12 @@ import pandas as pd
 import pytest
 
 import gdviz
+from gdviz.experiment.exercise import Exercise
 from gdviz.exports import bundle, offline
 from gdviz.exports.disclosure import contents
-from gdviz.exports.report import NO_DIAL
+from gdviz.exports.report import NO_DIAL, report_html
 from gdviz.lessons.presets import SAMPLES
+from gdviz.settings import View
 from gdviz.tables.samples import sample_path
 
 
@@ -81,6 +83,15 @@ def test_a_job_too_large_for_a_dial_says_so(monkeypatch):
     page = gdviz.explore("x^2").to_html()
     assert NO_DIAL in page
     assert payload_of(page)["sweep"] is None and payload_of(page)["hideDial"]
+
+
+def test_the_page_of_an_exercise_holds_its_task_and_judges_each_rate_on_the_dial():
+    race, exercise = gdviz.explore("x^2", rate=0.01).experiment, Exercise.read("Land at once.", "arrive within 1")
+    made = payload_of(report_html(race, offline.figures_for(race, View()), exercise=exercise))
+    assert made["exercise"] == {"task": "Land at once.", "goal": "Goal: arrive within 1 step."}
+    (swept,) = made["sweep"]["runs"]
+    assert 0.5 in [rate for rate, run in zip(made["sweep"]["rates"], swept, strict=True) if run["standing"]["met"]]
+    assert not made["runs"][0]["standing"]["met"] and not made["sweep"]["presets"]
 
 
 def test_the_page_lists_the_settings_in_effect():

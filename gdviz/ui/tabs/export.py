@@ -103,7 +103,7 @@ def _page(race: Comparison | Exploration, figures: Figures, source: Source | Non
     say("For anyone with a browser: the player, the dial and the results, in one file.", "note")
     st.download_button(
         "Save the page",
-        after_typing(lambda: report_html(race, figures, credit, words_holder(state).words)),
+        after_typing(lambda: report_html(race, figures, credit, words_holder(state).words, state.exercise)),
         "gdviz.html",
         "text/html",
         on_click="ignore",

@@ -85,7 +85,7 @@ class Arrival(Fact):
 
 @dataclass(frozen=True)
 class Forecast(Fact):
-    """A run at the same rate with `more` further epochs (or steps) gets `verdict`. With 1/1.3 as many it is slow."""
+    """A run at the same rate with `more` further epochs (or steps) gets `verdict`. With up to 30% fewer it is slow."""
 
     more: int
     verdict: str

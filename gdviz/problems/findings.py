@@ -86,8 +86,8 @@ def forecast(
             verdicts[more] = verdict_after(epochs + more) if verdict_after else longer.run(run.rate).verdict
         return True
 
-    # With noise, a run that has stopped being slow can read slow again a little later. So only the last slow length
-    # counts, and the answer must hold at 1.3 times its length too.
+    # With noise, a run that has stopped being slow can read slow again a little later. So the answer must hold at 1.3
+    # times its length too. If it does not, that length is too few and any later one too many: nothing can be said.
     more = _round(guess or epochs / 2)
     if not tried(more):  # the guess is out of reach, so settle for a bound
         more = _round(10 * epochs)
@@ -95,10 +95,12 @@ def forecast(
             seconds = 0.0
     while tried(more):
         slow = max(length for length, verdict in verdicts.items() if verdict is Verdict.SLOW)
-        done = min((length for length in verdicts if length > slow), default=None)
+        done = min((length for length, verdict in verdicts.items() if verdict is not Verdict.SLOW), default=None)
         near_guess = guess and len(verdicts) == 2
         if done is None:
             more = _round(slow * (1.2 if near_guess else 3) + 1)
+        elif done < slow:
+            return
         elif done > max(slow + 1, _MARGIN * slow):
             more = _round(math.sqrt(slow * done) if slow else done / (1.2 if near_guess else 3))
             more = min(max(more, slow + 1), done - 1)

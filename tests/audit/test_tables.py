@@ -35,3 +35,11 @@ def test_the_audit_catches_a_wrong_number(rate, kind, field, times):
     fact, replay = result.runs[0].fact(kind), Replay(frame, result, 0)
     assert CHECKS[kind](fact, replay)
     assert not CHECKS[kind](replace(fact, **{field: int(times * getattr(fact, field))}), replay)
+
+
+def test_a_run_that_reads_slow_again_after_it_has_arrived_gets_no_forecast():
+    frame, settings, _ = problem(20020)
+    result = gdviz.compare(frame, **settings | {"method": "minibatch", "rate": 0.00069})
+    later = [result.changed(epochs=50 + more).runs[0].verdict for more in (0, 1400, 1820, 1900)]
+    assert later == ["slow", "noisy", "slow", "noisy"]
+    assert result.runs[0].epochs_to_go is None and "more epochs" not in result.runs[0].message

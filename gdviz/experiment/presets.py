@@ -18,6 +18,8 @@ from gdviz.problems.verdict import Verdict
 from gdviz.settings import RateChoice
 from gdviz.text import listed, rounded
 
+_LONGER, _MOST_SECONDS = (2, 4, 10, 20), 3.0  # how many times the usual epochs to try, and the most for all their runs
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -177,3 +179,17 @@ PRESETS: dict[str, Callable[[Race[Any, Any]], Preset]] = {
     "Zigzag": _zigzag,
     "Explodes": _explodes,
 }
+
+
+def with_time_to_arrive(race: Comparison) -> Comparison:
+    """`bold` promises usable runs, but where inputs move together, no rate brings batch in within the usual epochs."""
+
+    def is_slow(trial: Comparison) -> bool:
+        batches = (method for method in trial.methods if not method.plan.stochastic)
+        return any(method.run(method.bold_rate).verdict is Verdict.SLOW for method in batches)
+
+    if race.settings.rate != "bold" or "epochs" in race.settings.chosen() or not race.optimum or not is_slow(race):
+        return race
+    effort = sum(method.effort() for method in race.methods)
+    trials = (race.changed(epochs=times * race.settings.epochs) for times in _LONGER if times * effort <= _MOST_SECONDS)
+    return next((trial for trial in trials if not is_slow(trial)), race)

@@ -8,9 +8,9 @@ import gdviz
 from gdviz.ui.state.states import TableState
 
 
-def table(rows, inputs):
+def table(rows, inputs, shared=0.5):
     rng = np.random.default_rng(rows + inputs)
-    x = rng.normal(size=(rows, inputs)) + 0.5 * rng.normal(size=(rows, 1))
+    x = rng.normal(size=(rows, inputs)) + shared * rng.normal(size=(rows, 1))
     signal = x @ rng.normal(size=inputs)
     return pd.DataFrame(x).add_prefix("x").assign(y=60 + 10 * signal / signal.std() + rng.normal(0, 5, rows))
 
@@ -33,3 +33,19 @@ def test_an_upload_opens_on_three_different_journeys(rows, inputs):
     batch, minibatch, sgd = (turning(run, result.optimum.weights) for run in result.runs)
     assert 2 * batch < minibatch < sgd / 2
     assert result.runs[2].rate > 3 * result.changed(rate="auto").runs[2].rate
+
+
+def test_inputs_that_move_together_get_the_epochs_that_batch_needs_until_the_visitor_says_otherwise():
+    frame, state = table(500, 20, shared=2), TableState("compare")
+    state.offer("upload.csv", frame.to_csv(index=False).encode())
+    state.take_offer(state.offered, state.offered.table())
+
+    def shown(**changes):
+        state.change(**changes)
+        assert state.accept(*state.compute())
+        return state.settings.epochs, [run.verdict for run in state.shown.race.runs]
+
+    assert shown(y="y") == (50, ["converged", "noisy", "noisy"])
+    assert shown(x=tuple(frame.columns[:-1])) == (200, ["converged", "noisy", "noisy"])
+    assert state.notices[-1].text == "It now runs 200 epochs: after 50, Batch is still on its way."
+    assert shown(epochs=50) == (50, ["slow", "noisy", "noisy"])

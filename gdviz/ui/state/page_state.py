@@ -152,6 +152,10 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
                 else:
                     raise
 
+    def opening(self, race: RaceType, notices: list[Notice]) -> RaceType:
+        """The race to show for this one. Whatever was changed gets a notice."""
+        return race
+
     def question(self) -> Question:
         """All that a result depends on."""
         return self.settings, self.view, self.preset, self.kept
@@ -161,7 +165,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         notices: list[Notice] = []
         asked = self.question()
         earlier, view, preset = self.shown, self.view, self.preset
-        race = self._race(self.settings, notices)
+        race = self.opening(self._race(self.settings, notices), notices)
         if preset:
             try:
                 chosen = PRESETS[preset](race)

@@ -10,6 +10,7 @@ import numpy as np
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
+from gdviz.experiment.presets import with_time_to_arrive
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
@@ -88,6 +89,14 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def make_race(self, settings: CompareSettings, earlier: Comparison | None) -> Comparison:
         assert self.source
         return Comparison(self.source.table(read_options(settings)), settings, earlier)
+
+    def opening(self, race: Comparison, notices: list[Notice]) -> Comparison:
+        """Only new columns are given more epochs, so that the visitor can take them away again."""
+        if (self.shown and self.shown.race.dataset is race.dataset) or (longer := with_time_to_arrive(race)) is race:
+            return race
+        before, after = race.settings.epochs, longer.settings.epochs
+        notices.append(Notice(f"It now runs {after:,} epochs: after {before}, Batch is still on its way."))
+        return longer
 
     def make_figures(self, race: Comparison, view: View, kept: Sequence[Kept], earlier: Figures | None) -> TableFigures:
         return TableFigures(race, view, kept, earlier)

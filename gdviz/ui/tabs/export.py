@@ -274,7 +274,7 @@ def _script(race: Comparison, source: Source, key: str) -> None:
     except InputError as error:
         say(str(error), "warning")
         return
-    st.code(made.text, language="python")
+    st.code(made.text, language="python", wrap_lines=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         _copy_button("script", made.text)
         _download(f"descent_{library}.py", made.text.encode, f"descent_{library}.py", "text/x-python")

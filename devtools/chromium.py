@@ -7,8 +7,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from playwright.sync_api import Browser, Playwright, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Playwright, ViewportSize, sync_playwright
+
+from devtools import debian
 
 SETTING = "GDVIZ_CHROMIUM"
 _ADVICE = f"Install Chromium or Chrome, or set {SETTING} to the path of its program."
@@ -49,36 +52,41 @@ def find(playwright: Playwright) -> str | None:
     return next((program for program in programs if program and _starts(program)), None)
 
 
+def _options(playwright: Playwright) -> dict[str, Any]:
+    program = find(playwright)
+    if program is None:
+        raise FileNotFoundError(f"No browser was found. `python3 run.py setup` fetches one. Or: {_ADVICE}")
+    return {"executable_path": program, "args": [_LOOPBACK_ONLY, "--disable-quic"]}
+
+
 @contextmanager
 def launched() -> Iterator[Browser]:
     """A headless browser that can reach this machine only."""
-    with sync_playwright() as playwright:
-        program = find(playwright)
-        if program is None:
-            raise FileNotFoundError(f"No browser was found. `python3 run.py setup` fetches one. Or: {_ADVICE}")
-        with playwright.chromium.launch(executable_path=program, args=[_LOOPBACK_ONLY, "--disable-quic"]) as browser:
-            yield browser
+    with sync_playwright() as playwright, playwright.chromium.launch(**_options(playwright)) as browser:
+        yield browser
 
 
-def _installers() -> Iterator[list[str]]:
-    download = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        yield ["apt-get", "update", "-qq"]
-        yield ["apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
-        download.append("--with-deps")
-    yield download
+@contextmanager
+def launched_with_cache(profile: Path, viewport: ViewportSize) -> Iterator[BrowserContext]:
+    """The same, keeping scripts and their compiled code from page to page, which saves a third of each visit."""
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(profile, viewport=viewport, **_options(playwright)) as context,
+    ):
+        yield context
 
 
 def ensure() -> str:
-    """Find a browser, trying each way of installing one until there is one."""
+    """Find a browser. If there is none, install Debian's or, failing that, Playwright's."""
     with sync_playwright() as playwright:
-        installers = _installers()
-        while (program := find(playwright)) is None:
-            command = next(installers, None)
-            if command is None:
-                raise FileNotFoundError(f"No browser was found, and none could be installed. {_ADVICE}")
-            print("The browser tests need Chromium. Running:", *command, flush=True)
-            subprocess.run(command, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+        if find(playwright) is None:
+            debian.install("chromium", "fonts-dejavu-core")
+        if find(playwright) is None:
+            print("The browser tests need Chromium. Downloading Playwright's.", flush=True)
+            libraries = ["--with-deps"] if debian.can_install() else []
+            subprocess.run([sys.executable, "-m", "playwright", "install", "--no-shell", "chromium", *libraries])
+        if (program := find(playwright)) is None:
+            raise FileNotFoundError(f"No browser was found, and none could be installed. {_ADVICE}")
         return program
 
 

@@ -5,12 +5,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Frame, Page
+from playwright.sync_api import Frame, Locator, Page
 from playwright.sync_api import TimeoutError as TookTooLong
 
-PATIENCE = 90_000  # milliseconds; the first visit may have to compile the loop
+PATIENCE = 60_000  # milliseconds; the first visit may have to compile the loop
 _SERIAL = "document.querySelector('.gd-player')?.dataset.ready"
 _IDLE = "document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'"
+_CONTROLS = """() => [...document.querySelectorAll("button, input, select, textarea, summary, a[href], [role=tab]")]
+  .filter((node) => node.checkVisibility({ visibilityProperty: true }) && node.type !== "file")
+  .map((node) => ({ name: node.ariaLabel || node.textContent, ...node.getBoundingClientRect().toJSON() }))
+  .filter(({ top, right }) => top < innerHeight && right > 0)"""
 
 
 def settle(page: Page) -> None:
@@ -21,6 +25,19 @@ def settle(page: Page) -> None:
 def visit(page: Page, server: str, query: str = "") -> None:
     page.goto(f"{server}/?{query}")
     settle(page)
+
+
+def follow(page: Page, query: str) -> None:
+    """Open another link without loading the page again, as Back and Forward do."""
+    move = "query => { history.pushState(null, '', `?${query}`); dispatchEvent(new PopStateEvent('popstate')); }"
+    with new_payload(page):
+        page.evaluate(move, query)
+
+
+def travel(page: Page, steps: int) -> None:
+    """Back or Forward, to another picture."""
+    with new_payload(page):
+        page.evaluate("steps => history.go(steps)", steps)
 
 
 def wait_for_sweep(page: Page) -> None:
@@ -39,6 +56,20 @@ def new_payload(page: Page) -> Iterator[None]:
 def enter(page: Page, selector: str, text: object) -> None:
     page.locator(selector).fill(str(text))
     page.locator(selector).press("Enter")
+
+
+def choose(box: Locator, option: str, typed: str = "") -> None:
+    """Pick from a box's list. Any scroll closes the list, even one that the page makes as it grows, so try again."""
+    wanted = box.page.get_by_role("option", name=option)
+    for _ in range(PATIENCE // 3000):
+        if box.get_attribute("aria-expanded") != "true":
+            box.click()
+        if typed:
+            box.fill(typed)
+        with suppress(TookTooLong):
+            wanted.hover(timeout=3000)
+            break
+    wanted.click()
 
 
 def upload(page: Page, name: str, content: bytes) -> None:
@@ -73,6 +104,11 @@ def traces(page: Page, panel: str) -> list[dict[str, Any]]:
         ({type, name, mode, uid, showlegend, symbol: marker?.symbol, x: Array.from(x), y: Array.from(y),
           z: z && Array.from(z)}))"""
     return list(page.eval_on_selector(f".gd-player [data-panel={panel}] .gd-plot", script))
+
+
+def controls_in_view(page: Page) -> list[dict[str, Any]]:
+    """The name and the box of each button, field and tab."""
+    return list(page.evaluate(_CONTROLS))
 
 
 def dial_point(page: Page, share: float) -> tuple[float, float]:

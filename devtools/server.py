@@ -85,17 +85,23 @@ def running(command: Sequence[str] = STREAMLIT_RUN, cwd: Path = ROOT) -> Iterato
             process = subprocess.Popen(
                 [*command, str(port)], cwd=cwd, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
             )
-        try:
+        with stopped_afterwards(process):
             server = Server(port, process.pid, log)
             _wait_until_healthy(server, process)
             yield server
-        finally:
-            process.terminate()
-            try:
-                process.wait(timeout=5)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+
+
+@contextmanager
+def stopped_afterwards(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        process.terminate()
+        try:
+            process.wait(timeout=5)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
 
 
 def _wait_until_healthy(server: Server, process: subprocess.Popen[bytes]) -> None:

@@ -41,9 +41,10 @@ def watch_server_output(request):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with chromium.launched() as browser:
-        yield browser
+def laptop(tmp_path_factory):
+    """One browser profile for all the tests, so that each need not fetch and compile the scripts again."""
+    with chromium.launched_with_cache(tmp_path_factory.mktemp("profile"), {"width": 1366, "height": 768}) as context:
+        yield context
 
 
 @pytest.fixture
@@ -53,27 +54,36 @@ def problems():
 
 
 @pytest.fixture
-def device():
-    """How `page` differs from a laptop's. A test can give its own as a parameter."""
-    return {}
+def context(laptop):
+    """Where `page` opens. A test of another device gives its own."""
+    return laptop
 
 
 @pytest.fixture
-def page(browser, problems, device):
+def page(context, problems):
     def on_console(message):
         if message.type == "error":
             problems.append(f"console error: {message.text} ({message.location['url']})")
 
-    def on_connection(connection):
+    def on_connection(connection):  # the browser can reach no other machine, but the page must not even try
         if ELSEWHERE.match(connection.url):
             problems.append(f"request to another machine: {connection.url}")
 
-    with browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | device) as context:
-        context.route(ELSEWHERE, lambda route: route.abort())
-        context.on("request", on_connection)
-        context.on("console", on_console)
-        context.on("weberror", lambda event: problems.append(f"page error: {event.error.stack or event.error}"))
-        page = context.new_page()
-        page.on("websocket", on_connection)
-        yield page
+    def on_error(event):
+        problems.append(f"page error: {event.error.stack or event.error}")
+
+    listeners = {"request": on_connection, "console": on_console, "weberror": on_error}
+    for event, listener in listeners.items():
+        context.on(event, listener)
+    context.set_default_timeout(PATIENCE)
+    others, page = context.pages, context.new_page()
+    page.add_init_script("try { localStorage.clear() } catch {}")  # an earlier test's theme and sidebar
+    page.on("websocket", on_connection)
+    yield page
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
+    for opened in context.pages:
+        if opened not in others:
+            opened.close()
+    context.set_offline(False)
     assert problems == []

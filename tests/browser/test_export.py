@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import gdviz
-from devtools.driving import press
+from devtools.driving import choose, press, settle, verdicts
 from gdviz.lessons.opening import read_upload
 from gdviz.tables.samples import sample_path
 from gdviz.ui.offline.course import offline_course
@@ -37,14 +37,11 @@ def open_offline(page, tmp_path):
     assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [path.as_uri()]
 
 
-def verdicts(page):
-    return page.locator(".gd-card").evaluate_all("cards => cards.map(card => card.dataset.verdict)")
-
-
 def open_export_tab(page):
-    page.wait_for_selector(RESTING, timeout=60_000)
+    settle(page)
     page.get_by_role("tab", name="Export").click()
     page.get_by_role("button", name="Copy Python").wait_for()
+    settle(page)
 
 
 def copied(page, what):
@@ -126,8 +123,7 @@ def test_two_players_in_a_notebook_keep_apart_and_need_no_scrolling(page, open_o
         frame.frame_element().scroll_into_view_if_needed()
         frame.wait_for_selector(RESTING)
         frame.get_by_text("Settings", exact=True).click()
-        frame.locator("html").evaluate("() => new Promise(done => setTimeout(done, 200))")
-        assert 0 <= frame.evaluate("innerHeight - document.body.offsetHeight") <= 2
+        frame.wait_for_function("() => Math.abs(innerHeight - document.body.offsetHeight - 1) <= 1")
     press(first, "Back to the start")
     expect(first.locator(".gd-transport output")).to_contain_text("epoch 0.00")
     expect(second.locator(".gd-transport output")).to_have_text("step 40")
@@ -163,11 +159,7 @@ def test_a_link_copied_over_plain_http_restores_the_page_with_only_the_chosen_co
     page.goto(f"{server}/?formula=x^2%2B3y^2&start=-2,1&rate=0.3&steps=17")
     open_export_tab(page)
     cards = page.locator(".gd-cards .gd-message").all_text_contents()
-    chooser = page.get_by_role("combobox", name="Controls that the link leaves")
-    chooser.scroll_into_view_if_needed()
-    page.wait_for_timeout(300)  # the list closes on a scroll
-    chooser.click()
-    page.get_by_role("option", name="Steps").click()
+    choose(page.get_by_role("combobox", name="Controls that the link leaves"), "Steps")
     page.keyboard.press("Escape")
     expect(page.locator(".st-key-export-link code")).to_contain_text("show=steps")
 

@@ -4,10 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from devtools.driving import follow, new_payload, visit, wait_for_sweep
 from gdviz.lessons.course import LESSONS
 
-PATIENCE = 60_000  # a slide may be the first to need its loop compiled
-NEW_PAYLOAD = "(old) => document.querySelector('.gd-player[data-resting]')?.matches(`:not([data-ready='${old}'])`)"
 FITS = """() => {
   const main = document.querySelector(".stMain");
   const heights = [...document.querySelectorAll(".gd-body")].map((body) => body.clientHeight);
@@ -15,15 +14,9 @@ FITS = """() => {
 }"""
 
 
-def open_slide(page, server, link):
-    page.goto(f"{server}/?{link}")
-    page.wait_for_selector(".gd-player[data-resting]", timeout=PATIENCE)
-
-
 def press_for_a_new_payload(page, key):
-    old = page.get_attribute(".gd-player", "data-ready")
-    page.keyboard.press(key)
-    page.wait_for_function(NEW_PAYLOAD, arg=old, timeout=PATIENCE)
+    with new_payload(page):
+        page.keyboard.press(key)
 
 
 def title(page):
@@ -32,7 +25,7 @@ def title(page):
 
 def test_a_clicker_walks_through_every_slide(page, server):
     page.emulate_media(reduced_motion="reduce")  # each answer starts playback, which would take all the processor
-    open_slide(page, server, "page=lessons")
+    visit(page, server, "page=lessons")
     page.keyboard.press("f")
     player, answer = page.query_selector(".gd-player"), page.locator(".gd-answer p")
     for count, slide in enumerate(slide for lesson in LESSONS.values() for slide in lesson.slides):
@@ -49,11 +42,11 @@ def test_a_clicker_walks_through_every_slide(page, server):
 
 
 def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, server):
-    open_slide(page, server, "lesson=4&slide=3")
+    visit(page, server, "lesson=4&slide=3")
     page.fill(".gd-typed", "0.5")
     press_for_a_new_payload(page, "Enter")
     expect(page).to_have_url(re.compile(r"lesson=rate&slide=3.*rate=0\.5"))
-    open_slide(page, server, page.url.partition("?")[2])
+    visit(page, server, page.url.partition("?")[2])
     expect(title(page)).to_have_text("Overshooting")
     expect(page.locator(".gd-typed")).to_have_value("0.5")
     page.focus(".gd-track input")
@@ -66,7 +59,7 @@ def test_the_link_restores_a_slide_and_the_clicker_works_from_the_dial(page, ser
 
 
 def test_presenting_hides_the_sidebar_and_the_run_waits_for_the_answer(page, server):
-    open_slide(page, server, "lesson=scaling&slide=3")
+    visit(page, server, "lesson=scaling&slide=3")
     sidebar, question = page.get_by_test_id("stSidebar"), page.locator(".gd-question")
     size = "(node) => parseFloat(getComputedStyle(node).fontSize)"
     usual = question.evaluate(size)
@@ -76,41 +69,35 @@ def test_presenting_hides_the_sidebar_and_the_run_waits_for_the_answer(page, ser
     assert question.evaluate(size) > 1.25 * usual
     page.get_by_text("Standardize", exact=True).first.click()
     readout, verdict = page.locator(".gd-transport output"), page.locator(".gd-verdict")
-    expect(verdict).to_contain_text("diverging", timeout=PATIENCE)
+    expect(verdict).to_contain_text("diverging")
     expect(verdict).to_be_hidden()
     expect(readout).to_have_text("update 0")
     page.keyboard.press("a")
     expect(verdict).to_be_visible()
     expect(readout).not_to_have_text("update 0")
+
+    page.set_viewport_size({"width": 1366, "height": 650})  # a short window still leaves room for the plots
+    follow(page, "lesson=5&slide=2")
+    page.wait_for_function(FITS)
     page.keyboard.press("f")
     expect(sidebar).to_be_visible()
 
-
-def test_a_short_window_leaves_room_for_the_plots(page, server):
-    page.set_viewport_size({"width": 1366, "height": 650})
-    open_slide(page, server, "lesson=5&slide=2")
-    page.keyboard.press("f")
-    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    page.wait_for_function(FITS)
-
-
-def test_an_answer_about_the_starting_line_leaves_it_still(page, server):
-    open_slide(page, server, "lesson=cost&slide=1")
+    follow(page, "lesson=cost&slide=1")  # an answer about the starting line leaves it still
     page.keyboard.press("a")
     page.locator(".gd-answer p").wait_for()
-    expect(page.locator(".gd-verdict")).to_be_hidden()
-    expect(page.locator(".gd-transport output")).to_have_text("update 0")
+    expect(verdict).to_be_hidden()
+    expect(readout).to_have_text("update 0")
 
 
 def test_words_are_marked_once_a_control_moves_and_hiding_winds_the_run_back(page, server):
-    open_slide(page, server, "lesson=rate&slide=3")
+    visit(page, server, "lesson=rate&slide=3")
     caveat, readout = page.locator(".st-key-lesson-caveat"), page.locator(".gd-transport output")
     page.keyboard.press("a")
     expect(readout).not_to_have_text("step 0")
     page.keyboard.press("a")
     expect(readout).to_have_text("step 0")
     expect(caveat).to_be_hidden()
-    page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
+    wait_for_sweep(page)
     page.hover(".gd-track input")
     page.mouse.down()
     expect(caveat).to_be_visible()
@@ -123,7 +110,7 @@ def test_words_are_marked_once_a_control_moves_and_hiding_winds_the_run_back(pag
 
 
 def test_an_exercise_link_states_its_task_and_knows_when_it_is_solved(page, server):
-    open_slide(page, server, "formula=3x^2&start=4&rate=0.01&goal=arrive+within+1&task=<b>Land</b>+in+one+step.")
+    visit(page, server, "formula=3x^2&start=4&rate=0.01&goal=arrive+within+1&task=<b>Land</b>+in+one+step.")
     standing = page.locator(".gd-standing")
     expect(page.locator(".gd-task")).to_have_text("<b>Land</b> in one step.")
     expect(standing).to_contain_text("Not yet.")
@@ -131,8 +118,8 @@ def test_an_exercise_link_states_its_task_and_knows_when_it_is_solved(page, serv
     for typed, said in [("best", "you choose the rate"), ("1/6", "✓ Solved. It arrives in 1 step.")]:
         page.fill(".gd-typed", typed)
         page.keyboard.press("Enter")
-        expect(page.get_by_text(said)).to_be_visible(timeout=PATIENCE)
-    page.wait_for_selector(".gd-dial[data-live=true]", timeout=PATIENCE)
+        expect(page.get_by_text(said)).to_be_visible()
+    wait_for_sweep(page)
     page.hover(".gd-track input")
     page.mouse.down()
     expect(standing).to_contain_text("Not yet.")

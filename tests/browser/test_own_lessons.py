@@ -4,7 +4,6 @@ from playwright.sync_api import expect
 
 from gdviz.lessons.opening import read_course
 
-PATIENCE = 60_000
 MARKS = "pupil,hours,mark\n" + "".join(f"P{i},{1 + i * 7 % 11},{40 + i * 7 % 11 * 4 + i % 5}\n" for i in range(40))
 MARKUP = "![](seen.png) <img src=seen.png>"  # rendered, either would ask this server for a file
 
@@ -27,7 +26,6 @@ def test_a_lesson_is_written_edited_saved_and_opened(page, server, tmp_path):
 
     asked = []
     page.on("request", lambda request: asked.append(request.url))
-    page.set_default_timeout(PATIENCE)
     page.emulate_media(reduced_motion="reduce")
     (table := tmp_path / "marks.csv").write_text(MARKS)
     page.goto(server)
@@ -53,23 +51,23 @@ def test_a_lesson_is_written_edited_saved_and_opened(page, server, tmp_path):
     write("Title", "First")
     press("Up")
     rows = page.locator(".st-key-lesson-list-slides button")
-    expect(rows).to_have_text(["1 First", f"2 {MARKUP}"], timeout=PATIENCE)
+    expect(rows).to_have_text(["1 First", f"2 {MARKUP}"])
     page.reload()
-    expect(rows).to_have_text(["1 First", f"2 {MARKUP}"], timeout=PATIENCE)
+    expect(rows).to_have_text(["1 First", f"2 {MARKUP}"])
     lessons = saved("Save your lessons")
 
     page.evaluate("window.addEventListener('pagehide', () => sessionStorage.clear())")  # a new visitor
     page.goto(server)
     upload(view)
-    expect(page.locator(".gd-conclusion")).to_have_text(f"{MARKUP}Hours pay.", use_inner_text=False, timeout=PATIENCE)
+    expect(page.locator(".gd-conclusion")).to_have_text(f"{MARKUP}Hours pay.", use_inner_text=False)
     expect(page.locator(".gd-conclusion")).to_be_visible()
     page.locator(".gd-aim", has_text="mark =").wait_for()
     upload(lessons)
     page.locator(".gd-slide-title h2", has_text="First").wait_for()
     expect(page.locator(".st-key-lesson-list-own button")).to_have_count(1)
     press("Next")
-    expect(page.locator(".gd-question")).to_have_text("Do they?", timeout=PATIENCE)
+    expect(page.locator(".gd-question")).to_have_text("Do they?")
     expect(page.locator(".gd-answer p")).to_be_hidden()
     press("Next")
-    expect(page.locator(".gd-answer p")).to_be_visible(timeout=PATIENCE)
+    expect(page.locator(".gd-answer p")).to_be_visible()
     assert not [url for url in asked if "seen" in url]

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from devtools.driving import PATIENCE, enter, link, new_payload, settle, traces, upload, verdicts, visit
+from devtools.driving import choose, enter, follow, link, new_payload, settle, traces, upload, verdicts, visit
 
 EPOCHS = ".st-key-compare-epochs input"
 MINE = b"pupil;Hours;Grade\nA;1,5;50\nB;2;55\nC;;60\nD;4;64\nE;5,5;73\nF;7;78\n"
@@ -17,84 +17,66 @@ def dots(page):
     return list(zip(drawn["x"], drawn["y"], strict=True))
 
 
-def test_an_upload_is_fitted_at_safe_rates_and_a_second_replaces_it(page, server):
+def test_tables_are_uploaded_and_pasted_and_outlast_bad_files_and_other_pages(page, server):
     visit(page, server)
     with new_payload(page):
         upload(page, "mine.csv", MINE)
-    assert dots(page) == [(1.5, 50), (2, 55), (4, 64), (5.5, 73), (7, 78)]
+    mine = [(1.5, 50), (2, 55), (4, 64), (5.5, 73), (7, 78)]
+    assert dots(page) == mine
     assert set(verdicts(page)) <= {"converged", "noisy", "slow"}
     expect(page.get_by_text("Dropped 1 row")).to_be_visible()
     assert link(page) == {"sample": ["own"], "rate": ["bold"], "x": ["Hours"], "y": ["Grade"]}
-    with new_payload(page):
-        upload(page, "other.csv", b"area,price\n50,100\n60,130\n90,170\n")
-    assert dots(page) == [(50, 100), (60, 130), (90, 170)]
-    assert page.locator(".gd-error, .gd-warning").count() == 0
 
-
-def test_pasted_cells_are_fitted(page, server):
-    visit(page, server)
-    page.get_by_role("button", name="Paste").click()
-    page.locator(".st-key-paste textarea").fill("a\tb\n1\t3\n2\t5\n4\t8\n")
-    with new_payload(page):
-        page.get_by_role("button", name="Use this table").click()
-    assert dots(page) == [(1, 3), (2, 5), (4, 8)]
-
-
-def test_a_bad_file_is_named_and_costs_nothing(page, server):
-    visit(page, server)
-    with new_payload(page):
-        upload(page, "mine.csv", MINE)
     with new_payload(page):
         enter(page, EPOCHS, 70)
     for content, cause in [(b"", "empty"), (bytes(range(256)) * 8, "text"), (b"grade\n1\n2\n3\n", "column")]:
         upload(page, "bad.csv", content)
         expect(page.locator(".gd-error")).to_contain_text(cause)
         settle(page)
-        assert len(dots(page)) == 5
+        assert dots(page) == mine
         assert link(page)["epochs"] == ["70"]
 
-
-def test_the_table_outlasts_other_pages_and_samples(page, server):
-    visit(page, server)
     with new_payload(page):
-        upload(page, "mine.csv", MINE)
+        upload(page, "other.csv", b"area,price\n50,100\n60,130\n90,170\n")
+    assert dots(page) == [(50, 100), (60, 130), (90, 170)]
+    expect(page.locator(".gd-error, .gd-warning")).to_have_count(0)
+
+    page.get_by_role("button", name="Paste").click()
+    page.locator(".st-key-paste textarea").fill("a\tb\n1\t3\n2\t5\n4\t8\n")
+    with new_payload(page):
+        page.get_by_role("button", name="Use this table").click()
+    assert dots(page) == [(1, 3), (2, 5), (4, 8)]
+
     for name in ("Functions", "Compare"):
         with new_payload(page):
             page.locator(".st-key-page").get_by_text(name).click()
     for name in ("Pass or fail", "mine.csv"):
-        page.locator(".st-key-sample input").click()
         with new_payload(page):
-            page.get_by_role("option", name=name).click()
-    assert len(dots(page)) == 5
+            choose(page.locator(".st-key-sample input"), name)
+    assert dots(page) == mine
 
 
-def test_bad_values_in_a_link_fall_back_with_a_notice(page, server):
+def test_bad_settings_are_named_and_long_work_can_be_cancelled(page, server, server_process):
     visit(page, server, "sample=study&y=grade&x=huors&epochs=many&rate=-1&start=1,2,3&batch_size=6")
     warnings = " ".join(page.locator(".gd-warning").all_inner_texts())
     assert all(word in warnings for word in ("epochs", "rate", "huors"))
     assert link(page) == {"sample": ["study"], "x": ["hours"], "y": ["grade"], "batch_size": ["6"]}
 
-
-def test_a_refused_setting_names_its_cause_and_can_be_undone(page, server):
-    visit(page, server)
     enter(page, EPOCHS, 10**9)
     expect(page.locator(".gd-error")).to_contain_text("row visits")
     expect(page.locator(".gd-player")).to_have_count(0)
     page.get_by_role("button", name="Reset epochs").click()
     settle(page)
-    assert link(page)["batch_size"] == ["4"]
+    assert link(page)["batch_size"] == ["6"]
 
-
-def test_long_work_shows_progress_and_a_change_cancels_it(page, server, server_process):
-    visit(page, server)
     enter(page, EPOCHS, 80_000_000)
-    expect(page.locator(".stProgress")).to_be_visible(timeout=PATIENCE)
+    expect(page.locator(".stProgress")).to_be_visible()
     process = psutil.Process(server_process.pid)
-    busy = process.num_threads()
+    busy = {thread.id for thread in process.threads()}
     with new_payload(page):
         enter(page, EPOCHS, 20)
     expect(page.locator(".gd-transport output")).to_contain_text("epoch 20.0")
-    assert process.num_threads() < busy
+    assert busy - {thread.id for thread in process.threads()}
 
 
 def test_column_names_stay_text(page, server):
@@ -111,7 +93,7 @@ def test_column_names_stay_text(page, server):
     assert page.locator("img").count() == 0
 
 
-def test_a_typed_function_is_drawn_and_a_bad_one_is_pointed_at(page, server):
+def test_a_typed_function_is_drawn_and_a_link_can_hide_controls(page, server):
     visit(page, server, "page=functions")
     box = ".st-key-functions-formula input"
     with new_payload(page):
@@ -123,18 +105,13 @@ def test_a_typed_function_is_drawn_and_a_bad_one_is_pointed_at(page, server):
     expect(page.locator(".gd-error")).to_contain_text("character 7")
     expect(page.locator(box)).to_have_value("x^2 + foo(x)")
 
-
-def test_a_link_can_hide_controls(page, server):
-    visit(page, server, "show=epochs")
-    assert page.locator(".stElementContainer:has(input):not(.st-key-player, .stTabs *)").count() == 2  # box and slider
+    follow(page, "show=epochs")  # its box and its slider
+    expect(page.locator(".stElementContainer:has(input):not(.st-key-player, .stTabs *)")).to_have_count(2)
     expect(page.locator(".gd-dial")).to_be_hidden()
     with new_payload(page):
         enter(page, EPOCHS, 5)
     assert link(page)["show"] == ["epochs"]
 
-
-def test_the_player_follows_the_dark_theme(page, server):
-    visit(page, server)
     line = "p => p.data.find(trace => trace.name === 'Batch').line.color"
     assert page.eval_on_selector("[data-panel=loss] .gd-plot", line) == "#0b479e"
     page.emulate_media(color_scheme="dark")

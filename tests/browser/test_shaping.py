@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from devtools.driving import link, new_payload, settle, upload, visit
+from devtools.driving import choose, link, new_payload, settle, travel, upload, visit
 
 
 def type_into(page, name, text):
-    box = page.locator(f".st-key-compare-{name} input")
-    box.click()
-    box.press_sequentially(text)
-    page.get_by_role("option", name=f"Add: {text}").click()
+    choose(page.locator(f".st-key-compare-{name} input"), f"Add: {text}", typed=text)
     page.keyboard.press("Escape")
 
 
@@ -28,6 +25,7 @@ def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
 
     type_into(page, "x", "lg(area)")
     expect(page.get_by_text("is not a function")).to_be_visible()
+    settle(page)
     with new_payload(page):
         type_into(page, "x", "sqrt(area)")
     assert (link(page)["x"], link(page)["y"]) == (["area", "sqrt(area)"], ["log(price)"])
@@ -35,20 +33,15 @@ def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
     page.get_by_text("Rows and categories").click()
     with new_payload(page):
         type_into(page, "where", "owner != Ann")
-    settle(page)
     kept = frame[frame.owner != "Ann"]
     weights = np.polyfit(np.sqrt(kept.area), np.log(kept.price), 2)
     expect(page.get_by_text("keeps 200 of 300 rows")).to_be_attached()
     assert "Ann" not in page.evaluate("location.href")
 
-    with new_payload(page):
-        page.go_back()
-    settle(page)
+    travel(page, -1)
     expect(page.locator("h1")).not_to_contain_text("sqrt")
     expect(page.locator(".st-key-compare-where")).to_contain_text("owner != Ann")
-    with new_payload(page):
-        page.go_forward()
-    settle(page)
+    travel(page, 1)
     expect(page.locator("h1")).to_contain_text("sqrt")
 
     page.get_by_role("tab", name="Results").click()

@@ -7,19 +7,17 @@ from playwright.sync_api import expect
 
 from devtools.driving import press
 
-SLOW = 60_000  # the first run of a model may have to be compiled
-
 
 def open_tab(page, url, name):
     page.goto(url)
-    page.wait_for_selector(".gd-player[data-resting]", timeout=SLOW)
+    page.wait_for_selector(".gd-player[data-resting]")
     page.get_by_role("tab", name=name).click()
 
 
 def click_at(page, panel, x, y):
     """Click the place on a panel that has these coordinates."""
     plot = page.locator(f"[data-panel={panel}] .gd-plot")
-    plot.scroll_into_view_if_needed(timeout=SLOW)
+    plot.scroll_into_view_if_needed()
     page.wait_for_selector(f".gd-charts[data-ready] [data-panel={panel}] .main-svg")
     place = """(plot, [x, y]) => {
         const { xaxis, yaxis } = plot._fullLayout, { left, top } = plot.getBoundingClientRect();
@@ -32,7 +30,7 @@ def click_at(page, panel, x, y):
 
 
 def first_trace(page, panel):
-    page.locator(f"[data-panel={panel}]").scroll_into_view_if_needed(timeout=SLOW)
+    page.locator(f"[data-panel={panel}]").scroll_into_view_if_needed()
     page.wait_for_selector(f".gd-charts[data-ready] [data-panel={panel}] .main-svg")
     read = "({ data: [first] }) => ({ y: [...first.y], customdata: first.customdata })"
     return page.locator(f"[data-panel={panel}] .gd-plot").evaluate(read)
@@ -41,7 +39,7 @@ def first_trace(page, panel):
 def test_pausing_drives_the_step_and_a_typed_step_holds_until_then(page, server):
     open_tab(page, f"{server}/?formula=x^2%2B5&start=6&rate=0.1&steps=50", "This step")
     line, number = page.locator(".gd-sum"), page.get_by_role("spinbutton", name="Step", exact=True)
-    expect(number).to_have_value("50", timeout=SLOW)
+    expect(number).to_have_value("50")
 
     page.get_by_role("button", name="Go to step 1").click()
     expect(line).to_have_text("x ← 6 − 0.1 × 12 = 4.8")
@@ -90,7 +88,7 @@ def test_a_click_on_the_map_loads_its_setting(page, server):
 
     page.get_by_role("tab", name="This step").click()
     note = page.locator("[data-panel=rows] .gd-note")
-    expect(note).to_have_text("12 of 60", timeout=SLOW)  # the short last batch of 16, 16, 16 and 12
+    expect(note).to_have_text("12 of 60")  # the short last batch of 16, 16, 16 and 12
     page.locator(".st-key-step-controls").get_by_text("SGD").click()
     expect(note).to_have_text("1 of 60")
 
@@ -98,7 +96,7 @@ def test_a_click_on_the_map_loads_its_setting(page, server):
 def test_a_long_map_waits_to_be_asked_for_and_can_be_stopped(page, server):
     open_tab(page, f"{server}/?sample=study&epochs=1000000&method=batch", "Rate map")
     start = page.get_by_role("button", name="Make the map")
-    start.click(timeout=SLOW)
+    start.click()
     page.get_by_role("button", name="Stop", exact=True).click()
     expect(start).to_be_visible()
     expect(page.locator("[data-panel=gaps]")).to_have_count(0)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from devtools.driving import dial_point, link, new_payload, settle, verdicts, visit, wait_for_sweep
+from devtools.driving import dial_point, follow, link, new_payload, settle, verdicts, visit, wait_for_sweep
 
 
 def test_the_dial_moves_the_last_of_several_rates_and_a_line_search_shows_its_trials(page, server):
@@ -23,7 +23,7 @@ def test_the_dial_moves_the_last_of_several_rates_and_a_line_search_shows_its_tr
     assert verdicts(page) == previewed
     assert link(page)["rate"] == [f"0.001,0.5,{label.split()[1]}"]
 
-    visit(page, server, "optimizer=backtracking&rate=6")
+    follow(page, "optimizer=backtracking&rate=6")
     page.get_by_role("tab", name="This step").click()
     page.get_by_role("button", name="Go to update 1").click()
     expect(page.locator("[data-trial] b")).to_have_text(["halve it", "halve it", "take it"])

@@ -41,6 +41,11 @@ def build_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
+@pytest.fixture(autouse=True)
+def without_the_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")

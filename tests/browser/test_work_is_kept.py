@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from devtools.driving import edit_cell, enter, link, new_payload, press, settle, upload, visit
+from devtools.driving import edit_cell, enter, link, new_payload, press, settle, travel, upload, visit
 from devtools.relay import relaying
 from devtools.server import forgetful, running
 
@@ -82,7 +82,7 @@ def test_work_outlasts_a_reload_and_stays_in_its_own_tab(page, server):
     expect(page.get_by_role("option").first).to_be_visible()
     assert "marks.csv" not in page.inner_text("body")
     twin.reload()
-    twin.wait_for_timeout(3000)  # a reloaded page asks for its table until its work has been looked up
+    twin.wait_for_function("JSON.parse(Object.values(sessionStorage)[0]).open")  # its work has been looked up
     # If the twin ran again before the reload, it has already moved on to the first sample.
     expect(twin.get_by_text(re.compile("Upload or paste the table|grade = 40.79")).first).to_be_visible()
     expect(twin.locator(".st-key-sample input")).not_to_have_value("marks.csv")
@@ -137,15 +137,12 @@ def test_back_and_forward_return_to_each_table_with_its_own_overrides(page, serv
     page.locator(".gd-brand").click()
     click(page, "Use this table")
     shows(page, "grade = −1,000 + 1 × hours")
-    page.go_back()
+    travel(page, -1)
     shows(page, "grade = 10 + 2 × hours")
-    with new_payload(page):
-        page.go_back()
-    with new_payload(page):
-        page.go_back()
+    travel(page, -1)
+    travel(page, -1)
     assert link(page) == first
-    page.wait_for_timeout(1500)  # each run ends by rewriting the address, which go_back would take for its own arrival
-    page.go_back()
+    page.evaluate("history.back()")
     expect(page).to_have_url("about:blank#before")
     page.evaluate("history.go(4)")
     shows(page, "grade = −1,000 + 1 × hours")

@@ -35,6 +35,7 @@ DEFAULTS: dict[str, str | int | bool] = {
     "client.showErrorLinks": False,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,
+    "global.minCachedMessageSize": 2**40,
     "theme.light.primaryColor": "#00639B",
     "theme.dark.primaryColor": "#56B4E9",
 }

@@ -1,4 +1,4 @@
-"""The examples in the teacher's guide work."""
+"""The examples in the pages for teachers work."""
 
 import re
 from itertools import accumulate
@@ -12,7 +12,8 @@ from gdviz.lessons.course import FIRST_LECTURE, LESSONS, read_lesson
 from gdviz.ui.state.session import Session
 from gdviz.ui.state.slide import slide_state
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+PAGES = ("teaching", "own-lessons", "functions", "lesson-files")
+GUIDE = "".join((Path(__file__).parents[2] / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in PAGES)
 
 
 def test_the_timings_are_the_lessons_own():

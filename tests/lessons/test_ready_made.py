@@ -1,4 +1,4 @@
-"""Each ready-made function shows what docs/teaching.md says that it does."""
+"""Each ready-made function shows what docs/functions.md says that it does."""
 
 import pytest
 

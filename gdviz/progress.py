@@ -1,7 +1,8 @@
 """Progress and cancelling for long work, without threading a callback through every function."""
 
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import TypeVar
@@ -29,10 +30,15 @@ class Job:
 
 
 _job: ContextVar[Job | None] = ContextVar("job", default=None)
+# For each `side_by_side` that this work is within: whether its caller has left, as on Ctrl+C.
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
+_WAKE_SECONDS, _PARTING_SECONDS = 0.1, 0.7
 
 
 def report(label: str, fraction: float = 0.0) -> None:
     """Tell the current job, if there is one, how far the work is. Cancelled work ends here."""
+    if any(event.is_set() for event in _abandoned.get()):
+        raise Cancelled
     if (job := _job.get()) is not None:
         if job.cancelled:
             raise Cancelled
@@ -40,8 +46,22 @@ def report(label: str, fraction: float = 0.0) -> None:
 
 
 def side_by_side(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """`work` on each item, in threads that belong to the current job. The compiled loop releases the GIL."""
+    """`work` on each item, in threads that belong to the current job. The compiled loop releases the GIL.
+
+    If the caller is interrupted, or its own item fails, the others end at their next `report`.
+    """
     first, *others = items
-    with ThreadPoolExecutor(max_workers=8) as pool:
-        futures = [pool.submit(copy_context().run, work, item) for item in others]
-        return [work(first), *(future.result() for future in futures)]
+    abandoned, context = threading.Event(), copy_context()
+    context.run(_abandoned.set, (*_abandoned.get(), abandoned))
+    pool, futures = ThreadPoolExecutor(max_workers=8), []
+    try:
+        for item in others:
+            futures.append(pool.submit(context.copy().run, work, item))
+        own = work(first)
+        while wait(futures, _WAKE_SECONDS).not_done:  # on Windows, Ctrl+C cannot break into a wait
+            pass
+        return [own, *(future.result() for future in futures)]
+    finally:
+        abandoned.set()
+        wait([future for future in futures if not future.cancel()], _PARTING_SECONDS)
+        pool.shutdown(wait=all(future.done() for future in futures))  # one that is compiling cannot be stopped

@@ -11,6 +11,6 @@ schedules.py   how the rate falls
 shuffle.py     the order of the rows
 
 descent.py and history.py run whole descents for the rest of gdviz. fast/ is the same loop again, compiled, and
-stand_in.py does without it on the very first launch. uncompiled.py runs what cannot be compiled, such as a user's own
+stand_in.py makes small runs until that is loaded. uncompiled.py runs what cannot be compiled, such as a user's own
 rule (own_rule.py).
 """

@@ -4,24 +4,28 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
-
-from gdviz.engine.fast.inlining import ForInlining
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Number = Any  # one float inside the compiled loop, or a whole NumPy array outside it
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# No fastmath: it would drop the checks for NaN, and a lane would stop matching a single run bit for bit.
-OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-IN_LINE: Any = {"forceinline": True, "pipeline_class": ForInlining, **OPTIONS}
+# Functions that Numba has yet to be told of, each with whether to inline it. Numba is slow to import, and a small job
+# never needs it.
+UNDECLARED: list[tuple[Callable[..., Any], bool]] = []
 
 
 def rule(function: Function) -> Function:
     """Let compiled code call `function`. It stays an ordinary Python function too."""
-    return register_jitable(**IN_LINE)(function)
+    UNDECLARED.append((function, True))
+    return function
+
+
+def subroutine(function: Function) -> Function:
+    """A rule that is too long to be copied into each place that calls it."""
+    UNDECLARED.append((function, False))
+    return function
 
 
 def exp(x: Number) -> Number:

@@ -1,25 +1,35 @@
 """Whole descents, as the rest of gdviz asks for them: at many rates, stopping early, or replayed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gdviz.engine import stand_in, uncompiled
 from gdviz.engine.compiling import Array, Indices
-from gdviz.engine.fast.driver import LANES as LANES
-from gdviz.engine.fast.driver import Pass
-from gdviz.engine.fast.driver import lanes_for as lanes_for
+from gdviz.engine.fast.effort import LANES as LANES
 from gdviz.engine.fast.effort import effort as compiled_effort
+from gdviz.engine.fast.effort import lanes_for as lanes_for
 from gdviz.engine.history import History, marks_for
 from gdviz.engine.history import in_range as in_range
 from gdviz.engine.loop import Update
 from gdviz.engine.plan import Objective, Plan
 
+if TYPE_CHECKING:
+    from gdviz.engine.fast.driver import Pass
+
+
+def _pass(objective: Objective, plan: Plan, rates: Sequence[float], keep_gradient: bool = False) -> "Pass":
+    from gdviz.engine.fast.driver import Pass  # Numba is slow to import
+
+    stand_in.relieve()
+    return Pass(objective, plan, rates, keep_gradient)
+
 
 def prepare(objective: Objective, plan: Plan) -> None:
     """Compile or load the loop now, so that its first use is not timed as part of a run."""
     if not (uncompiled.takes(objective, plan) or stand_in.takes(objective, plan)):
-        Pass(objective, plan, [0.0])
+        _pass(objective, plan, [0.0])
 
 
 def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:
@@ -35,12 +45,12 @@ def iterates(objective: Objective, plan: Plan, rates: Sequence[float], marks: In
         yield from (uncompiled.iterates(objective, plan, rate, marks) for rate in rates)
         return
     lanes = lanes_for(objective.model, len(rates))
-    if lanes == 1 and stand_in.takes(objective, plan):
-        yield from (stand_in.iterates(objective, plan, rate, marks) for rate in rates)
+    if lanes == 1 and stand_in.takes(objective, plan, len(rates)):
+        yield from stand_in.iterates(objective, plan, rates, marks)
         return
     for first in range(0, len(rates), lanes):
         group = list(rates[first : first + lanes])
-        yield from Pass(objective, plan, group + group[-1:] * (lanes - len(group))).keep(marks)[: len(group)]
+        yield from _pass(objective, plan, group + group[-1:] * (lanes - len(group))).keep(marks)[: len(group)]
 
 
 def as_history(marks: Indices, weights: Array) -> History:
@@ -63,12 +73,11 @@ def _epochs_until_settled(objective: Objective, plan: Plan, rate: float, cost: C
 
     if uncompiled.takes(objective, plan):
         return uncompiled.epochs_until_settled(objective, plan, rate, settled)
-    run = Pass(objective, plan, [rate])
-    for first, last in run.chunks(plan.epochs, most=1024):
-        marks = np.arange(first + 1, last + 1) * plan.batches
-        ends = np.full((len(marks) + 1, *run.weights.shape), np.nan)
-        ends[0] = run.weights
-        run.advance(first, last, marks, ends[1:])
+    run = _pass(objective, plan, [rate])
+    stride = min(max(run.stride // plan.rows, 1), 1024)
+    for first in range(0, plan.epochs, stride):
+        last = min(first + stride, plan.epochs)
+        ends = run.advance(first, last, np.arange(first, last + 1) * plan.batches)
         if (stop := settled(ends[:, :, 0])).any():
             return first + int(stop.argmax()) + 1
     return plan.epochs
@@ -92,7 +101,7 @@ def replay(objective: Objective, plan: Plan, rate: float, number: int) -> Update
     """Run again as far as update `number`, counted from 1, and report that update."""
     if uncompiled.takes(objective, plan):
         return uncompiled.replay(objective, plan, rate, number)
-    run = Pass(objective, plan, [rate], keep_gradient=True)
+    run = _pass(objective, plan, [rate], keep_gradient=True)
     before, after = run.keep(np.array([number - 1, number]))[0]
     return Update(number, run.rows_of(number), before, run.gradient[:, 0], rate * plan.decay(number - 1), after)
 
@@ -101,6 +110,6 @@ def memories_after(objective: Objective, plan: Plan, rate: float, updates: int) 
     """Each of the optimizer's memories after so many updates."""
     if not plan.optimizer.memories:
         return {}
-    run = Pass(objective, plan, [rate])
+    run = _pass(objective, plan, [rate])
     run.keep(np.array([updates]))
     return dict(zip(plan.optimizer.memories, run.memories[:, :, 0], strict=False))

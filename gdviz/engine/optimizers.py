@@ -250,3 +250,4 @@ OPTIMIZERS = {
         ),
     ]
 }
+MOST_MEMORIES = max(len(optimizer.memories) for optimizer in OPTIMIZERS.values())

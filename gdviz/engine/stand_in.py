@@ -1,10 +1,12 @@
-"""On the very first launch nothing is compiled yet, so the plain loop makes the runs of the first picture.
+"""The plain loop makes small runs when that is quicker than getting the compiled one.
 
-It takes only small jobs whose every operation it can make in the compiled loop's order. The numbers are then the same,
-bit for bit, whichever loop ran.
+That is so in a new process, which has yet to import Numba, and on the very first launch, when nothing is compiled.
+It takes only jobs whose every operation it can make in the compiled loop's order. The numbers are then the same, bit
+for bit, whichever loop ran.
 """
 
 import threading
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -16,20 +18,38 @@ from gdviz.engine.models import Linear
 from gdviz.engine.plan import Objective, Plan
 
 on_duty = threading.Event()  # set by whoever undertakes to compile the loop in the background
-_MOST_UPDATES, _MOST_ROW_VISITS = 20_000, 1_000_000  # about a sixth of a second
+_LOADING_SECONDS = 0.2  # to import Numba and load the compiled loop
+_seconds_left = _LOADING_SECONDS  # once the stand-in has used these, waiting for the compiled loop would have paid
 _EXACT_SCHEDULES = ("constant", "step", "exponential", "inverse-time")  # NumPy has a cosine of its own
 
 
-def takes(objective: Objective, plan: Plan) -> bool:
+def _effort(plan: Plan) -> float:
+    """Roughly the seconds that one run takes."""
+    return 1e-5 * plan.updates + 2e-7 * plan.rows * plan.epochs
+
+
+def relieve() -> None:
+    """The compiled loop is loaded, or will have to be."""
+    global _seconds_left
+    _seconds_left = 0.0
+
+
+def takes(objective: Objective, plan: Plan, rates: int = 1) -> bool:
     narrow = isinstance(objective.model, Linear) and objective.model.inputs < 8
     simple = objective.cost.squared and not (objective.l2 or objective.l1) and plan.optimizer.name == "plain"
-    small = plan.updates <= _MOST_UPDATES and plan.rows * plan.epochs <= _MOST_ROW_VISITS
-    return on_duty.is_set() and narrow and simple and small and plan.schedule in _EXACT_SCHEDULES
+    small = rates * _effort(plan) <= (_LOADING_SECONDS if on_duty.is_set() else _seconds_left)
+    return narrow and simple and small and plan.schedule in _EXACT_SCHEDULES and not plan.may_stop
+
+
+def iterates(objective: Objective, plan: Plan, rates: Sequence[float], marks: Indices) -> Iterator[Array]:
+    """For each rate, the weights after each update in `marks`. NaN once the run has blown up."""
+    global _seconds_left
+    _seconds_left -= len(rates) * _effort(plan)
+    return (_run(objective, plan, rate, marks) for rate in rates)
 
 
 @np.errstate(all="ignore")
-def iterates(objective: Objective, plan: Plan, rate: float, marks: Indices) -> Array:
-    """The weights after each update in `marks`. NaN once the run has blown up."""
+def _run(objective: Objective, plan: Plan, rate: float, marks: Indices) -> Array:
     x, y = (
         np.column_stack([np.full(plan.rows, float(objective.intercept)), objective.table[:, :-1]]),
         objective.table[:, -1],

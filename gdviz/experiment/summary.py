@@ -1,23 +1,26 @@
 """A race in plain words and plain text."""
 
+from __future__ import annotations
+
 import math
 import textwrap
 from collections import Counter
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.notices import Notice
 from gdviz.problems.method import Run
-from gdviz.problems.table.answer import Line
-from gdviz.problems.table.equation import equations_of
-from gdviz.tables.features import Feature
 from gdviz.text import count, listed, number, number_within
+
+if TYPE_CHECKING:  # tables are slow to import, and a function's summary needs none
+    from gdviz.experiment.compare import Comparison
+    from gdviz.problems.table.answer import Line
+    from gdviz.tables.features import Feature
 
 
 def cost_formula(race: Comparison) -> str:
@@ -162,6 +165,8 @@ def _scores(race: Comparison, line: Line) -> dict[str, str]:
 
 
 def _opening(race: Comparison) -> list[str]:
+    from gdviz.problems.table.equation import equations_of
+
     used, fitted, exact = len(race.dataset.target), race.problem.rows, race.optimum
     split = f" ({fitted:,} fitted, {used - fitted:,} held out)" * (fitted < used)
     rows = f"{used:,} rows used{split}, {race.dataset.rows_dropped:,} dropped"
@@ -204,7 +209,7 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 def summary(race: Comparison | Exploration) -> str:
     """What the command prints."""
     rows = [[run.label, run.verdict, number(run.rate), f"{run.updates:,}"] for run in race.runs]
-    if isinstance(race, Comparison):
+    if not isinstance(race, Exploration):
         lines, heads = _opening(race), ["cost", *_scores(race, race.runs[0].answer), "equation"]
         ends = [[final_cost(run), *_scores(race, run.answer).values(), run.answer.equation] for run in race.runs]
     else:

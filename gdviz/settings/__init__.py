@@ -24,7 +24,7 @@ from gdviz.settings.kinds import (
     Whole,
 )
 from gdviz.settings.schema import Schema, setting
-from gdviz.tables.table import CHOICES, ENCODINGS
+from gdviz.tables.choices import CHOICES, ENCODINGS
 
 METHODS = {"batch": "Batch", "minibatch": "Mini-batch", "sgd": "SGD"}
 RateChoice = float | str

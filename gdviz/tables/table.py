@@ -13,39 +13,12 @@ import pyarrow as pa
 from gdviz.errors import InputError
 from gdviz.notices import Notice
 from gdviz.tables.cells import Integers, Text, fold, listing, quote, stored, tidy
+from gdviz.tables.choices import CHOICES
 from gdviz.tables.columns.column import Column, Conventions, Kind
 from gdviz.tables.columns.dates import show_date
 from gdviz.tables.columns.numerals import decimal_mark
 from gdviz.tables.columns.reading import read_column, read_words
 
-SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-CHOICES = {
-    "separator": tuple(SEPARATORS),
-    "decimal": ("point", "comma"),
-    "dates": ("day-first", "month-first"),
-    "quotes": ("paired", "plain"),
-}
-# The encodings that are offered by name. Any other that Python knows may be given too.
-ENCODINGS = {
-    "utf-8": "Unicode",
-    "utf-16": "Unicode",
-    "cp1252": "Western European",
-    "mac-roman": "Western, old Mac",
-    "cp850": "Western, DOS",
-    "cp1250": "Central European",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp1258": "Vietnamese",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-}
 _GLANCE = 1000
 SHOWN_CELLS = 12  # of a row that was left out
 

@@ -138,11 +138,15 @@ def test_lanes_equal_single_runs_bit_for_bit(model, cost, name):
         assert lane.blew_up_at == single.blew_up_at
 
 
-@pytest.mark.parametrize("batch_size", [1, 7])
-def test_how_the_epochs_are_chunked_changes_nothing(monkeypatch, batch_size):
-    how = plan(batch_size, 90, optimizer=OPTIMIZERS["adam"], schedule="step")
+@pytest.mark.parametrize("rows_in_a_slice", [1, 11, 50, 173])
+@pytest.mark.parametrize("tolerance", [0.0, 1e-3])
+@pytest.mark.parametrize(("batch_size", "optimizer"), [(1, "plain"), (1, "adam"), (7, "adam"), (50, "momentum")])
+def test_where_a_run_is_sliced_changes_nothing(monkeypatch, batch_size, optimizer, tolerance, rows_in_a_slice):
+    schedule = "constant" if optimizer == "plain" else "step"
+    how = plan(batch_size, 12, optimizer=OPTIMIZERS[optimizer], schedule=schedule, step_tolerance=tolerance)
     whole = run(objective(), how, 0.05)
-    monkeypatch.setattr(driver, "_WORK_BETWEEN_REPORTS", 1)
+    monkeypatch.setattr(driver, "seconds_for_a_row", lambda *_: 1.0)
+    monkeypatch.setattr(driver, "_SECONDS_BETWEEN_REPORTS", rows_in_a_slice)
     assert np.array_equal(run(objective(), how, 0.05).weights, whole.weights)
 
 

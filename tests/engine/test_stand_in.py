@@ -16,7 +16,7 @@ def first_launch(monkeypatch):
     """From the call on, any use of the compiled loop fails."""
 
     def begin():
-        monkeypatch.setattr(descent, "Pass", None)
+        monkeypatch.setattr(descent, "_pass", None)
         stand_in.on_duty.set()
 
     yield begin

@@ -9,8 +9,10 @@ from typing import Any, cast
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
-from gdviz.engine.compiling import OPTIONS, Function
+from gdviz.engine.compiling import Function
+from gdviz.engine.fast.inlining import OPTIONS, declare_rules
 
 # Numba's own cache would not notice a changed rule in another file. This is taken on import: a file that is edited
 # later must not lend its name to the rules already loaded.
@@ -32,8 +34,10 @@ class _Forgiving(caching.FunctionCache):
     _impl_class = _Checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs for compiling, which takes five times as long as loading."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise nearly anything
             with suppress(OSError):
                 self.flush()
@@ -46,6 +50,7 @@ class _Forgiving(caching.FunctionCache):
 
 def compiled(function: Function, *variant: object, **options: Any) -> Function:
     """Compile `function` on its first call, and keep it on disk under its variant and the engine's fingerprint."""
+    declare_rules()
     function.__qualname__ = "_".join(map(str, [function.__name__, *variant, _FINGERPRINT]))
     dispatcher: Any = numba.njit(nogil=True, **OPTIONS | options)(function)
     with suppress(RuntimeError, OSError):  # no folder can be written

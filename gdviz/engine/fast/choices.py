@@ -12,8 +12,6 @@ from gdviz.engine.costs import COSTS, RowRule
 from gdviz.engine.optimizers import OPTIMIZERS, Optimizer, Tuning, shrink
 from gdviz.engine.schedules import SCHEDULES, Schedule
 
-MOST_MEMORIES = max(len(optimizer.memories) for optimizer in OPTIMIZERS.values())
-
 
 def _one_of(rules: Sequence[Callable[..., None]]) -> Callable[[int, tuple[Any, ...]], None]:
     """A rule that calls `rules[index](*arguments)`. Written out flat, it compiles faster than a chain of rules."""

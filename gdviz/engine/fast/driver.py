@@ -1,7 +1,7 @@
-"""Driving the compiled loop from Python, a few epochs at a time, so that a run shows progress and can be cancelled."""
+"""Driving the compiled loop from Python, a slice at a time, so that a run shows progress and can be cancelled."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,33 +12,21 @@ from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS
 from gdviz.engine.fast import gradients
 from gdviz.engine.fast.caching import at_hand
-from gdviz.engine.fast.choices import MOST_MEMORIES
+from gdviz.engine.fast.effort import is_direct, seconds_for_a_row
 from gdviz.engine.fast.loop import Rules, Sizes, kernel
 from gdviz.engine.fast.network import network_gradient
 from gdviz.engine.fast.softmax import softmax_gradient
 from gdviz.engine.fast.work import Loss
 from gdviz.engine.history import in_range
 from gdviz.engine.models import Linear, Model, Softmax, Typed
-from gdviz.engine.optimizers import OPTIMIZERS, Tuning
+from gdviz.engine.optimizers import MOST_MEMORIES, OPTIMIZERS, Tuning
 from gdviz.engine.plan import Objective, Plan
 from gdviz.engine.schedules import SCHEDULES
 
-LANES = 64
 LARGE_ROWS = 50_000
-_MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
 _MOST_ROWS_SHUFFLED_AHEAD = 250_000  # beyond this, the shuffle and the table crowd each other out of the cache
-_WORK_BETWEEN_REPORTS = 20_000_000
+_SECONDS_BETWEEN_REPORTS = 0.05
 _factory = threading.Lock()
-
-
-def lanes_for(model: Model, rates: int) -> int:
-    return LANES if rates > 4 and model.parameters <= _MOST_PARAMETERS_IN_LANES else 1
-
-
-def is_direct(objective: Objective, plan: Plan) -> bool:
-    """Whether this is SGD at its plainest, which needs no gradient to be stored."""
-    plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
-    return plainest and objective.intercept and type(objective.model) is Linear and not (objective.l2 or objective.l1)
 
 
 def _sizes(model: Model) -> Sizes:
@@ -102,44 +90,49 @@ class Pass:
         self.weights = np.repeat(np.array(plan.start, float)[:, None], lanes, axis=1)
         self.memories = np.zeros((MOST_MEMORIES, model.parameters, lanes))
         self.gradient = np.zeros((model.parameters, lanes))  # at the last mark, with `keep_gradient`
+        unfinished = np.zeros_like(self.gradient)  # the sum over a batch that a slice ends within
         # Each step of SGD waits for the one before, which leaves the processor time to shuffle the next epoch.
         orders = 2 if plan.batch_size == 1 and plan.rows <= _MOST_ROWS_SHUFFLED_AHEAD else 1
         self._orders = np.zeros((orders, plan.rows if plan.shuffled else 0), np.uint32)
         self._arguments = (
             _read_only(objective.table, np.float64),
             self._orders,
-            (self.weights, self.memories.reshape(-1, lanes), self.gradient),
+            (self.weights, self.memories.reshape(-1, lanes), self.gradient, unfinished),
             np.array(rates, float),
             model.penalised,
             _sizes(model),
             gradients.extras(model, lanes),
             _rules(objective, plan, direct),
         )
-        self._stride = max(1, _WORK_BETWEEN_REPORTS // (plan.rows * model.parameters * lanes))
+        self.stride = max(1, int(_SECONDS_BETWEEN_REPORTS / seconds_for_a_row(objective, plan, lanes)))  # in rows
         self._loop = loop_for(objective, lanes, direct)
         if not self._loop.signatures:
             progress.report("Compiling the descent loop. This happens once")
-            self.advance(1, 1, np.ones(1, np.int64), np.empty((1, model.parameters, lanes)))
+            self._slice(0, 0, np.ones(1, np.int64), np.empty((1, model.parameters, lanes)))
 
-    def advance(self, first: int, last: int, marks: Indices, kept: Array) -> int:
-        return int(self._loop(*self._arguments, (first, last), _read_only(marks, np.int64), kept))
+    def _slice(self, begin: int, end: int, marks: Indices, kept: Array) -> int:
+        return int(self._loop(*self._arguments, (begin, end), _read_only(marks, np.int64), kept))
 
-    def chunks(self, epochs: int, most: int = 2**62) -> Iterator[tuple[int, int]]:
-        stride = min(self._stride, most)
-        for first in range(0, epochs, stride):
-            progress.report("Descending" if self.weights.shape[1] == 1 else "Trying many rates", first / epochs)
-            yield first, min(first + stride, epochs)
+    def advance(self, first: int, last: int, marks: Indices) -> Array:
+        """Go on from epoch `first`, as far as the last of `marks`, which lies before epoch `last`.
+
+        Gives the weights after each mark, as (mark, parameter, lane). NaN once every lane has blown up.
+        """
+        kept = np.full((len(marks), *self.weights.shape), np.nan)
+        done = int(marks[0] == first * self.plan.batches)
+        kept[:done] = self.weights
+        label = "Descending" if self.weights.shape[1] == 1 else "Trying many rates"
+        rows, end = self.plan.rows, last * self.plan.rows
+        for begin in range(first * rows, end, self.stride):
+            progress.report(label, begin / (self.plan.epochs * rows))
+            done += self._slice(begin, min(begin + self.stride, end), marks[done:], kept[done:])
+            if done == len(marks) or (done and not in_range(kept[done - 1].T).any()):
+                break
+        return kept
 
     def keep(self, marks: Indices) -> Array:
-        """The weights after each update in `marks`, as (lane, mark, parameter). NaN once every lane has blown up."""
-        kept = np.full((len(marks), *self.weights.shape), np.nan)
-        done = int(marks[0] == 0)
-        kept[:done] = self.weights
-        for first, last in self.chunks(-(-int(marks[-1]) // self.plan.batches)):
-            done += self.advance(first, last, marks[done:], kept[done:])
-            if done and not in_range(kept[done - 1].T).any():
-                break
-        return np.ascontiguousarray(kept.transpose(2, 0, 1))
+        """The weights after each update in `marks`, from the start, as (lane, mark, parameter)."""
+        return np.ascontiguousarray(self.advance(0, -(-int(marks[-1]) // self.plan.batches), marks).transpose(2, 0, 1))
 
     def rows_of(self, update: int) -> Indices:
         """The rows of the update at which the pass has stopped."""

@@ -1,4 +1,4 @@
-"""How long the compiled loop takes. It is counted, never timed, so that what depends on it is repeatable.
+"""How the compiled loop takes a job, and for how long. That is counted, never timed, so that it is repeatable.
 
 Each pair of figures is in nanoseconds, for a single run and for a pass of all the lanes, on the machine of
 docs/performance.md.
@@ -7,10 +7,23 @@ docs/performance.md.
 import numpy as np
 
 from gdviz.engine.compiling import Array
-from gdviz.engine.fast.driver import is_direct, lanes_for
 from gdviz.engine.fast.tape import Op, Tape
-from gdviz.engine.models import Network, Softmax, Typed
+from gdviz.engine.models import Linear, Model, Network, Softmax, Typed
+from gdviz.engine.optimizers import MOST_MEMORIES
 from gdviz.engine.plan import Objective, Plan
+
+LANES = 64
+_MOST_PARAMETERS_IN_LANES = 640 // (2 + MOST_MEMORIES)  # beyond this, 64 runs would not fit on a thread's stack
+
+
+def lanes_for(model: Model, rates: int) -> int:
+    return LANES if rates > 4 and model.parameters <= _MOST_PARAMETERS_IN_LANES else 1
+
+
+def is_direct(objective: Objective, plan: Plan) -> bool:
+    """Whether this is SGD at its plainest, which needs no gradient to be stored."""
+    plainest = (plan.batch_size, plan.optimizer.name, plan.schedule) == (1, "plain", "constant")
+    return plainest and objective.intercept and type(objective.model) is Linear and not (objective.l2 or objective.l1)
 
 
 def _playing(tape: Tape) -> Array:
@@ -37,9 +50,14 @@ def _update(objective: Objective, plan: Plan) -> Array:
     return np.zeros(2) if is_direct(objective, plan) else passes * np.array(step) + 12 * (plan.schedule != "constant")
 
 
+def seconds_for_a_row(objective: Objective, plan: Plan, lanes: int) -> float:
+    """With the row's share of its update."""
+    alone, together = _row(objective) + plan.batches / plan.rows * _update(objective, plan)
+    return 1e-9 * float(alone if lanes == 1 else together)
+
+
 def effort(objective: Objective, plan: Plan, rates: int = 1) -> float:
     """Roughly the seconds that so many runs take."""
     lanes = 1 if plan.may_stop else lanes_for(objective.model, rates)
     passes = -(-rates // lanes) * (2 if plan.may_stop else 1)
-    alone, together = float(plan.epochs * plan.rows) * _row(objective) + float(plan.updates) * _update(objective, plan)
-    return 1e-9 * passes * float(alone if lanes == 1 else together)
+    return passes * plan.epochs * plan.rows * seconds_for_a_row(objective, plan, lanes)

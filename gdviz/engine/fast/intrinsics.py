@@ -9,7 +9,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
-from gdviz.engine.compiling import IN_LINE, Array, Number, exp, rule, tanh
+from gdviz.engine.compiling import Array, Number, exp, rule, tanh
+from gdviz.engine.fast.inlining import IN_LINE
 
 
 def _instruction(typer: Callable[..., Any]) -> Any:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices, Number, rule
 from gdviz.engine.fast.caching import compiled
-from gdviz.engine.fast.choices import MOST_MEMORIES, set_decay, take_l1_step, take_step
+from gdviz.engine.fast.choices import set_decay, take_l1_step, take_step
 from gdviz.engine.fast.gradients import linear_gradient
 from gdviz.engine.fast.intrinsics import fetch_early, scratch, skippable
 from gdviz.engine.fast.work import Loss, Work
 from gdviz.engine.history import BLOWN_UP
-from gdviz.engine.optimizers import Tuning
+from gdviz.engine.optimizers import MOST_MEMORIES, Tuning
 from gdviz.engine.shuffle import epoch_key, random_place
 
 Orders = NDArray[np.uint32]  # the order of the rows; with two, the next epoch's is made during this one
@@ -104,17 +104,20 @@ def kernel(
     def descend(
         table: Array,
         orders: Orders,
-        state: tuple[Array, Array, Array],
+        state: tuple[Array, Array, Array, Array],
         lane_rates: Array,
         penalised: Array,
         sizes: Sizes,
         extras: Any,
         rules: Rules,
-        epochs: tuple[int, int],
+        visits: tuple[int, int],
         marks: Indices,
         kept: Array,
     ) -> int:
-        """Run a range of epochs from `state`, keeping the weights after each update in `marks`. Returns how many."""
+        """Go on from `state`, keeping the weights after each update in `marks`. Returns how many.
+
+        `visits` is a range of visits to rows, counted through all the epochs. One epoch may be too long to wait for.
+        """
         inputs, widths, parameters = fixed_sizes if is_fixed else sizes
         w, g = scratch(parameters, lanes), scratch(parameters, lanes)
         memories = scratch(MOST_MEMORIES * parameters, lanes)
@@ -123,24 +126,27 @@ def kernel(
         rates, decay = scratch(1, lanes)[0], scratch(1, 1)[0]
         _copy(w, state[0], parameters, lanes)
         _copy(memories, state[1], len(memories), lanes)
-        _clear(g)
+        _copy(g, state[3], parameters, lanes)
         for lane in range(lanes):
             rates[lane] = lane_rates[lane]
             work.factors[lane] = -rates[lane] if rules.direct else 1.0
 
-        rows, update, mark, over = len(table), epochs[0] * rules.batches, 0, False
+        rows, mark, over = len(table), 0, False
+        first_epoch, first = divmod(visits[0], rows)
+        update = first_epoch * rules.batches + first // rules.batch_size
+        batch_start = first - first % rules.batch_size
         rows_ahead = min(32, 4 + 512 // (inputs + 1))
         shuffles_ahead = len(orders) == 2
 
-        for epoch in range(epochs[0], epochs[1]):
+        for epoch in range(first_epoch, (visits[1] + rows - 1) // rows):
             order, next_order = orders[epoch % len(orders)], orders[(epoch + 1) % len(orders)]
             key, next_key = epoch_key(rules.seed, epoch), epoch_key(rules.seed, epoch + 1)
-            if rules.shuffled and not (shuffles_ahead and epoch):
+            if rules.shuffled and not first and not (shuffles_ahead and epoch):
                 for i in range(rows):
                     _deal(order, key, i)
-            batch_start, batch_end = 0, min(rules.batch_size, rows)
+            batch_end = min(batch_start + rules.batch_size, rows)
 
-            for i in range(rows):
+            for i in range(max(first, 0), min(visits[1] - epoch * rows, rows)):  # `max` spares a test of i's sign
                 if rules.shuffled:
                     if shuffles_ahead:
                         _deal(next_order, next_key, i)
@@ -174,9 +180,11 @@ def kernel(
                         break
             if over:
                 break
+            first = batch_start = 0
 
         _copy(state[0], w, parameters, lanes)
         _copy(state[1], memories, len(memories), lanes)
+        _copy(state[3], g, parameters, lanes)
         return mark
 
     return compiled(descend, add_gradient.__name__, lanes, *np.hstack(fixed_sizes), direct)

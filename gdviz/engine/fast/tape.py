@@ -11,14 +11,13 @@ Outside the formula's domain the result is NaN. Infinity means only that a numbe
 """
 
 from enum import IntEnum
-from functools import partial
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 
-from gdviz.engine.fast.caching import compiled
+from gdviz.engine.compiling import subroutine
 
 Floats = NDArray[np.float64]
 Code = NDArray[np.int64]
@@ -63,7 +62,7 @@ class Tape(NamedTuple):
     constants: Floats
 
 
-@register_jitable(error_model="numpy")
+@subroutine
 def play(code: Code, constants: Floats, point: Floats, registers: Floats) -> None:
     """Run the tape at several points at once, one to a lane. The results are in `registers[len(code) - 1]`.
 
@@ -162,7 +161,7 @@ def play(code: Code, constants: Floats, point: Floats, registers: Floats) -> Non
                 r[i, k] = np.arctanh(r[a, k]) if np.abs(r[a, k]) < 1 else np.nan
 
 
-@register_jitable(error_model="numpy")
+@subroutine
 def _power(base: float, exponent: float) -> float:
     # The processor says that NaN⁰ and 1^NaN are 1 and that 0⁻¹ is infinite, but all three are outside the domain.
     if np.isnan(base) or np.isnan(exponent) or (base == 0 and exponent < 0):
@@ -176,11 +175,17 @@ def evaluate(tape: Tape, points: ArrayLike) -> Floats:
     # Fresh copies always have the same Numba type, so there is only ever one version to compile.
     rows = np.array(given.reshape(-1, given.shape[-1]), order="C")
     code, constants = np.array(tape.code, np.int64, order="C"), np.array(tape.constants, np.float64)
-    results: Floats = _evaluate_rows(code, constants, rows)
+    results: Floats = _evaluator()(code, constants, rows)
     return results.reshape(given.shape[:-1])
 
 
-@partial(compiled, _nrt=True)
+@cache
+def _evaluator() -> Any:
+    from gdviz.engine.fast.caching import compiled  # Numba is slow to import
+
+    return compiled(_evaluate_rows, _nrt=True)
+
+
 def _evaluate_rows(code: Code, constants: Floats, rows: Floats) -> Floats:
     count, variables = rows.shape
     for i in range(len(code)):

@@ -10,7 +10,6 @@ from gdviz.formulas.own_function import OwnFunction
 from gdviz.lazy import lazy
 from gdviz.problems.function.grid import Grid, View, as_view
 from gdviz.problems.function.landscape import Landscape
-from gdviz.problems.function.own_search import follow_downhill
 from gdviz.problems.function.problem import FunctionProblem
 from gdviz.problems.function.search import Destination
 from gdviz.problems.function.site import NEAR
@@ -25,6 +24,8 @@ _CALLS_FOR_A_VERDICT, _CALLS_FOR_RUNNING_ON = 100, 4000
 
 def default_view(function: OwnFunction, start: Array) -> View:
     """A cube round the minimum below the start, or round the start if there is none."""
+    from gdviz.problems.function.own_search import follow_downhill  # SciPy is slow to import
+
     bottom = follow_downhill(function, start).minimum
     centre = start if bottom is None else bottom
     half = MARGIN * float(np.abs(start - centre).max())
@@ -57,6 +58,8 @@ class OwnProblem(FunctionProblem):
 
     def downhill_from(self, point: Array) -> Destination:
         if (key := point.tobytes()) not in self._destinations:
+            from gdviz.problems.function.own_search import follow_downhill  # SciPy is slow to import
+
             self._destinations[key] = follow_downhill(self.formula, point)
         return self._destinations[key]
 

@@ -1,7 +1,6 @@
 """The second derivatives of a linear model's cost, for Newton's method."""
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from gdviz.engine.compiling import Array
 from gdviz.engine.plan import Objective
@@ -13,6 +12,8 @@ _ROWS_AT_ONCE = 8192
 
 def _on_rows(objective: Objective, weights: Array, rows: Array) -> Array:
     """Σ loss″·x·xᵀ, with a leading 1 in x."""
+    from scipy.special import expit, softmax  # slow to import
+
     x, y = np.column_stack([np.ones(len(rows)), rows[:, :-1]]), rows[:, -1]
     z = weights.reshape(-1, x.shape[1]) @ x.T
     if len(z) > 1:  # softmax has a block for each pair of classes

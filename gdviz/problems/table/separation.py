@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from gdviz.engine.compiling import Array
 from gdviz.errors import InputError
 from gdviz.problems.table import solvers
-from gdviz.tables.design import Design
+
+if TYPE_CHECKING:  # functions use this module too, and need no pandas
+    from gdviz.tables.design import Design
 
 Mask = NDArray[np.bool_]
 
@@ -84,7 +86,7 @@ class PureGroup(NamedTuple):
         return self.name if self.is_level else f"({self.name})"
 
 
-def pure_groups(design: Design, separated: Mask) -> list[PureGroup]:
+def pure_groups(design: "Design", separated: Mask) -> list[PureGroup]:
     """The groups, among the separated rows, that one column is enough to describe."""
     dataset, groups = design.dataset, []
     target = dataset.target[design.rows]

@@ -16,12 +16,13 @@ from gdviz import limits, progress
 from gdviz.errors import InputError
 from gdviz.notices import Notice, Remedy
 from gdviz.tables.cells import shape
+from gdviz.tables.choices import SEPARATORS
 from gdviz.tables.formats.aligned import from_fixed_widths, from_runs_of_tabs
 from gdviz.tables.formats.decoding import decode
 from gdviz.tables.formats.dialect import DECLARED, find_separator
 from gdviz.tables.structure.grid import Grid, check_size, grid_from_rows, table_from_grid
 from gdviz.tables.structure.layout import HEAD_ROWS, Layout, find_layout, find_pattern
-from gdviz.tables.table import SEPARATORS, ReadOptions, Table
+from gdviz.tables.table import ReadOptions, Table
 
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 _PIECE_BYTES = 1 << 24

@@ -2,7 +2,7 @@
 
 import re
 
-from gdviz.tables.table import SEPARATORS
+from gdviz.tables.choices import SEPARATORS
 
 DECLARED = re.compile(rb'(?i)"?sep=([,;\t| ])"?[,;\t]*\n')
 _QUOTED = re.compile(r'"(?<![^,;\t| \n]")(?:[^"]++|"")*+"')
@@ -12,8 +12,6 @@ _WORDS = re.compile(r"[^,;\t| 1]+")
 
 def find_separator(head: bytes, first_line: int) -> str:
     """The separator, from a few lines of numbers in the middle of the head and the line of words above them."""
-    import clevercsv
-
     if declared := DECLARED.match(head):
         return declared[1].decode()
     lines = _QUOTED.sub("0", head.decode().split("\n", first_line - 1)[-1]).split("\n")
@@ -24,8 +22,13 @@ def find_separator(head: bytes, first_line: int) -> str:
     sample = [_outline(line) for line in (*heading, *(lines[at] for at in middle))]
     marks = [mark for mark in SEPARATORS.values() if 2 * sum(mark in line for line in sample) > len(sample)]
     marks = [mark for mark in marks if len({line.count(mark) for line in sample}) == 1] or marks
-    dialect = clevercsv.Detector().detect("\n".join(sample), marks or [","])
-    return dialect.delimiter if dialect and dialect.delimiter else (*marks, ",")[0]
+    if len(marks) < 2:
+        return marks[0] if marks else ","
+
+    import clevercsv  # slow to import
+
+    dialect = clevercsv.Detector().detect("\n".join(sample), marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
 
 def _outline(line: str) -> str:

@@ -10,6 +10,7 @@ from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.costs import COSTS, SOFTMAX
 from gdviz.engine.descent import LANES, iterates, memories_after, replay
 from gdviz.engine.fast import driver
+from gdviz.engine.fast.effort import lanes_for
 from gdviz.engine.fast.loop import kernel
 from gdviz.engine.loop import gradient_descent
 from gdviz.engine.models import Linear, Network, Softmax, Typed
@@ -100,7 +101,7 @@ def test_every_version_of_the_loop_gives_the_same_bits(model, monkeypatch):
 
 
 def test_a_deep_network_gives_the_same_bits_in_a_lane():
-    assert driver.lanes_for(DEEP, LANES) == LANES
+    assert lanes_for(DEEP, LANES) == LANES
     np.testing.assert_array_equal(path(*job(DEEP), [0.02] * LANES)[-1], path(*job(DEEP), [0.02])[0])
 
 

@@ -60,7 +60,7 @@ def test_any_kind_of_array_uses_the_one_compiled_version():
     read_only.flags.writeable = False
     for points in (read_only, read_only[::2], read_only.astype(np.int32), read_only.astype(np.float32)):
         np.testing.assert_array_equal(evaluate(PARABOLA, points), points[:, 0] ** 2 + 5)
-    assert len(tape._evaluate_rows.signatures) == 1
+    assert len(tape._evaluator().signatures) == 1
 
 
 def test_a_point_with_too_few_coordinates_is_an_error():

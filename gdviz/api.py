@@ -1,20 +1,21 @@
 """`gdviz.compare`, `gdviz.explore`, `gdviz.check` and `gdviz.load`, and their results.
 
-Figures and exports are imported when first asked for, so that a plain fit does not wait for them.
+Tables, figures and exports are imported when first asked for, so that a call waits only for what it uses.
 """
+
+from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-import pandas as pd
-
+from gdviz.console import spell_out_on
 from gdviz.errors import InputError
-from gdviz.experiment.compare import Comparison, read_options
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
@@ -23,23 +24,26 @@ from gdviz.formulas.own_function import Code, own_function
 from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.problems.method import Run
-from gdviz.problems.table.answer import Line
 from gdviz.settings import CompareSettings, ExploreSettings, View
 from gdviz.settings.kinds import ONE_RATE, Choice, Flag, Kind, Whole
 from gdviz.settings.schema import Spec
-from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
-from gdviz.tables.table import Table
 from gdviz.words import Words, one_paragraph
 
 if TYPE_CHECKING:
+    import pandas as pd
     from plotly.graph_objects import Figure
 
     from gdviz.checking.diagnosis import Diagnosis
+    from gdviz.experiment.compare import Comparison
     from gdviz.figures.figures import Figures
     from gdviz.lessons.course import Slide
+    from gdviz.problems.table.answer import Line
+    from gdviz.tables.table import Table
 
-RaceType = TypeVar("RaceType", Comparison, Exploration)
+spell_out_on(sys.stdout)  # or printing a result, a message or an equation could raise
+
+RaceType = TypeVar("RaceType", "Comparison", Exploration)
 FilePath = str | os.PathLike[str]
 
 
@@ -113,7 +117,7 @@ class Result(Generic[RaceType]):
         return Words.of(self._slide) if self._slide else Words()
 
     @lazy
-    def kept(self) -> "tuple[Result[RaceType], ...]":
+    def kept(self) -> tuple[Result[RaceType], ...]:
         """The kept runs that it was saved with."""
         kept = self._slide.kept if self._slide else ()
         return tuple(self.changed(**{name: getattr(own, name) for name in own.specs()}) for own in kept)
@@ -178,7 +182,7 @@ class Result(Generic[RaceType]):
         words = {key: one_paragraph(_checked(key, Kind(), own)) for key, own in given.items() if own is not None}
         slide = self._slide or saving.slide_of(race.settings, View())
         slide = replace(slide, settings=race.settings, view=self._view(view), **words)  # type: ignore[arg-type]
-        if isinstance(race, Comparison):
+        if not isinstance(race, Exploration):
             name = Path(path).name if isinstance(path, str | os.PathLike) else ""
             slide, held = saving.with_table(slide, race, name, _checked("all_columns", Flag(), all_columns))
         write_file(path, saving.saved_file(saving.alone(slide)))
@@ -187,12 +191,12 @@ class Result(Generic[RaceType]):
     def _view(self, changes: dict[str, Any]) -> View:
         return (self._slide.view if self._slide else View()).changed(**changes)
 
-    def _figures(self, view: dict[str, Any]) -> "Figures":
+    def _figures(self, view: dict[str, Any]) -> Figures:
         from gdviz.exports.offline import figures_for
 
         return figures_for(self.experiment, self._view(view), [own.experiment for own in self.kept])
 
-    def figures(self, **view: Any) -> "dict[str, Figure]":
+    def figures(self, **view: Any) -> dict[str, Figure]:
         """The player's panels, with the runs finished. `view` takes settings such as `split=True`."""
         from gdviz.exports.plotly_figures import plotly_figures
 
@@ -219,7 +223,7 @@ class Result(Generic[RaceType]):
         return notebook_html(self.experiment, self._figures({}))
 
 
-class CompareResult(Result[Comparison]):
+class CompareResult(Result["Comparison"]):
     _TABLES = ("history", "results", "predictions", "cleaned")
 
     def __init__(self, race: Comparison, path: str | None = None) -> None:
@@ -261,8 +265,12 @@ class CompareResult(Result[Comparison]):
         return predict(self.experiment, frame)
 
 
-def _read(table: pd.DataFrame | FilePath | bytes, settings: CompareSettings) -> Table:
-    name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
+def _read(table: pd.DataFrame | FilePath | bytes, settings: CompareSettings, name: str | None = None) -> Table:
+    from gdviz.experiment.compare import read_options
+    from gdviz.tables.reader import read_table
+
+    if name is None:
+        name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
     return read_table(table, read_options(settings), name)
 
 
@@ -272,6 +280,8 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     The settings are those of `gdviz compare --help`, with underscores: `x`, `y`, `method`, `rate`, `epochs`,
     `batch_size` and so on. Bad input raises `gdviz.InputError`; a run that diverges is a result.
     """
+    from gdviz.experiment.compare import Comparison
+
     chosen = CompareSettings().changed(**settings)
     path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
     return CompareResult(Comparison(_read(table, chosen), chosen), path)
@@ -297,7 +307,7 @@ def explore(formula: str | Code, *, gradient: Code | None = None, **settings: An
 class CheckResult:
     """`cause` is None for a right path. `first_difference` is then None too, and otherwise an update's number."""
 
-    def __init__(self, diagnosis: "Diagnosis") -> None:
+    def __init__(self, diagnosis: Diagnosis) -> None:
         self.diagnosis, self.message = diagnosis, diagnosis.message
         self.cause, self.first_difference = diagnosis.cause, diagnosis.first_difference
         self.notices = [notice.text for notice in diagnosis.race.dataset.notices]
@@ -344,6 +354,7 @@ def check(table: pd.DataFrame | FilePath | bytes, path: Any, /, **settings: Any)
 
 def load(path: FilePath, /, slide: int = 1) -> Result[Any]:
     """The result that a .gdviz file or a folder of lessons holds. `slide` counts on through all its lessons."""
+    from gdviz.experiment.compare import Comparison
     from gdviz.lessons.opening import read_course
 
     slides = [own for lesson in read_course(path) for own in lesson.slides]
@@ -351,7 +362,7 @@ def load(path: FilePath, /, slide: int = 1) -> Result[Any]:
     result: Result[Any]
     if isinstance(chosen.settings, CompareSettings):
         file = chosen.table.data if chosen.table else sample_path(chosen.sample or "")
-        table = read_table(file, read_options(chosen.settings), chosen.table.name if chosen.table else "")
+        table = _read(file, chosen.settings, chosen.table.name if chosen.table else "")
         result = CompareResult(Comparison(table, chosen.settings))
     else:
         result = Result(Exploration(chosen.settings))

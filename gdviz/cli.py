@@ -1,16 +1,19 @@
 """The `gdviz` command."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdviz import limits
+from gdviz.console import spell_out_on
 from gdviz.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +30,8 @@ _BAR = 30  # characters
 
 
 def _serve(arguments: Sequence[str]) -> int:
+    from importlib import metadata
+
     parser = argparse.ArgumentParser(
         prog="gdviz",
         description="See and understand gradient descent. With no command, this opens the dashboard.",
@@ -125,7 +130,6 @@ def _check_output(path: str, *sources: str, option: str = "html") -> None:
 
 
 def _run(verb: str, arguments: Sequence[str]) -> int:
-    from gdviz import api
     from gdviz.settings import CompareSettings, ExploreSettings
 
     schema = ExploreSettings if verb == "explore" else CompareSettings
@@ -137,6 +141,12 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
         _check_output(cleaned, subject, option="cleaned")
     if html is not None:
         _check_output(html, subject, *map(str, paths))
+
+    from gdviz import api
+    from gdviz.engine import stand_in
+
+    if as_json:  # its limits need the compiled loop in any case
+        stand_in.relieve()
     result = getattr(api, verb)(subject, *paths, **options)
     if library is not None and isinstance(result, api.CompareResult):
         text = _script(result, library, subject, cleaned)
@@ -211,10 +221,23 @@ def _tell(message: str) -> None:
     print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr)
 
 
+def _own_the_process() -> None:
+    """For a command that does one job and exits."""
+    # An exception would wait for threads that are compiling, and is swallowed, with a traceback, in LLVM's callbacks.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    # Most objects are those of the libraries, and live to the end. Looking through them would take a fifth of the time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot hold every letter.
+    if arguments is None:
+        arguments = sys.argv[1:]
+        if arguments and arguments[0] in (*_SUBJECTS, "course"):
+            _own_the_process()
+    for stream in (sys.stdout, sys.stderr):
+        spell_out_on(stream, ("strict", "surrogateescape", "backslashreplace", "replace"))
     try:
         if arguments and arguments[0] == "course":
             return _course(arguments[1:])

@@ -1,7 +1,7 @@
 """Numbers and lists as people read them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -19,6 +19,17 @@ def number_within(value: float, error: float, least: int = 4) -> str:
     """With `least` digits, or as many more as it takes to be off by no more than `error`."""
     enough = (digits for digits in range(least, 17) if not abs(rounded(value, digits) - value) > error)
     return number(value, next(enough, 17))
+
+
+def digits_apart(one: float, other: float, least: int = 3, write: Callable[[float, int], str] = number) -> int:
+    """The fewest digits, from `least`, in which two numbers read differently. `least` if only rounding parts them."""
+    return next((digits for digits in range(least, 16) if write(one, digits) != write(other, digits)), least)
+
+
+def apart(one: float, other: float, least: int = 3) -> tuple[str, str]:
+    """Two numbers, with enough digits to tell them apart."""
+    digits = digits_apart(one, other, least)
+    return number(one, digits), number(other, digits)
 
 
 def rounded(value: float, digits: int = 2) -> float:

@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 
 from gdviz.problems.facts import Fact
-from gdviz.text import count, listed, number
-
-
-def _apart(a: float, b: float) -> int:
-    """Enough digits to tell two numbers apart."""
-    return next((digits + 1 for digits in range(4, 12) if number(a, digits) != number(b, digits)), 5)
+from gdviz.text import count, digits_apart, listed, number
 
 
 def _rows(rows: int, of: int) -> str:
@@ -90,7 +85,7 @@ class Difference(Fact):
 
     @property
     def sentence(self) -> str:
-        digits = _apart(self.theirs, self.right)
+        digits = digits_apart(self.theirs, self.right, 4) + 1
         unseen = self.update > 1 + (self.agreed or 0)
         place = f"{'by' if unseen else 'at'} update {self.update:,}" if self.update else "at the start"
         lead, whose = ("It strays", "the middle right run") if self.of_seeds else ("It first differs", "the right loop")
@@ -113,7 +108,7 @@ class Arithmetic(Fact):
 
     @property
     def sentence(self) -> str:
-        digits = _apart(self.right[2], self.theirs[2]) if self.theirs else 5
+        digits = digits_apart(self.right[2], self.theirs[2], 4) + 1 if self.theirs else 5
 
         def line(before: float, direction: float, after: float) -> str:
             factor = f"({number(direction, digits)})" if direction < 0 else number(direction, digits)

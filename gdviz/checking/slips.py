@@ -103,6 +103,10 @@ def _several_inputs(objective: Objective, size: int) -> bool:
     return objective.model.inputs > 1
 
 
+def _half_square(objective: Objective, size: int) -> bool:
+    return objective.cost.squared and objective.cost.curvature == 1
+
+
 def _logistic(objective: Objective, size: int) -> bool:
     return objective.cost.log_odds
 
@@ -126,28 +130,27 @@ def whole_penalty(at: Batch, w: Array) -> Array:
     return at.gradient(w) + at.penalty(w)
 
 
-@slip(
+def _doubled(at: Batch, w: Array) -> Array:
+    return 2 * at.gradient(w)
+
+
+# One slip with two mends: only for a cost with a ½ in front is the 2 a convention.
+slip(
     "factor-two",
     "uses twice the gradient",
     "That is another convention, not a bug: the gradient of (ŷ − y)² has a 2 in it, and that of ½(ŷ − y)² has none."
     " Twice the rate would give the same path. To match, halve your rate, or choose the cost mse.",
-    lambda objective, size: objective.cost.squared and objective.cost.curvature == 1,
+    _half_square,
     scales=True,
-)
-def doubled(at: Batch, w: Array) -> Array:
-    return 2 * at.gradient(w)
-
-
-@slip(
+)(_doubled)
+slip(
     "factor-two",
     "uses twice the gradient",
     "This cost's gradient has no further 2 in it, but twice the rate would give the same path, so the minimum is the"
     " same. To match, drop the 2, or halve your rate.",
-    lambda objective, size: not doubled.applies(objective, size),
+    lambda objective, size: not _half_square(objective, size),
     scales=True,
-)
-def doubled_again(at: Batch, w: Array) -> Array:
-    return 2 * at.gradient(w)
+)(_doubled)
 
 
 @slip(

@@ -20,7 +20,7 @@ from gdviz.problems.table.overfitting import held_out_cost
 from gdviz.problems.table.problem import TableProblem
 from gdviz.problems.verdict import Verdict
 from gdviz.settings.kinds import Numbers, Real, Whole
-from gdviz.text import count, listed, number
+from gdviz.text import count, digits_apart, listed, number
 from gdviz.words import one_paragraph
 
 EXAMPLES = (
@@ -54,8 +54,7 @@ def _nowhere(text: str) -> Standing:
 
 def _beside(value: float, target: float) -> str:
     """With the digits that it takes to tell the value from its target."""
-    digits = (n for n in range(3, 17) if value == target or float(f"{value:.{n}g}") != float(f"{target:.{n}g}"))
-    return number(value, next(digits, 17))
+    return number(value, digits_apart(value, target))
 
 
 class Goal(ABC):

@@ -12,7 +12,7 @@ from gdviz import limits
 from gdviz.engine.fast.tape import Floats
 from gdviz.engine.models import Coded
 from gdviz.errors import InputError
-from gdviz.text import count, number
+from gdviz.text import count, digits_apart, number
 
 Code = Callable[..., Any]
 _DOMAIN_ERRORS = ("math domain error", "expected a")  # how the math module's messages begin, before and since 3.14
@@ -92,7 +92,7 @@ class OwnFunction:
             measured = sides[:2].mean(axis=0)
             doubt = np.ptp(sides, axis=0) + 1e-6 * np.abs(measured) + 1000 * self.precision * abs(here) / nudges
             for j in np.flatnonzero(np.isfinite(doubt) & ~(np.abs(given - measured) <= doubt))[:1]:
-                digits = next((n for n in range(4, 9) if number(given[j], n) != number(measured[j], n)), 4)
+                digits = digits_apart(given[j], measured[j], 4)
                 where = (
                     "at the start"
                     if point is start

@@ -9,7 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from gdviz.text import count, number, rounded
+from gdviz.text import count, digits_apart, number, rounded
 
 
 class Fact(ABC):
@@ -37,7 +37,7 @@ class TooHigh(Fact):
         digits = next((n for n in range(3, 8) if rounded(rate, n) == rate), 3)  # all that were typed
         if limit is None:
             return f"The rate {number(rate, digits)} is too high."
-        digits = next((n for n in range(digits, 8) if number(rate, n) != number(limit, n)), digits)
+        digits = digits if math.isclose(rate, limit) else digits_apart(rate, limit, digits)
         if self.diverges_at is not None:
             return (
                 f"The rate {number(rate, digits)} is too high: this method stops being usable at"

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.engine.plan import Plan
 from gdviz.problems.function.site import Site
-from gdviz.problems.table.rates import first_step, gain
+from gdviz.problems.response import first_step, gain
 
 
 @np.errstate(all="ignore")

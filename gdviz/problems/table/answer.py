@@ -59,7 +59,8 @@ class Line:
 
     @lazy
     def metrics(self) -> Metrics:
-        return metrics(self.problem, self.weights, self.problem.objective.table)
+        known = self._optimum and self.problem.exact_metrics
+        return known or metrics(self.problem, self.weights, self.problem.objective.table)
 
     @lazy
     def test_metrics(self) -> Metrics | None:

@@ -14,9 +14,9 @@ from gdviz.engine.history import History, marks_for
 from gdviz.problems import findings
 from gdviz.problems.facts import Arrival, Fact
 from gdviz.problems.method import Run
+from gdviz.problems.response import gain
 from gdviz.problems.table.facts import EndsClose
 from gdviz.problems.table.judge import judge
-from gdviz.problems.table.rates import gain
 from gdviz.problems.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -92,7 +92,7 @@ def _quality(problem: TableProblem, run: Run[Line], seconds: float) -> Iterator[
         return
     metric, line = "accuracy" if problem.objective.cost.classifies else "r2", run.answer
     if (value := line.metrics[metric]) is not None and np.isfinite(value):
-        exact = problem.exact_metrics[metric] if problem.exact_metrics and not problem.blurred else None
+        exact = problem.exact_metrics[metric] if problem.exact_metrics else None
         yield Quality(metric, value, exact, line.test_metrics[metric] if line.test_metrics else None)
 
 

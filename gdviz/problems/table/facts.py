@@ -3,13 +3,7 @@
 from dataclasses import dataclass
 
 from gdviz.problems.facts import Fact
-from gdviz.text import count, number, rounded
-
-
-def _apart(one: float, other: float, digits: int = 3) -> tuple[str, str]:
-    """Two numbers, with enough digits to tell them apart."""
-    digits = next((n for n in range(digits, 12) if number(one, n) != number(other, n)), digits)
-    return number(one, digits), number(other, digits)
+from gdviz.text import apart, count, number, rounded
 
 
 def _short(name: str) -> str:
@@ -139,7 +133,7 @@ class Overfit(Fact):
 
     @property
     def sentence(self) -> str:
-        then, now = _apart(self.then, self.now)
+        then, now = apart(self.then, self.now)
         when = f"update {self.update:,}" if self.epoch is None else f"epoch {self.epoch:,}"
         was = f"was lowest after {when}, at {then}," if self.lowest else f"was {then} after {when},"
         return f"The held-out cost {was} and has risen to {now} while the training cost fell."
@@ -159,7 +153,7 @@ class Change(Fact):
 
     @property
     def sentence(self) -> str:
-        before, after = _apart(self.before, self.after)
+        before, after = apart(self.before, self.after)
         since = f"at update {self.first:,}" if self.first else "at the start"
         way = "rose" if self.after > self.before else "fell"
         return f"The cost {way} from {before} {since} to {after} at update {self.last:,}."
@@ -177,7 +171,7 @@ class Wobble(Fact):
 
     @property
     def sentence(self) -> str:
-        low, high = _apart(self.low, self.high)
+        low, high = apart(self.low, self.high)
         moves = "swings" if self.widely else "wobbles"
         return f"Near the end, {_coefficient(self.name)} still {moves} between {low} and {high}."
 
@@ -192,7 +186,7 @@ class CostWobble(Fact):
 
     @property
     def sentence(self) -> str:
-        return "Near the end, the cost still moves between {} and {}.".format(*_apart(self.low, self.high))
+        return "Near the end, the cost still moves between {} and {}.".format(*apart(self.low, self.high))
 
 
 @dataclass(frozen=True)
@@ -223,7 +217,7 @@ class Astray(Fact):
 
     @property
     def sentence(self) -> str:
-        value, exact = _apart(self.value, self.exact)
+        value, exact = apart(self.value, self.exact)
         return f"So far {_coefficient(self.name)} is {value}, where the exact fit has {exact}."
 
 

@@ -132,6 +132,7 @@ class TableProblem(Problem[Line]):
 
     @lazy
     def exact_metrics(self) -> Metrics | None:
+        """Kept here, and not in a `Line`, which refers back: a cycle would keep a large table in memory."""
         return metrics(self, self.optimum.weights, self.objective.table) if self.optimum and not self.blurred else None
 
     def derived_rate(self, plan: Plan) -> float:

@@ -13,6 +13,7 @@ from gdviz.engine.models import Network
 from gdviz.engine.optimizers import OPTIMIZERS
 from gdviz.engine.plan import Plan
 from gdviz.engine.schedules import SCHEDULES
+from gdviz.problems.response import first_step, gain, response
 from gdviz.problems.table.optimum import Optimum
 from gdviz.problems.table.pilot import piloted_rate
 
@@ -25,29 +26,12 @@ def _rows_added(problem: TableProblem, plan: Plan) -> int:
     return plan.batch_size if problem.objective.cost.summed else 1
 
 
-def _response(plan: Plan) -> tuple[float, float, float]:
-    """A rule that does not adapt is linear: one gradient of 1 moves it by a, then by b, and then by b·d, b·d², ..."""
-    a, b, third = plan.optimizer.directions(plan.tuning, 1.0, 0.0, 0.0)
-    return a, b, third / b if b else 0.0
-
-
-def gain(plan: Plan) -> float:
-    """How many times longer than a plain step this rule's step grows on a steady slope."""
-    a, b, d = _response(plan)
-    return a + b / (1 - d)
-
-
-def first_step(plan: Plan) -> float:
-    """The length of the first step at rate 1, down a slope of 1."""
-    return plan.optimizer.directions(plan.tuning, 1.0)[0]
-
-
 def _distance_left(plan: Plan, pull: Array, updates: int) -> Array:
     """The share of the distance to the optimum left after so many updates, where rate × curvature is `pull`.
 
     Each update multiplies (distance, v) by the same 2×2 matrix, whose powers follow from its two eigenvalues.
     """
-    a, b, d = _response(plan)
+    a, b, d = response(plan)
     first = 1 - pull * a
     middle = (first + d) / 2
     split = np.sqrt((middle**2 - first * d - pull * b).astype(complex)) + 1e-9

@@ -13,7 +13,7 @@ from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.plane import weight_names
 from gdviz.figures.step import subscript, symbol
 from gdviz.figures.table_figures import TableFigures
-from gdviz.text import count
+from gdviz.text import count, digits_apart
 
 _MOST_PARAMETERS, _MOST_TRIALS = 3, 6
 AnyFigures = TableFigures | FunctionFigures
@@ -58,7 +58,7 @@ def _search(step: Step) -> str:
     """The last few rates that a line search tried, each beside the cost that it had to get below."""
     shown, lines = step.trials[-_MOST_TRIALS:], []
     for trial in shown:
-        digits = next((n for n in range(5, 16) if written(trial.cost, n) != written(trial.needed, n)), 5)
+        digits = digits_apart(trial.cost, trial.needed, 5, written)
         test = f"{written(trial.cost, digits)} is {'' if trial.passes else 'not '}below {written(trial.needed, digits)}"
         outcome = "take it" if trial.passes else "stay put" if trial is shown[-1] else "halve it"
         said = f"α = {written(trial.rate, 6)}: {test}, <span>so <b>{outcome}</b></span>"
@@ -82,7 +82,7 @@ def _curvature(step: Step) -> str:
 
 def _remarks(figures: AnyFigures, step: Step) -> str:
     plan, (before, after) = step.method.plan, step.costs
-    digits = next((digits for digits in range(5, 13) if written(before, digits) != written(after, digits)), 5)
+    digits = digits_apart(before, after, 5, written)
     what = "f" if isinstance(figures, FunctionFigures) else "The cost on all rows"
     first, last = written(before, digits), written(after, digits)
     if last in ("undefined", "overflow"):

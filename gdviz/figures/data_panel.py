@@ -164,7 +164,8 @@ class Boundary(DataPicture):
         self.heavy = problem.model.parameters > 3
         # A straight boundary is found exactly from the four corners.
         self.x, self.y = (across(span, self._CELLS if self.heavy else 2) for span in (self.x_span, self.y_span))
-        self.grid = self.design.transform(np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2))
+        self._mesh = np.meshgrid(self.x, self.y)
+        self.grid = self.design.transform(np.stack(self._mesh, axis=-1).reshape(-1, 2))
 
     def places(self, inputs: Array, target: Array) -> Array:
         return inputs
@@ -186,10 +187,22 @@ class Boundary(DataPicture):
 
     def level_line(self, z: Array) -> Array:
         """Where z, given on the grid, is 0. NaN breaks the line."""
-        from contourpy import contour_generator
+        from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 
+        # A dial draws thousands of these, and `contour_generator` spends most of its time checking its arguments.
         heights = z.reshape(len(self.y), len(self.x))
-        line = contour_generator(self.x, self.y, heights, line_type="ChunkCombinedNan").lines(0.0)[0][0]
+        generator = SerialContourGenerator(
+            self._mesh[0],
+            self._mesh[1],
+            heights,
+            ~np.isfinite(heights),
+            corner_mask=True,
+            line_type=LineType.ChunkCombinedNan,
+            fill_type=FillType.OuterOffset,
+            quad_as_tri=False,
+            z_interp=ZInterp.Linear,
+        )
+        line = generator.lines(0.0)[0][0]
         return np.zeros((0, 2)) if line is None else np.asarray(line, float)
 
     def shapes(self, weights: Array) -> Array:

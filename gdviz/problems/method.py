@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import tee
 from typing import Any, Generic, TypeVar
@@ -155,6 +155,15 @@ class Method(Generic[AnswerType]):
     def _scans(self) -> dict[tuple[float, float], list[Judgement]]:
         return {}
 
+    def _scan(self, rates: list[float]) -> Iterable[Judgement]:
+        """Runs are judged only as far as they are read, unless both limits are measured and so both will read them."""
+        judged = (run.judgement for run in self.sweep(rates))
+        if self.exact_limit is not None or not self.problem.can_explode(self.plan):
+            return judged
+        if (span := (rates[0], rates[-1])) not in self._scans:
+            self._scans[span] = list(judged)
+        return self._scans[span]
+
     def _first_rate_that(self, fails: Callable[[Verdict], bool]) -> float | None:
         """The scan goes upwards, because SGD can be stable again above a failing rate."""
         one_by_one = uncompiled.takes(self.problem.objective, self.plan)
@@ -162,10 +171,7 @@ class Method(Generic[AnswerType]):
         def first(low: float, high: float) -> tuple[float, float] | None:
             """The first failing rate, and the one two places before it."""
             rates = np.geomspace(low, high, _RATES_ONE_BY_ONE if one_by_one else LANES).tolist()
-            if (low, high) not in self._scans:
-                self._scans[low, high] = [run.judgement for run in self.sweep(rates)]
-            judged = self._scans[low, high]
-            at = self.problem.onset(self.plan, judged, [fails(judgement.verdict) for judgement in judged])
+            at = self.problem.onset(self.plan, self._scan(rates), fails)
             return None if at is None else (rates[max(at - 2, 0)], rates[at])
 
         if not (self.has_rate and self.sweepable) or self.plan.optimizer.never_climbs or self.plan.optimizer.climbs:

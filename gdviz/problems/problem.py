@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from gdviz.engine.compiling import Array, Indices
@@ -12,7 +12,7 @@ from gdviz.engine.history import History
 from gdviz.engine.plan import Objective, Plan
 from gdviz.notices import Remedy
 from gdviz.problems.facts import Fact
-from gdviz.problems.verdict import Judgement
+from gdviz.problems.verdict import Judgement, Verdict
 
 if TYPE_CHECKING:
     from gdviz.problems.method import Method, Run
@@ -104,9 +104,9 @@ class Problem(ABC, Generic[AnswerType]):
     ) -> Iterator[Judgement]:
         """The verdict on the run at each rate."""
 
-    def onset(self, plan: Plan, judged: Sequence[Judgement], failed: Sequence[bool]) -> int | None:
+    def onset(self, plan: Plan, judged: Iterable[Judgement], fails: Callable[[Verdict], bool]) -> int | None:
         """Which of these runs, at rising rates, marks the limit."""
-        return failed.index(True) if any(failed) else None
+        return next((at for at, judgement in enumerate(judged) if fails(judgement.verdict)), None)
 
     @abstractmethod
     def facts(self, run: Run[AnswerType], seconds: float) -> Iterator[Fact]:

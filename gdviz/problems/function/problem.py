@@ -1,6 +1,6 @@
 """A typed function within a window, as a problem for gradient descent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ from gdviz.problems.function.rates import derived_rate
 from gdviz.problems.function.site import Site
 from gdviz.problems.method import Method, Run
 from gdviz.problems.problem import Problem
-from gdviz.problems.verdict import Judgement
+from gdviz.problems.verdict import Judgement, Verdict
 
 _ADDS_ITS_ROWS = COSTS["half-sse"]  # a formula has no loss, but its partial derivatives must be added, not averaged
 
@@ -110,8 +110,9 @@ class FunctionProblem(Site, Problem[Point]):
     def judge(self, method: Method[Point], rates: Sequence[float], histories: Iterator[History]) -> Iterator[Judgement]:
         return iter(judgements(self, method, rates, list(histories)))
 
-    def onset(self, plan: Plan, judged: Sequence[Judgement], failed: Sequence[bool]) -> int | None:
-        return onset(self, np.array(plan.start), judged, failed)
+    def onset(self, plan: Plan, judged: Iterable[Judgement], fails: Callable[[Verdict], bool]) -> int | None:
+        judged = list(judged)
+        return onset(self, np.array(plan.start), judged, [fails(judgement.verdict) for judgement in judged])
 
     def facts(self, run: Run[Point], seconds: float) -> Iterator[Fact]:
         return iter(advice.facts(self, run, seconds))

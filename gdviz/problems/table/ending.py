@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +27,13 @@ def points_in_a_window(problem: TableProblem) -> int:
     )
 
 
+@lru_cache(maxsize=256)
+def _early_ones(length: int, most: int) -> Indices:
+    """So many places after the first, evenly spread on a log scale."""
+    return np.geomspace(1, length - 1, most).astype(np.int64)
+
+
+@lru_cache(maxsize=256)
 def thinned(length: int, most: int) -> Indices:
     """At most so many places, evenly spread, with the last."""
     return np.unique(np.linspace(length - 1, 0, min(length, most)).round().astype(np.int64))
@@ -41,10 +49,10 @@ class Ending:
         self.centre = self.weights.mean(axis=0)
         measured = thinned(len(closing), most)
         self.updates, self.earlier_updates = closing[measured], earlier[measured]
-        self.glimpsed = kept[np.geomspace(1, len(kept) - 1, min(16, most)).astype(int)]
-        parts = [history.at(updates) for updates in (self.updates, self.earlier_updates, self.glimpsed)]
-        gaps = problem.gap(np.vstack([*parts, self.centre, history.weights[0]]), exact=True)
-        self.gaps, self.earlier, self.glimpses = np.split(gaps[:-2], np.cumsum([len(part) for part in parts[:2]]))
+        self.glimpsed = kept[_early_ones(len(kept), min(16, most))]
+        seen, size = history.at(np.concatenate([self.updates, self.earlier_updates, self.glimpsed])), len(measured)
+        gaps = problem.gap(np.concatenate([seen, [self.centre], history.weights[:1]]), exact=True)
+        self.gaps, self.earlier, self.glimpses = gaps[:size], gaps[size : 2 * size], gaps[2 * size : -2]
         self.offset, self.at_start = gaps[-2:].tolist()  # `offset` is the gap of the window's centre
         self._lowest = problem.lowest
         # The answer is read off at the end of the last epoch, so a spike there cannot be averaged away.
@@ -71,7 +79,7 @@ class Ending:
 
     def rise(self) -> tuple[Change, ...]:
         """From the start to the highest cost that was measured, if that is clearly higher."""
-        updates, gaps = np.r_[self.updates[::-1], self.glimpsed], np.r_[self.gaps[::-1], self.glimpses]
+        updates, gaps = np.append(self.updates[::-1], self.glimpsed), np.append(self.gaps[::-1], self.glimpses)
         peak = int(np.where(np.isfinite(gaps), gaps, -1).argmax())
         start, top = self._lowest + self.at_start, self._lowest + float(gaps[peak])
         return (Change(0, start, int(updates[peak]), top),) if 1.5 * start < top < np.inf else ()

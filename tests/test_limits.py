@@ -1,6 +1,7 @@
 """Each limit is refused by the command, the page and a link, in a process that has too little memory to go past it."""
 
 import io
+import json
 import subprocess
 import sys
 import zipfile
@@ -22,11 +23,19 @@ from gdviz.tables.samples import sample_path
 
 # Only Linux counts mapped memory against this cap. Threads' stacks and allocators' reserves count too.
 CAP = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))" if sys.platform == "linux" else "pass"
-PATIENCE = 60
+# Each line of input is a command's arguments, and is answered with its status and all that it printed.
+COMMANDS = """
+import contextlib, io, json, sys
+from gdviz.cli import main
+for line in sys.stdin:
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as said:
+        status = main(json.loads(line))
+    print(json.dumps([status, out.getvalue(), said.getvalue()]), flush=True)
+"""
 
 
 def capped(program):
-    return [sys.executable, "-c", f"{CAP}; import sys; {program}; sys.exit(main())"]
+    return [sys.executable, "-c", f"{CAP}\n{program}"]
 
 
 def saved(book):
@@ -102,16 +111,23 @@ SETTINGS = {
 
 @pytest.fixture(scope="module")
 def server():
-    with running([*capped("from streamlit.web.cli import main"), *STREAMLIT_RUN[3:]]) as process:
+    with running([*capped("from streamlit.web.cli import main; main()"), *STREAMLIT_RUN[3:]]) as process:
         yield process
         assert "Traceback" not in process.output()
 
 
-def refusal(*arguments):
-    command = [*capped("from gdviz.cli import main"), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=PATIENCE)
-    assert (done.returncode, done.stdout) == (2, ""), done.stderr
-    return done.stderr
+@pytest.fixture(scope="module")
+def refusal():
+    """What the command says as it refuses its arguments. One process serves, since starting takes longer than that."""
+
+    def said(*arguments):
+        print(json.dumps(list(map(str, arguments))), file=process.stdin, flush=True)
+        status, printed, complaint = json.loads(process.stdout.readline())
+        assert (status, printed) == (2, ""), complaint
+        return complaint
+
+    with subprocess.Popen(capped(COMMANDS), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield said
 
 
 def complaints(visitor):
@@ -121,7 +137,7 @@ def complaints(visitor):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_table_past_a_limit_is_refused(name, server, tmp_path):
+def test_a_table_past_a_limit_is_refused(name, refusal, server, tmp_path):
     make, settings, message = FILES[name]
     (path := tmp_path / "table").write_bytes(data := make())
     assert message in refusal("compare", path, *(f"--{key}={one}" for key, all_ in settings.items() for one in all_))
@@ -132,7 +148,7 @@ def test_a_table_past_a_limit_is_refused(name, server, tmp_path):
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-def test_a_setting_past_a_limit_is_refused(name, server):
+def test_a_setting_past_a_limit_is_refused(name, refusal, server):
     page, setting, value, kind, message = SETTINGS[name]
     subject = ["compare", sample_path("study")] if page == "compare" else ["explore", "x^2"]
     assert message in refusal(*(["explore", value] if setting == "formula" else [*subject, f"--{setting}={value}"]))
@@ -143,7 +159,7 @@ def test_a_setting_past_a_limit_is_refused(name, server):
         assert message in complaints(visitor)
 
 
-def test_a_file_past_the_limit_is_refused_unread(server, tmp_path):
+def test_a_file_past_the_limit_is_refused_unread(refusal, server, tmp_path):
     with (path := tmp_path / "sparse.csv").open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
     assert "larger than 500 MB" in refusal("compare", path)

@@ -14,10 +14,12 @@ import gdviz
 class Copy:
     def __init__(self, folder):
         self.folder, self.cache = folder, folder / "cache"
-        shutil.copytree(Path(gdviz.__file__).parent, folder / "gdviz", ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            Path(gdviz.__file__).parent, folder / "gdviz", ignore=shutil.ignore_patterns("*.nb?", "*.nb?.*", "*.pyc.*")
+        )
 
     def python(self, code):
-        # Without bytecode files, an edit within the same second as the last import is still seen.
+        # No bytecode is written, so an edit within the same second as the last import is still seen.
         environment = {**os.environ, "PYTHONPATH": str(self.folder), "NUMBA_CACHE_DIR": str(self.cache)}
         command = [sys.executable, "-B", "-X", "utf8", "-c", code]
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8")

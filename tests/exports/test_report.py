@@ -35,8 +35,9 @@ def readable(page):
     return re.sub(r'<script type="text/plain"[^<]*', "", page)
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_each_sample_has_a_live_dial_in_under_8_mb(name):
+# The others have the model and the size of one that is here: circle of moons, xor of spiral, and the rest of study.
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name not in ("circle", "xor", "outlier", "gpa")])
+def test_each_kind_of_sample_has_a_live_dial_in_under_8_mb(name):
     result = gdviz.compare(sample_path(name), **SAMPLES[name].settings.chosen())
     page = result.to_html()
     payload = payload_of(page)

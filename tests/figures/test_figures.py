@@ -8,6 +8,7 @@ import pytest
 import gdviz
 from gdviz.experiment import dial
 from gdviz.experiment.explore import Exploration
+from gdviz.exports.offline import figures_for
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
 from gdviz.lessons.presets import FUNCTIONS, SAMPLES
@@ -31,23 +32,22 @@ def marks(figures, run, panel):
     return [mark for mark in figures.tracks[run].marks if mark.panel == panel]
 
 
-@pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("rate", [None, 1e-12, 1e6])
 @pytest.mark.parametrize("name", [*SAMPLES, *FUNCTIONS])
-def test_every_preset_makes_a_payload_at_any_rate(name, rate, view):
+def test_every_preset_makes_a_payload_at_any_rate(name, rate):
     chosen = (SAMPLES | FUNCTIONS)[name].settings.chosen() | ({"rate": rate} if rate else {})
     if name in SAMPLES:
         race = gdviz.compare(sample_path(name), **chosen | {"epochs": 10}).experiment
-        figures = TableFigures(race, view)
     else:
         race = gdviz.explore(chosen.pop("formula", "x^2 + 5"), **chosen | {"steps": 30}).experiment
-        figures = FunctionFigures(race, view)
-    made = make_payload(race, figures, Controls(editable=True, moves_start=True))
-    plots = {panel.id for panel in figures.panels if not panel.diagram}
-    assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == plots
-    assert len(pack(made)) < 2_000_000
-    if rate is None and view == View():
-        assert all(go.Figure(figure).data for figure in figures.as_dicts().values())
+    for view in VIEWS:
+        figures = figures_for(race, view)
+        made = make_payload(race, figures, Controls(editable=True, moves_start=True))
+        plots = {panel.id for panel in figures.panels if not panel.diagram}
+        assert {mark["panel"] for track in made["tracks"] for mark in track["marks"]} == plots, view
+        assert len(pack(made)) < 2_000_000, view
+        if rate is None and view == View():
+            assert all(go.Figure(figure).data for figure in figures.as_dicts().values())
 
 
 def test_the_contours_are_the_cost_in_the_optimizers_space():

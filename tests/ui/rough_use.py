@@ -1,17 +1,20 @@
 """A visitor who does anything at random, and the checks that the page has kept up."""
 
 import json
+import math
 import random
 import struct
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.testing.v1 import AppTest
+from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.testing.v1 import AppTest, local_script_runner
 
 import gdviz
 from gdviz.experiment.compare import read_options
@@ -27,7 +30,7 @@ from gdviz.ui.server import deferred
 from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.session import PAGES
 from gdviz.ui.state.states import TableState
-from gdviz.ui.widgets import component
+from gdviz.ui.widgets import component, work
 
 PAGE = Path(gdviz.__file__).parent / "ui" / "page.py"
 TABS = {"compare": list(compare_page.TABS), "functions": list(functions_page.TABS)}
@@ -111,6 +114,19 @@ def unpack(payload):
     return json.loads(payload[4 : 4 + length], object_hook=array)
 
 
+@lru_cache(maxsize=8)
+def from_python(settings, file=None):
+    """It borrows nothing from the page, or from other settings. Most actions leave it as it was."""
+    if file is None:
+        return gdviz.explore(**{"formula": settings.formula} | settings.chosen())
+    return gdviz.compare(file, **settings.chosen())
+
+
+@lru_cache(maxsize=8)
+def drawn_afresh(result, view):
+    return unpack(pack(make_payload(result.experiment, figures_for(result.experiment, view), Controls())))
+
+
 @dataclass
 class Screen:
     """What the last run of the page left, where `AppTest` cannot see it."""
@@ -122,7 +138,7 @@ class Screen:
 class Visitor:
     def __init__(self, seed, monkeypatch):
         self.random, self.screen, self.done = random.Random(seed), Screen(), []
-        self.app = AppTest.from_file(PAGE, default_timeout=120)
+        self.app = AppTest.from_file(PAGE)
         self.open = {
             f"{page}-{drawer}": True
             for page in TABS
@@ -140,6 +156,11 @@ class Visitor:
 
         monkeypatch.setattr(component, "show", watched_show)
         monkeypatch.setattr(st, "download_button", watched_button)
+        # Neither what the page draws nor whether a run counts as finished may depend on the speed of the machine.
+        monkeypatch.setattr(work, "_QUIET_SECONDS", math.inf)
+        monkeypatch.setattr(local_script_runner, "require_widgets_deltas", lambda runner, _timeout: runner.join())
+        # `AppTest` would search every installed package for components, for each visitor.
+        monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
         self.run("arrive")
 
     @property
@@ -165,13 +186,13 @@ class Visitor:
         state = self.session.state
         with suppress(gdviz.InputError):
             if not isinstance(state, TableState):
-                return gdviz.explore(**{"formula": state.settings.formula} | state.settings.chosen())
+                return from_python(state.settings)
             if source := state.source:
                 file = sample_path(source.name) if source.data is None else source.data
                 if source.edits and (original := state.table().unedited):
                     lines = state.shown.race.dataset.unedited_lines if self.player else None
                     file = edited_parquet(source.edits.frame(original), original.lines if lines is None else lines)
-                return gdviz.compare(file, **state.settings.chosen())
+                return from_python(state.settings, file)
         return None
 
     def check_picture(self):
@@ -190,7 +211,7 @@ class Visitor:
             for shown, run in zip(state.shown.figures.runs, result.runs, strict=True):
                 np.testing.assert_array_equal(shown.history.weights, run.history.weights)
             return
-        fresh = unpack(pack(make_payload(result.experiment, figures_for(result.experiment, state.view), Controls())))
+        fresh = drawn_afresh(result, state.view)
         assert [panel["key"] for panel in drawn["panels"]] == [panel["key"] for panel in fresh["panels"]]
         assert [track == own for track, own in zip(drawn["tracks"], fresh["tracks"], strict=True)].count(False) == 0
 

@@ -34,7 +34,7 @@ def test_each_verdict_in_a_sweep_means_what_it_says(optimizer, epochs):
 
     lowest, constant = cost(np.linalg.lstsq(rows, LINE.y)[0]), LINE.y.var(ddof=0) / 2
     for run in runs(LINE, optimizer=optimizer, epochs=epochs):
-        trials = list(run._run.method.sweep(SWEEP))
+        trials = list(run._run.method.sweep(SWEEP[:20:5] + SWEEP[20:]))  # the lowest rates all crawl alike
         assert trials[0].verdict == "slow"
         for trial in trials:
             costs = cost(trial.history.weights)

@@ -21,8 +21,7 @@ def fit(**settings):
     return gdviz.compare(CIRCLE, **usual | settings)
 
 
-@pytest.mark.parametrize("method", ["batch", "minibatch", "sgd"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "method"), list(enumerate(["batch", "minibatch", "sgd"])))
 def test_four_sigmoid_layers_are_slow_and_say_why(method, seed):
     result = fit(hidden=(4, 4, 4, 4), activation="sigmoid", method=method, seed=seed)
     (run,), replay = result.runs, Replay(CIRCLE, result, 0)

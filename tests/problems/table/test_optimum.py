@@ -65,7 +65,7 @@ def solve(x, y, cost, l2=0.0, delta=1.0):
 
 
 def with_ones(x):
-    return np.c_[np.ones(len(x)), x]
+    return np.column_stack([np.ones(len(x)), x])
 
 
 def cost_at(w, x, y, cost, l2=0.0, delta=1.0):

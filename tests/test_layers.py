@@ -65,6 +65,14 @@ def test_imports_point_down(module):
     assert list(forbidden_imports(module, (PACKAGE / module).read_bytes())) == []
 
 
+def test_only_one_module_reaches_into_streamlit():
+    def reaches(module):
+        names = imported_names(module, (PACKAGE / module).read_bytes())
+        return any(re.match(r"streamlit\.(?!typing\.)", name) for name in names)
+
+    assert list(filter(reaches, (name for name in MODULES if name.startswith("ui/")))) == ["ui/server/private.py"]
+
+
 @pytest.mark.parametrize(
     ("module", "source", "expected"),
     [

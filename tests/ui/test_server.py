@@ -5,12 +5,9 @@ from unittest.mock import Mock
 
 import pytest
 import streamlit as st
-from streamlit import net_util
-from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from devtools.server import ROOT
 from gdviz.ui.server import app as server
-from gdviz.ui.server import private
 from gdviz.ui.server.routes import content_hash
 
 
@@ -35,19 +32,6 @@ def test_the_command_changes_only_what_it_is_told_to(monkeypatch, port, address,
     monkeypatch.setattr(st, "App", app := Mock())
     server.serve(port, address, open_browser=False)
     app.return_value.run.assert_called_once_with(config=server.DEFAULTS | changes)
-
-
-def test_a_foreign_page_is_refused_without_looking_up_our_address(monkeypatch):
-    lookup = Mock(return_value=None)
-    monkeypatch.setattr(net_util, "get_external_ip", lookup)
-    monkeypatch.setattr(net_util, "get_internal_ip", lookup)
-    assert not is_url_from_allowed_origins("http://another-site.invalid")
-    assert lookup.called, "Streamlit no longer looks addresses up here: see whether it does so elsewhere."
-
-    lookup.reset_mock()
-    private.forbid_address_lookups()
-    assert not is_url_from_allowed_origins("http://another-site.invalid")
-    lookup.assert_not_called()
 
 
 def test_the_players_url_changes_with_any_name_or_content():

@@ -1,11 +1,11 @@
-"""Every use of a part of Streamlit that is not public. Check each when Streamlit is upgraded."""
+"""Every use of a part of Streamlit that is not public. tests/ui/test_private.py has a test of each."""
 
 from functools import cache
 from typing import Any
 
 from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 
 def forbid_address_lookups() -> None:

@@ -1,11 +1,11 @@
 """A widget for any setting, made from its entry in the schema."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.settings import METHODS
@@ -118,7 +118,7 @@ class Sidebar:
             st.container(key="exercise", horizontal=True, vertical_alignment="bottom") if exercise else st.sidebar
         )
         self._controls: Callable[[Sidebar], None] | None = controls
-        self._waiting: list[tuple[DeltaGenerator, Callable[[], None]]] = []
+        self._waiting: list[tuple[AbstractContextManager[object], Callable[[], None]]] = []
 
     def later(self, draw: Callable[[], None]) -> None:
         """Keep a place for a control that describes the result."""

@@ -1,7 +1,7 @@
 """Progress and cancelling for long work, without threading a callback through every function."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
@@ -35,14 +35,24 @@ _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", de
 _WAKE_SECONDS, _PARTING_SECONDS = 0.1, 0.7
 
 
+def _end_if_cancelled() -> None:
+    if ((job := _job.get()) and job.cancelled) or any(event.is_set() for event in _abandoned.get()):
+        raise Cancelled
+
+
 def report(label: str, fraction: float = 0.0) -> None:
     """Tell the current job, if there is one, how far the work is. Cancelled work ends here."""
-    if any(event.is_set() for event in _abandoned.get()):
-        raise Cancelled
+    _end_if_cancelled()
     if (job := _job.get()) is not None:
-        if job.cancelled:
-            raise Cancelled
         job.label, job.fraction = label, fraction
+
+
+def blocks(count: int, size: int) -> Iterator[slice]:
+    """So many rows, `size` at a time. Cancelled work ends between two blocks."""
+    for first in range(0, count, size):
+        if first:
+            _end_if_cancelled()
+        yield slice(first, first + size)
 
 
 def side_by_side(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

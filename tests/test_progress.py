@@ -39,6 +39,19 @@ def test_the_other_methods_are_cut_short(interrupted):
     assert interrupted(lambda: gdviz.compare(sample_path("study"), epochs=50_000_000)) == [progress.Cancelled] * 2
 
 
+def test_cancelled_work_ends_between_two_blocks():
+    job, seen = progress.Job(), []
+
+    def work():
+        for rows in progress.blocks(10, 3):
+            seen.append(rows)
+            job.cancelled = len(seen) == 2
+
+    with pytest.raises(progress.Cancelled):
+        job.run(work)
+    assert seen == [slice(0, 3), slice(3, 6)]
+
+
 def test_threads_that_those_threads_started_end_too(interrupted):
     started = threading.Barrier(4)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.costs import COSTS, Cost
 from gdviz.engine.models import Model
@@ -36,7 +37,7 @@ class Objective:
     def gradient(self, weights: Array, rows: Indices | None = None) -> Array:
         """The cost's gradient as these rows see it. By default, all of them."""
         batch = self.table if rows is None else self.table[rows]
-        blocks = (batch[first : first + _ROWS_AT_ONCE] for first in range(0, len(batch), _ROWS_AT_ONCE))
+        blocks = (batch[some] for some in progress.blocks(len(batch), _ROWS_AT_ONCE))
         total = sum(self.model.gradient_sum(weights, block[:, :-1], block[:, -1], self.slope) for block in blocks)
         total = total if self.intercept else np.where(self.free, total, 0.0)
         pull = self.l2 * self.model.penalised * weights if self.l2 else 0.0

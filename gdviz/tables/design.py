@@ -9,6 +9,7 @@ from math import comb, prod
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz import progress
 from gdviz.errors import InputError
 from gdviz.lazy import lazy
 from gdviz.tables.dataset import Dataset
@@ -77,10 +78,9 @@ class Design:
     def _table(self, rows: slice | NDArray[np.bool_]) -> Array:
         inputs, target = self.dataset.inputs[rows], self.dataset.target[rows]
         table = np.empty((len(target), len(self.terms) + 1))
-        table[:, -1] = (target - self.centre[-1]) / self.spread[-1] if self.scales_target else target
-        step = _BLOCK_VALUES // table.shape[1]
-        for first in range(0, len(target), step):
-            table[first : first + step, :-1] = self.transform(inputs[first : first + step])
+        for some in progress.blocks(len(target), _BLOCK_VALUES // table.shape[1]):
+            table[some, :-1] = self.transform(inputs[some])
+            table[some, -1] = (target[some] - self.centre[-1]) / self.spread[-1] if self.scales_target else target[some]
         return table
 
     @property

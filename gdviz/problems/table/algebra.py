@@ -11,6 +11,7 @@ from gdviz.engine.compiling import Array
 
 _RANK_TOLERANCE = 2e-12  # exact twins fall near 1e-16; NIST's degree-10 Filip problem, which is solvable, near 1e-10
 _ROUNDING = 1e-7
+_ROWS_IN_A_PRODUCT = 1 << 15  # one product over a whole large table would hold up Ctrl+C
 _MANY_VALUES = 100_000
 
 
@@ -23,7 +24,8 @@ def _by_cholesky(table: Array) -> Array | None:
     """The same R from the columns' products, several times sooner. None where that would cost more than 4 digits."""
     products = np.ones((table.shape[1] + 1,) * 2)
     products[0, 1:] = products[1:, 0] = np.ones(len(table)) @ table / len(table)
-    products[1:, 1:] = table.T @ table / len(table)
+    parts = (table[rows] for rows in progress.blocks(len(table), _ROWS_IN_A_PRODUCT))
+    products[1:, 1:] = sum(part.T @ part for part in parts) / len(table)
     lengths = np.sqrt(products.diagonal())
     if not np.isfinite(cosines := products / np.outer(lengths, lengths)).all():
         return None
@@ -58,6 +60,13 @@ class Inverse:
     left: Array
     flat: Array  # its columns are the directions that M sends to zero
     norms: Array  # the length of each column of M
+
+    def basis(self, table: Array) -> Array:
+        """([1 X] @ root)ᵀ, for a table whose last column is the target."""
+        basis = np.empty((self.root.shape[1], len(table)))
+        for rows in progress.blocks(len(table), _ROWS_IN_A_PRODUCT):
+            basis[:, rows] = self.root[1:].T @ table[rows, :-1].T + self.root[:1].T
+        return basis
 
     def solve(self, target: Array) -> Array:
         return self.root @ (self.left.T @ target)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdviz import progress
 from gdviz.engine.compiling import Array
 from gdviz.engine.plan import Objective
 from gdviz.problems.table.optimum import row_curvatures
@@ -32,7 +33,7 @@ def hessian(surface: Surface, weights: Array) -> Array:
     if surface.least_squares:
         mean = objective.cost.curvature * surface.triangle[:, :-1].T @ surface.triangle[:, :-1]
     else:
-        blocks = (table[first : first + _ROWS_AT_ONCE] for first in range(0, len(table), _ROWS_AT_ONCE))
+        blocks = (table[rows] for rows in progress.blocks(len(table), _ROWS_AT_ONCE))
         mean = np.asarray(sum(_on_rows(objective, weights, block) for block in blocks)) / len(table)
     whole = surface.scale * mean + np.diag(objective.l2 * objective.model.penalised)
     return np.asarray(whole * np.outer(objective.free, objective.free))

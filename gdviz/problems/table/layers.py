@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz import progress
 from gdviz.engine.compiling import Array
 from gdviz.engine.models import Network
 from gdviz.engine.plan import Objective, Plan
@@ -22,7 +23,7 @@ _ROWS_AT_ONCE = 1024
 
 
 def _blocks(rows: Array) -> Iterator[Array]:
-    return (rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE))
+    return (rows[some] for some in progress.blocks(len(rows), _ROWS_AT_ONCE))
 
 
 def gradient_sizes(objective: Objective, weights: Array, table: Array) -> Array:

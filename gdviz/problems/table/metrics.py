@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gdviz import progress
 from gdviz.engine.compiling import Array, Indices
 
 if TYPE_CHECKING:
@@ -20,9 +21,8 @@ _BLOCK_ROWS = 1 << 15
 
 def _blocks(problem: TableProblem, weights: Array, table: Array) -> Blocks:
     """Predictions beside their targets, a few rows at a time, so that a large table needs no more memory."""
-    for first in range(0, len(table), _BLOCK_ROWS):
-        block = table[first : first + _BLOCK_ROWS]
-        yield problem.predict(weights, block[:, :-1]), problem.design.in_target_units(block[:, -1])
+    for rows in progress.blocks(len(table), _BLOCK_ROWS):
+        yield problem.predict(weights, table[rows, :-1]), problem.design.in_target_units(table[rows, -1])
 
 
 def _regression(blocks: Blocks, rows: int, centre: float) -> Metrics:

@@ -83,8 +83,7 @@ def find_optimum(objective: Objective, triangle: Array) -> Optimum | None:
     if pull.any():
         return _under_l1(objective, inverse, stacked, ridge, pull)
 
-    basis = inverse.root[1:].T @ objective.table[:, :-1].T
-    basis += inverse.root[:1].T
+    basis = inverse.basis(objective.table)
     y = np.ascontiguousarray(objective.table[:, -1])
     bowl = _solve(objective, basis, y, inverse.root.T @ (ridge[:, None] * inverse.root))
     optimum = carried_back(bowl, inverse, stacked)

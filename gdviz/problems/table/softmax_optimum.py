@@ -121,7 +121,7 @@ def softmax_optimum(objective: Objective, triangle: Array) -> tuple[Optimum | No
         optimum = _under_l1(objective, y, inverse, stacked, ridge)
         return optimum, optimum.weights
 
-    basis = one.root[1:].T @ objective.table[:, :-1].T + one.root[:1].T
+    basis = one.basis(objective.table)
     rows = _Rows(mix, basis, y, np.asarray(np.kron(same, one.root.T @ (ridge[:, None] * one.root))))
     u, hessian = _newton(rows, np.eye(root.shape[1]))
     if not objective.l2 and rows.margins(u)[rows.contests].min() > solvers.CLEAR_MARGIN:

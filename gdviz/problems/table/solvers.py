@@ -23,9 +23,8 @@ _WARM_START_ROWS = 4000
 def weighted_gram(basis: Array, weights: Array) -> Array:
     """In blocks, which stay in the processor's cache and need no second copy of the basis."""
     total = np.zeros((len(basis), len(basis)))
-    for first in range(0, len(weights), _BLOCK_ROWS):
-        block = basis[:, first : first + _BLOCK_ROWS]
-        total += (block * weights[first : first + _BLOCK_ROWS]) @ block.T
+    for rows in progress.blocks(len(weights), _BLOCK_ROWS):
+        total += (basis[:, rows] * weights[rows]) @ basis[:, rows].T
     return total / len(weights)
 
 

@@ -24,8 +24,8 @@ def predictions(model: Linear | Network, weights: Array, inputs: Array) -> Array
     z = np.empty((model.classes, len(inputs)) if isinstance(model, Softmax) else len(inputs))
     step = _VALUES_AT_ONCE // max(sum(model.hidden), 1)
     with np.errstate(all="ignore"):
-        for first in range(0, len(inputs), step):
-            z[..., first : first + step] = model.predict(weights[None], inputs[first : first + step])[0]
+        for rows in progress.blocks(len(inputs), step):
+            z[..., rows] = model.predict(weights[None], inputs[rows])[0]
     return z
 
 
@@ -72,9 +72,9 @@ class Surface:
         for top in range(0, len(table), rows := _VALUES_AT_ONCE // 4):
             progress.report("Measuring the cost", top / len(table))
             x, y = (np.ascontiguousarray(part) for part in (table[top : top + rows, :-1], table[top : top + rows, -1]))
-            for first in range(0, len(weights), step := max(1, _VALUES_AT_ONCE // (len(y) * units * self._scores))):
-                z = self.model.predict(weights[first : first + step], x)
-                total[first : first + step] += self.objective.cost.loss(z, y, self.objective.delta).sum(axis=1)
+            for some in progress.blocks(len(weights), max(1, _VALUES_AT_ONCE // (len(y) * units * self._scores))):
+                z = self.model.predict(weights[some], x)
+                total[some] += self.objective.cost.loss(z, y, self.objective.delta).sum(axis=1)
         return total / len(table)
 
     def cost(self, weights: Array, exact: bool = False) -> Array:

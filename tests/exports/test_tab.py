@@ -8,7 +8,7 @@ from gdviz.exports.disclosure import shareable_notices
 from gdviz.settings import CompareSettings
 from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.source import File, Source
-from gdviz.ui.tabs.export import table_file
+from gdviz.ui.tabs.export_code import table_file
 
 TEXT = "Marks\nhours;team;grade\n" + "".join(f"{i},25;{'ab'[i % 2]};{40 + i * 7 % 11}\n" for i in range(12))
 OWN = CompareSettings(x=("hours", "team"), y="grade", separator="semicolon", header_row=2, decimal="comma")

@@ -14,7 +14,7 @@ from gdviz.ui.state import lesson_edits as edits
 from gdviz.ui.state.authoring import open_lessons, show_in_full, take_view
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.state.session import PAGES, Session
-from gdviz.ui.tabs.export import control_labels
+from gdviz.ui.tabs.export_link import control_labels
 from gdviz.ui.widgets.authoring import live_control, save_lessons, word_box
 from gdviz.ui.widgets.controls import bound, drawer
 from gdviz.ui.widgets.texts import literal, say

@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING
 from gdviz import limits
 from gdviz.console import spell_out_on
 from gdviz.errors import InputError
+from gdviz.text import printable
 
 if TYPE_CHECKING:
-    from gdviz.api import CompareResult
+    from gdviz.api.results import CompareResult
     from gdviz.settings.schema import Schema
 
 _SUBJECTS = {
@@ -148,7 +149,7 @@ def _run(verb: str, arguments: Sequence[str]) -> int:
     if as_json:  # its limits need the compiled loop in any case
         stand_in.relieve()
     result = getattr(api, verb)(subject, *paths, **options)
-    if library is not None and isinstance(result, api.CompareResult):
+    if library is not None:  # only `compare` has the option
         text = _script(result, library, subject, cleaned)
     else:
         text = json.dumps(result.to_dict(), allow_nan=False, indent=1) if as_json else str(result)
@@ -218,7 +219,7 @@ def _course(arguments: Sequence[str]) -> int:
 
 def _tell(message: str) -> None:
     """A message may quote a user's text, whose control characters a terminal would obey."""
-    print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def _own_the_process() -> None:

@@ -44,3 +44,8 @@ def count(amount: int, noun: str) -> str:
 def listed(words: Iterable[str], joint: str = "and") -> str:
     *most, last = words
     return f"{', '.join(most)} {joint} {last}" if most else last
+
+
+def printable(text: str) -> str:
+    """With a space for each control character, which a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -51,6 +51,13 @@ def test_a_frame_a_path_and_bytes_give_the_same_answer(tmp_path):
         assert (run.verdict, run.rate_limit) == ("converged", pytest.approx(2))
 
 
+def test_changing_how_the_table_is_read_reads_it_again():
+    skipped = gdviz.compare(b"x,y\n1,2\n2,5\n3,5\n4,9\n", skip_rows="3")
+    assert (skipped.rows_used, skipped.changed(rate=0.1).rows_used) == (3, 3)
+    assert skipped.changed(skip_rows=()).rows_used == 4
+    assert skipped.changed(header_row=2, x="1", y="2").rows_used == 2
+
+
 def test_to_dict_is_strict_json_even_after_an_overflow():
     answer = json.loads(json.dumps(gdviz.compare(TABLE, rate=1e90).to_dict(), allow_nan=False))
     assert (answer["rows_used"], answer["rows_dropped"], answer["notices"]) == (8, 0, [])

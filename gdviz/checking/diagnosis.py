@@ -13,7 +13,7 @@ from gdviz.checking.path import HUGE, Path, make_path
 from gdviz.checking.reading import read_columns
 from gdviz.checking.search import RAREST, Families, Guess, Search
 from gdviz.checking.shuffled import SEEDS, Spread, nearest_spread, spread_of
-from gdviz.checking.slips import SLIPS, Slip, right
+from gdviz.checking.slips import SLIPS, Slip, is_half_square, right
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.models import Linear
 from gdviz.errors import InputError
@@ -311,8 +311,7 @@ class Diagnosis:
         if guess and not self.cause and not self.stated_rate and not guess.loop.plan.optimizer.memories:
             plan, objective = guess.loop.plan, guess.loop.objective
             even = not objective.cost.summed and not plan.rows % plan.batch_size
-            halved = objective.cost.squared and objective.cost.curvature == 1
-            yield facts.SameSteps(guess.rate, halved, plan.batch_size if even else 1)
+            yield facts.SameSteps(guess.rate, is_half_square(objective), plan.batch_size if even else 1)
 
     def _why_unchecked(self, guess: Guess) -> str:
         if guess.rows >= self.path.finite_rows:

@@ -103,7 +103,7 @@ def _several_inputs(objective: Objective, size: int) -> bool:
     return objective.model.inputs > 1
 
 
-def _half_square(objective: Objective, size: int) -> bool:
+def is_half_square(objective: Objective) -> bool:
     return objective.cost.squared and objective.cost.curvature == 1
 
 
@@ -140,7 +140,7 @@ slip(
     "uses twice the gradient",
     "That is another convention, not a bug: the gradient of (ŷ − y)² has a 2 in it, and that of ½(ŷ − y)² has none."
     " Twice the rate would give the same path. To match, halve your rate, or choose the cost mse.",
-    _half_square,
+    lambda objective, size: is_half_square(objective),
     scales=True,
 )(_doubled)
 slip(
@@ -148,7 +148,7 @@ slip(
     "uses twice the gradient",
     "This cost's gradient has no further 2 in it, but twice the rate would give the same path, so the minimum is the"
     " same. To match, drop the 2, or halve your rate.",
-    lambda objective, size: not _half_square(objective, size),
+    lambda objective, size: not is_half_square(objective),
     scales=True,
 )(_doubled)
 

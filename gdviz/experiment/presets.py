@@ -1,6 +1,7 @@
 """The dial's presets. Each is run before it is used, and is refused with the reason if it cannot do what it says."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -192,4 +193,6 @@ def with_time_to_arrive(race: Comparison) -> Comparison:
         return race
     effort = sum(method.effort() for method in race.methods)
     trials = (race.changed(epochs=times * race.settings.epochs) for times in _LONGER if times * effort <= _MOST_SECONDS)
-    return next((trial for trial in trials if not is_slow(trial)), race)
+    with suppress(InputError):  # so many epochs are past a limit
+        return next((trial for trial in trials if not is_slow(trial)), race)
+    return race

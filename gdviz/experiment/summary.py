@@ -15,7 +15,7 @@ from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.notices import Notice
 from gdviz.problems.method import Run
-from gdviz.text import count, listed, number, number_within
+from gdviz.text import count, listed, number, number_within, printable
 
 if TYPE_CHECKING:  # tables are slow to import, and a function's summary needs none
     from gdviz.experiment.compare import Comparison
@@ -220,5 +220,4 @@ def summary(race: Comparison | Exploration) -> str:
     notes = [_explained(race, index) for index in range(len(race.runs))]
     notes += [_note(race, notice) for notice in race.notices]
     lines += [textwrap.fill(note, 110, subsequent_indent="  ", break_on_hyphens=False) for note in notes]
-    # A column's name may hold control characters, which a terminal would obey.
-    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in "\n".join(lines))
+    return "\n".join(map(printable, "\n".join(lines).split("\n")))

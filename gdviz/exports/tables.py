@@ -21,7 +21,7 @@ from gdviz.tables.design import Design
 Columns = dict[str, Any]
 
 
-def _apart(ours: Columns, theirs: Columns) -> Columns:
+def _giving_way(ours: Columns, theirs: Columns) -> Columns:
     """A user's column may have any name, so one of ours that it would replace gains an underscore."""
     renamed = {}
     for name, values in ours.items():
@@ -70,7 +70,7 @@ def _function_history(race: Exploration, run: Run[Any]) -> Columns:
     steps, points = _path(run)
     ours = _named(run) | {"step": steps, "value": run.problem.cost(points)}
     theirs = dict(zip(race.formula.variables, points.T, strict=True))
-    return _apart(ours, theirs) | theirs
+    return _giving_way(ours, theirs) | theirs
 
 
 def history(race: Comparison | Exploration) -> pd.DataFrame:
@@ -106,7 +106,7 @@ def results(race: Comparison | Exploration) -> pd.DataFrame:
     """One row a run, and then the exact fit with the ends of its 95% intervals."""
     if isinstance(race, Exploration):
         return pd.DataFrame(
-            [_apart(_outcome(run) | {"value": run.cost}, run.answer.point) | run.answer.point for run in race.runs]
+            [_giving_way(_outcome(run) | {"value": run.cost}, run.answer.point) | run.answer.point for run in race.runs]
         )
     rows = [_outcome(run) | _answer(race, run.answer) for run in race.runs]
     if exact := race.optimum:
@@ -119,21 +119,15 @@ def results(race: Comparison | Exploration) -> pd.DataFrame:
 def _chosen_columns(design: Design) -> Columns:
     """The inputs and the target as the table had them, with categories and dates in words."""
     columns: Columns = {}
-    dataset = design.dataset
-    levels: tuple[str, ...]
-    for feature in dataset.features:
-        if feature is dataset.features[-1]:
-            block, levels = dataset.target[:, None], dataset.classes or ()
-        else:
-            block, levels = dataset.inputs[:, design.columns_of(feature)], feature.levels
-        if levels:
-            codes = block[:, 0].astype(int) if feature is dataset.features[-1] else feature.codes(block)
-            columns[feature.name] = pd.Categorical.from_codes(codes, pd.Index(levels))
-        elif feature.kind == "date" and feature is not dataset.features[-1]:
-            days, codes = np.unique(block[:, 0], return_inverse=True)
+    for feature in design.dataset.features:
+        values, labels = design.values_of(feature)
+        if labels:
+            columns[feature.name] = pd.Categorical.from_codes(values.astype(int), pd.Index(labels))
+        elif feature.kind == "date" and feature is not design.dataset.features[-1]:
+            days, codes = np.unique(values, return_inverse=True)
             columns[feature.name] = np.array([show_date(feature.origin + day * DAY) for day in days])[codes]
         else:
-            columns[feature.name] = block[:, 0]
+            columns[feature.name] = values
     return columns
 
 
@@ -162,10 +156,12 @@ def predictions(race: Comparison) -> pd.DataFrame:
     for line in answers(race):
         columns = _predicted(race, line.label, problem.predict(line.weights, inputs))
         ours |= dict.fromkeys(columns, np.nan) | {f"{line.label} blew up": True} if line.blew_up else columns
-    return pd.DataFrame(_apart({"line": dataset.lines}, theirs) | theirs | _apart(ours, theirs))
+    return pd.DataFrame(_giving_way({"line": dataset.lines}, theirs) | theirs | _giving_way(ours, theirs))
 
 
 def new_predictions(found: Predictions) -> pd.DataFrame:
     """Each row of a second table, with its line in that file, and what is predicted for it."""
     theirs = found.theirs
-    return pd.DataFrame(_apart({"line": found.lines}, theirs) | theirs | _apart(found.ours, theirs), copy=False)
+    return pd.DataFrame(
+        _giving_way({"line": found.lines}, theirs) | theirs | _giving_way(found.ours, theirs), copy=False
+    )

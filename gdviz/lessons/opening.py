@@ -67,7 +67,6 @@ def _in_folder(folder: Path) -> Opener:
 
 
 def _from_zip(file: IO[bytes], shown: str) -> tuple[Lesson, ...]:
-
     try:
         with zipfile.ZipFile(file) as archive:
             # Zipping a folder puts everything under the folder's name.

@@ -11,7 +11,7 @@ from gdviz.engine.compiling import Array
 from gdviz.engine.history import History
 from gdviz.problems.facts import DecayTooSoon, Fact, Forecast, Overflow, StillSlow, StoppedEarly, TooHigh
 from gdviz.problems.looking import is_stalled
-from gdviz.problems.method import Run
+from gdviz.problems.method import QUICK_SECONDS, Run
 from gdviz.problems.verdict import Verdict
 from gdviz.text import rounded
 
@@ -28,6 +28,12 @@ def overshoots(history: History) -> bool:
     """Whether each of the first steps turns back on the one before."""
     steps = np.diff(history.weights[:5], axis=0)
     return len(steps) > 1 and bool(turns(steps).all())
+
+
+def rate_to_suggest(run: Run[Any]) -> float:
+    """Confirming `auto` takes a run, which is worth it only for a failure or a small job."""
+    method = run.method
+    return method.auto_rate if run.verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
 
 
 def too_high(run: Run[Any]) -> Iterator[Fact]:

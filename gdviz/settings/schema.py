@@ -51,6 +51,11 @@ class Spec:
         return [f"--{flag}={shlex.quote(text)}" for text in self.texts(value)]
 
 
+def checked(name: str, kind: Kind, value: Any, default: Any = None) -> Any:
+    """An argument that is no setting, read and refused like one."""
+    return Spec(name, default, kind, "", "").parse(value)
+
+
 def setting(default: Any, kind: Kind, label: str, help: str) -> Any:
     return field(default=default, metadata={"kind": kind, "label": label, "help": help})
 

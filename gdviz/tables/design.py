@@ -57,6 +57,14 @@ class Design:
         first = sum(len(earlier.names) for earlier in features[: features.index(feature)])
         return slice(first, first + len(feature.names))
 
+    def values_of(self, feature: Feature) -> tuple[Array, tuple[str, ...]]:
+        """A chosen column in every row, and its labels. If it has any, each value is a place among them."""
+        dataset = self.dataset
+        if feature is dataset.features[-1]:
+            return dataset.target, dataset.classes or ()
+        inputs = dataset.inputs[:, self.columns_of(feature)]
+        return (feature.codes(inputs).astype(float) if feature.levels else inputs[:, 0]), feature.levels
+
     def levels_of(self, feature: Feature) -> Rows:
         """Each training row's level of a category, as a position in `feature.levels`."""
         return feature.codes(self.dataset.inputs[self.rows, self.columns_of(feature)])

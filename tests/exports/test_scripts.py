@@ -9,14 +9,13 @@ import pandas as pd
 import pytest
 
 import gdviz
-from gdviz.api import CompareResult
 from gdviz.cli import main
 from gdviz.engine.activations import ACTIVATIONS
 from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.engine.costs import COSTS
 from gdviz.engine.schedules import SCHEDULES
 from gdviz.experiment.compare import Comparison, read_options
-from gdviz.exports.scripts import KNOWN_SETTINGS, training, with_numpy
+from gdviz.exports.scripts import KNOWN_SETTINGS, script, training, with_numpy
 from gdviz.settings import CompareSettings
 from gdviz.settings.schema import setting
 from gdviz.tables.reader import read_table
@@ -247,7 +246,7 @@ def test_what_the_scripts_do_not_know_is_refused(monkeypatch):
 
     settings = Later().changed(**BASE, dropout=1)
     with pytest.raises(gdviz.InputError, match="the setting dropout"):
-        CompareResult(Comparison(read_table("table.csv", read_options(settings)), settings)).to_code()
+        script(Comparison(read_table("table.csv", read_options(settings)), settings), "numpy")
 
     def halved(g):
         return g / 2

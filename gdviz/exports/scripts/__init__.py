@@ -17,7 +17,7 @@ from gdviz.exports.scripts.reading import CLEANED, File, from_cleaned, from_file
 from gdviz.exports.scripts.training import Inexpressible, Training
 from gdviz.exports.scripts.writing import comment, paragraphs
 from gdviz.settings.kinds import Choice, Whole
-from gdviz.settings.schema import Spec
+from gdviz.settings.schema import checked
 
 LIBRARIES = {"numpy": "NumPy", "sklearn": "scikit-learn", "torch": "PyTorch"}
 _WRITERS = {"numpy": with_numpy.write, "sklearn": with_sklearn.write, "torch": with_torch.write}
@@ -49,8 +49,8 @@ def file_at(path: str | None) -> File | None:
 
 def script(race: Comparison, library: str, run: int = 0, file: File | None = None, cleaned: str = CLEANED) -> Script:
     """It reads `file` if pandas finds the same numbers there, and otherwise the cleaned table, saved as `cleaned`."""
-    library = Spec("code", "numpy", Choice(tuple(LIBRARIES)), "", "").parse(library)
-    chosen = race.runs[Spec("run", 0, Whole(0, len(race.runs) - 1), "", "").parse(run)]
+    library = checked("code", Choice(tuple(LIBRARIES)), library, "numpy")
+    chosen = race.runs[checked("run", Whole(0, len(race.runs) - 1), run, 0)]
     training, design = Training(race.problem, chosen), race.problem.design
     try:
         _check_known(race, training)

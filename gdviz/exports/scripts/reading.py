@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gdviz.engine.compiling import Array
 from gdviz.exports.scripts.formulas import Untranslatable, in_numpy
 from gdviz.exports.scripts.writing import Lines, bracketed, comment, literal
 from gdviz.exports.spreadsheet import inert
 from gdviz.tables.design import Design
 from gdviz.tables.features import Feature
+from gdviz.text import printable
 
 CLEANED = "cleaned.csv"
 
@@ -29,20 +29,11 @@ class _Untidy(Exception):
     """Plain pandas does not find the run's numbers in this file."""
 
 
-def _values(design: Design, feature: Feature) -> tuple[Array, tuple[str, ...]]:
-    """A chosen column's numbers or, if it has labels, each row's place among them."""
-    dataset = design.dataset
-    if feature is dataset.features[-1]:
-        return dataset.target, dataset.classes or ()
-    inputs = dataset.inputs[:, design.columns_of(feature)]
-    return (feature.codes(inputs).astype(float) if feature.levels else inputs[:, 0]), feature.levels
-
-
 def _spelled(texts: Iterable[str]) -> list[str]:
     """As the cleaned table has them: printable, safe in a spreadsheet, and still all different."""
     spelled: list[str] = []
     for text in texts:
-        word = inert("".join(letter if letter.isprintable() else " " for letter in text))
+        word = inert(printable(text))
         while not word or word in spelled:
             word += "_"
         spelled.append(word)
@@ -55,7 +46,7 @@ def cleaned_table(design: Design) -> pd.DataFrame:
     *headers, held_out = _spelled([*(feature.name for feature in features), "held_out"])
     columns: dict[str, object] = {}
     for header, feature in zip(headers, features, strict=True):
-        values, labels = _values(design, feature)
+        values, labels = design.values_of(feature)
         columns[header] = (
             pd.Categorical.from_codes(values.astype(int), pd.Index(_spelled(labels))) if labels else values
         )
@@ -85,7 +76,7 @@ def from_file(design: Design, file: File) -> Lines | None:
     if design.held_out is not None or not file.path.lower().endswith((".csv", ".txt")):
         return None
     features = design.dataset.features
-    kinds: dict[str, type] = {f.name: str if _values(design, f)[1] else float for f in features if not f.formula}
+    kinds: dict[str, type] = {f.name: str if design.values_of(f)[1] else float for f in features if not f.formula}
     kinds |= {name: float for feature in features if feature.formula for name in feature.ingredients}
     source = io.BytesIO(file.contents) if isinstance(file.contents, bytes) else file.contents
     try:
@@ -157,7 +148,7 @@ def _numbers(
     else:
         found, code = frame[headers[feature.name]].to_numpy(), _column(headers[feature.name])
     # Two readers may round the last digit differently.
-    if found.dtype != float or not np.allclose(found, _values(design, feature)[0], rtol=1e-15, atol=0):
+    if found.dtype != float or not np.allclose(found, design.values_of(feature)[0], rtol=1e-15, atol=0):
         raise _Untidy
     return code
 
@@ -168,7 +159,7 @@ def _labels(
     """The frame's one spelling of each of these levels or classes."""
     if feature.name not in headers:
         raise _Untidy
-    column, codes, labels = frame[headers[feature.name]], _values(design, feature)[0], []
+    column, codes, labels = frame[headers[feature.name]], design.values_of(feature)[0], []
     for code in wanted:
         rows = codes == code
         label = column.iloc[int(rows.argmax())]

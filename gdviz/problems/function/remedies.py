@@ -9,6 +9,7 @@ import numpy as np
 from gdviz import limits
 from gdviz.engine.descent import LANES
 from gdviz.notices import Remedy, use_rate
+from gdviz.problems.findings import rate_to_suggest
 from gdviz.problems.function.site import Site
 from gdviz.problems.method import QUICK_SECONDS, Method, Run
 from gdviz.problems.verdict import Verdict
@@ -21,7 +22,7 @@ def suggestions(site: Site, run: Run[Any]) -> Iterator[Remedy]:
     verdict, method = run.verdict, run.method
     if verdict is Verdict.CONVERGED or not method.has_rate:
         return
-    own = method.auto_rate if verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
+    own = rate_to_suggest(run)
     start = run.history.weights[0]
     if not (verdict.failed or verdict is Verdict.SLOW):
         if verdict is not Verdict.LOCAL_MINIMUM and own < run.rate and site.bottom_below(start) is not None:

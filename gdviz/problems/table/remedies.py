@@ -10,6 +10,7 @@ from gdviz.engine.descent import LANES
 from gdviz.engine.models import Network
 from gdviz.notices import Remedy, use_rate
 from gdviz.problems.facts import Forecast
+from gdviz.problems.findings import rate_to_suggest
 from gdviz.problems.method import QUICK_SECONDS, Run
 from gdviz.problems.table.causes import even_batch_size, has_short_batch
 from gdviz.problems.table.facts import DeadUnits, Overfit, VanishingGradient
@@ -67,8 +68,7 @@ def suggestions(problem: TableProblem, run: Run[Any]) -> Iterator[Remedy]:
     if forecast and forecast.more <= plan.epochs:
         yield from run_on
 
-    # Confirming `auto` takes a run, which is worth it only for a failure or a small job.
-    own = method.auto_rate if verdict.failed or method.effort() < QUICK_SECONDS else method.derived_rate
+    own = rate_to_suggest(run)
     if verdict.failed or own < 0.8 * run.rate or (own > 1.25 * run.rate and verdict is not Verdict.NOISY):
         yield use_rate(own)
     if verdict is Verdict.NOISY or (verdict is Verdict.OSCILLATING and plan.schedule == "constant"):

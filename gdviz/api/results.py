@@ -1,33 +1,26 @@
-"""`gdviz.compare`, `gdviz.explore`, `gdviz.check` and `gdviz.load`, and their results.
-
-Tables, figures and exports are imported when first asked for, so that a call waits only for what it uses.
-"""
+"""What `gdviz.compare`, `explore`, `check` and `load` return: results that show and export themselves."""
 
 from __future__ import annotations
 
 import math
 import os
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from gdviz.console import spell_out_on
 from gdviz.errors import InputError
 from gdviz.experiment.explore import Exploration
 from gdviz.experiment.remedies import remedies
 from gdviz.experiment.summary import summary
 from gdviz.files import write_file
-from gdviz.formulas.own_function import Code, own_function
 from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.problems.method import Run
 from gdviz.settings import CompareSettings, ExploreSettings, View
-from gdviz.settings.kinds import ONE_RATE, Choice, Flag, Kind, Whole
-from gdviz.settings.schema import Spec
-from gdviz.tables.samples import sample_path
+from gdviz.settings.kinds import ONE_RATE, Choice, Flag, Kind
+from gdviz.settings.schema import checked
+from gdviz.text import printable
 from gdviz.words import Words, one_paragraph
 
 if TYPE_CHECKING:
@@ -40,8 +33,6 @@ if TYPE_CHECKING:
     from gdviz.lessons.course import Slide
     from gdviz.problems.table.answer import Line
     from gdviz.tables.table import Table
-
-spell_out_on(sys.stdout)  # or printing a result, a message or an equation could raise
 
 RaceType = TypeVar("RaceType", "Comparison", Exploration)
 FilePath = str | os.PathLike[str]
@@ -58,8 +49,11 @@ def _strict(value: Any) -> Any:
     return value
 
 
-def _checked(name: str, kind: Kind, value: Any) -> Any:
-    return Spec(name, None, kind, "", "").parse(value)
+def _delivered(page: str, path: FilePath | None) -> str | None:
+    if path is None:
+        return page
+    write_file(path, page.encode())
+    return None
 
 
 class RunResult:
@@ -136,10 +130,9 @@ class Result(Generic[RaceType]):
 
     def sweep(self, rates: Iterable[float]) -> list[list[Run[Any]]]:
         """For each run, a real run at each of these rates, each with its `rate`, `verdict` and `history`."""
-        spec = Spec("rates", None, ONE_RATE, "", "")
         given = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
-        checked = [spec.parse(math.nan if rate is None else rate) for rate in given]
-        swept = {method: list(method.sweep(checked)) for method in self.experiment.distinct_methods}
+        numbers = [checked("rates", ONE_RATE, math.nan if rate is None else rate) for rate in given]
+        swept = {method: list(method.sweep(numbers)) for method in self.experiment.distinct_methods}
         return [swept[method] for method in self.experiment.methods]
 
     def history(self) -> pd.DataFrame:
@@ -158,7 +151,7 @@ class Result(Generic[RaceType]):
         """Save the table that the method of this name gives, with no cell that a spreadsheet would run."""
         from gdviz.exports.spreadsheet import to_csv
 
-        name = Spec("table", "results", Choice(self._TABLES), "", "").parse(table)
+        name = checked("table", Choice(self._TABLES), table, "results")
         write_file(path, to_csv(getattr(self, name)()))
 
     def save(
@@ -179,12 +172,12 @@ class Result(Generic[RaceType]):
         race, given, held = self.experiment, {"title": title, "text": text}, None
         if isinstance(race, Exploration) and race.function:
             raise InputError(saving.ONLY_DATA)
-        words = {key: one_paragraph(_checked(key, Kind(), own)) for key, own in given.items() if own is not None}
+        words = {key: one_paragraph(checked(key, Kind(), own)) for key, own in given.items() if own is not None}
         slide = self._slide or saving.slide_of(race.settings, View())
         slide = replace(slide, settings=race.settings, view=self._view(view), **words)  # type: ignore[arg-type]
         if not isinstance(race, Exploration):
             name = Path(path).name if isinstance(path, str | os.PathLike) else ""
-            slide, held = saving.with_table(slide, race, name, _checked("all_columns", Flag(), all_columns))
+            slide, held = saving.with_table(slide, race, name, checked("all_columns", Flag(), all_columns))
         write_file(path, saving.saved_file(saving.alone(slide)))
         return saving.contents([replace(held, name="")] if held else [])
 
@@ -211,11 +204,7 @@ class Result(Generic[RaceType]):
         from gdviz.exports.report import report_html
 
         exercise = self._slide.exercise if self._slide else None
-        page = report_html(self.experiment, self._figures(view), words=self.words, exercise=exercise)
-        if path is None:
-            return page
-        write_file(path, page.encode())
-        return None
+        return _delivered(report_html(self.experiment, self._figures(view), words=self.words, exercise=exercise), path)
 
     def _repr_html_(self) -> str:
         from gdviz.exports.report import notebook_html
@@ -226,15 +215,23 @@ class Result(Generic[RaceType]):
 class CompareResult(Result["Comparison"]):
     _TABLES = ("history", "results", "predictions", "cleaned")
 
-    def __init__(self, race: Comparison, path: str | None = None) -> None:
+    def __init__(self, race: Comparison, read: Callable[[CompareSettings], Table], path: str | None = None) -> None:
+        """`read` gives the table again, under other settings. `path` is the table's, if it came from a file."""
         super().__init__(race)
-        self._path = path  # of the table, if it came from a file
+        self._read, self._path = read, path
         self.optimum: Line | None = race.optimum
         self.rows_used, self.rows_dropped = len(race.dataset.target), race.dataset.rows_dropped
         self.rows_filtered = race.dataset.rows_filtered
 
     def changed(self, **settings: Any) -> Self:
-        return type(self)(self.experiment.changed(**settings), self._path)
+        from gdviz.experiment.compare import Comparison, read_options
+
+        race, wanted = self.experiment, self.experiment.settings.changed(**settings)
+        # More rows can be left out of the table at hand. Any other change to how it is read needs the source again.
+        same_reading = read_options(wanted.changed(skip_rows=race.settings.skip_rows)) == read_options(race.settings)
+        at_hand = same_reading and set(wanted.skip_rows) >= set(race.settings.skip_rows)
+        changed = race.changed(**settings) if at_hand else Comparison(self._read(wanted), wanted)
+        return type(self)(changed, self._read, self._path)
 
     def to_code(self, library: str = "numpy", run: int = 0, cleaned: FilePath = "cleaned.csv") -> str:
         """One run as a script for "numpy", "sklearn" or "torch", which leaves `intercept` and `coefficients`.
@@ -265,45 +262,6 @@ class CompareResult(Result["Comparison"]):
         return predict(self.experiment, frame)
 
 
-def _read(table: pd.DataFrame | FilePath | bytes, settings: CompareSettings, name: str | None = None) -> Table:
-    from gdviz.experiment.compare import read_options
-    from gdviz.tables.reader import read_table
-
-    if name is None:
-        name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
-    return read_table(table, read_options(settings), name)
-
-
-def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> CompareResult:
-    """Run batch, mini-batch and stochastic descent on a DataFrame or a file.
-
-    The settings are those of `gdviz compare --help`, with underscores: `x`, `y`, `method`, `rate`, `epochs`,
-    `batch_size` and so on. Bad input raises `gdviz.InputError`; a run that diverges is a result.
-    """
-    from gdviz.experiment.compare import Comparison
-
-    chosen = CompareSettings().changed(**settings)
-    path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
-    return CompareResult(Comparison(_read(table, chosen), chosen), path)
-
-
-def explore(formula: str | Code, *, gradient: Code | None = None, **settings: Any) -> Result[Exploration]:
-    """Descend a typed function of one or two variables, or a Python function of any number.
-
-    A Python function needs a `start`. Its `gradient` is checked against finite differences, which serve if none is
-    given. The settings are those of `gdviz explore --help`.
-    """
-    if gradient is not None and not (callable(formula) and callable(gradient)):
-        raise InputError("gradient must be a Python function, and goes with one. A typed formula has its own.")
-    if not callable(formula):
-        return Result(Exploration(ExploreSettings().changed(formula=formula, **settings)))
-    chosen = ExploreSettings().changed(**settings)
-    if not isinstance(chosen.start, tuple):
-        raise InputError("A Python function needs a start, with a number for each variable: start=[4, 4].", "start")
-    function = own_function(formula, gradient, chosen.start, lone=isinstance(settings["start"], Real))
-    return Result(Exploration(chosen.changed(formula=function.text), function=function))
-
-
 class CheckResult:
     """`cause` is None for a right path. `first_difference` is then None too, and otherwise an update's number."""
 
@@ -314,7 +272,7 @@ class CheckResult:
 
     def __repr__(self) -> str:
         lines = [*(fact.sentence for fact in self.diagnosis.facts), *self.notices]
-        return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+        return "\n".join(map(printable, lines))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -328,43 +286,10 @@ class CheckResult:
         """Both paths and the message, as one page that works offline: saved at `path`, or else returned."""
         from gdviz.exports.check import check_html
 
-        page = check_html(self.diagnosis)
-        if path is None:
-            return page
-        write_file(path, page.encode())
-        return None
+        return _delivered(check_html(self.diagnosis), path)
 
     def _repr_html_(self) -> str:
         from gdviz.exports.check import check_html
         from gdviz.exports.report import in_frame
 
         return in_frame(check_html(self.diagnosis, framed=True))
-
-
-def check(table: pd.DataFrame | FilePath | bytes, path: Any, /, **settings: Any) -> CheckResult:
-    """Check the path that your own gradient descent took on this table, and name the slip in it, if there is one.
-
-    `path` has a row for each update, of weights or of the cost: an array, a list, a DataFrame, a file's name, or the
-    text that your loop printed. The settings are those of `compare`. Those that you leave out are inferred.
-    """
-    from gdviz.checking.diagnosis import Diagnosis
-
-    return CheckResult(Diagnosis(_read(table, CompareSettings().changed(**settings)), path, settings))
-
-
-def load(path: FilePath, /, slide: int = 1) -> Result[Any]:
-    """The result that a .gdviz file or a folder of lessons holds. `slide` counts on through all its lessons."""
-    from gdviz.experiment.compare import Comparison
-    from gdviz.lessons.opening import read_course
-
-    slides = [own for lesson in read_course(path) for own in lesson.slides]
-    chosen = slides[(_checked("slide", Whole(1, len(slides)), slide) or 1) - 1]
-    result: Result[Any]
-    if isinstance(chosen.settings, CompareSettings):
-        file = chosen.table.data if chosen.table else sample_path(chosen.sample or "")
-        table = _read(file, chosen.settings, chosen.table.name if chosen.table else "")
-        result = CompareResult(Comparison(table, chosen.settings))
-    else:
-        result = Result(Exploration(chosen.settings))
-    result._slide = chosen
-    return result

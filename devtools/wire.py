@@ -1,5 +1,6 @@
 """A visitor with no browser, who speaks Streamlit's websocket and upload protocol to a server on this machine."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -29,6 +30,7 @@ class Visitor:
         self.views: dict[str, bytes] = {}
         self.said: list[str] = []
         self.progress: list[str] = []
+        self.pictured_at = 0.0  # when the player's last payload arrived, by `time.monotonic`
         self._socket, self._session = socket, ""
         self._states: dict[str, WidgetState] = {}
         token = SimpleCookie(server.get("_stcore/health").headers["set-cookie"])[_COOKIE].value
@@ -43,10 +45,31 @@ class Visitor:
         """Ask for a run, after giving a widget a value such as `string_value="0.1"`."""
         if key:
             self._states[key] = WidgetState(id=self.elements[key].id, **value)
+        self._rerun()
+
+    def _rerun(self, *triggers: WidgetState) -> None:
         message = BackMsg()
         message.rerun_script.query_string = self.query
-        message.rerun_script.widget_states.widgets.extend(self._states.values())
+        message.rerun_script.widget_states.widgets.extend([*self._states.values(), *triggers])
         self._socket.send(message.SerializeToString())
+
+    def tell_player(self, **event: Any) -> None:
+        """Send what the player would, such as `rate=[0.1]` when the dial is let go, and wait for the run."""
+        name = f"$$STREAMLIT_INTERNAL_KEY_{self.elements['player'].id}__events"
+        self._rerun(WidgetState(id=name, json_trigger_value=json.dumps([{"event": "event", "value": event}])))
+        self.wait()
+
+    @property
+    def player(self) -> dict[str, Any]:
+        """The player's payload, without its arrays."""
+        packed = self.views["player"]
+        return dict(json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")]))
+
+    @property
+    def token(self) -> str:
+        """The name under which the server keeps this tab's work."""
+        news = self.elements["news"]
+        return str(json.loads(news.json or news.mixed.json)["token"])
 
     def wait(self) -> None:
         """Until a run has finished that no later one interrupted."""
@@ -72,6 +95,7 @@ class Visitor:
             self.elements[key] = item
         if kind == "bidi_component":
             self.views[key] = item.bytes
+            self.pictured_at = time.monotonic() if key == "player" else self.pictured_at
         elif kind in ("html", "alert"):
             self.said.append(item.body)
         elif kind == "progress":

@@ -22,6 +22,7 @@ class Job:
     label: str = "Working"
     fraction: float = 0.0
     cancelled: bool = False
+    give_way: Callable[[], None] | None = None  # called at each report, to wait for more urgent work
 
     def run(self, work: Callable[[], Value]) -> Value:
         context = copy_context()
@@ -44,6 +45,9 @@ def report(label: str, fraction: float = 0.0) -> None:
     """Tell the current job, if there is one, how far the work is. Cancelled work ends here."""
     _end_if_cancelled()
     if (job := _job.get()) is not None:
+        if job.give_way:
+            job.give_way()
+            _end_if_cancelled()
         job.label, job.fraction = label, fraction
 
 

@@ -69,14 +69,19 @@ def predict(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
     log(price), each column has a second one, such as "Exact (price)", with the log undone. With several classes each
     run has a column of probabilities for each class, under (run, class).
     """
-    outputs = scores(race, _encoded(race, frame))
+    return predict_encoded(race, _encoded(race, frame)).set_axis(frame.index)
+
+
+def predict_encoded(race: Comparison, inputs: Array) -> pd.DataFrame:
+    """`predict`, for rows that are encoded like the dataset's."""
+    outputs = scores(race, inputs)
     if race.problem.objective.cost.classifies:
         chances = {(label, name): p for label, z in outputs.items() for name, p in race.problem.chances(z).items()}
-        table = pd.DataFrame(chances, index=frame.index)
+        table = pd.DataFrame(chances)
         return table if race.problem.several else table.droplevel(1, axis=1)
     if logged := race.dataset.logged:
         outputs |= {f"{label} ({logged.of})": logged.undo(z) for label, z in outputs.items()}
-    return pd.DataFrame(outputs, index=frame.index)
+    return pd.DataFrame(outputs)
 
 
 def predict_classes(race: Comparison, frame: pd.DataFrame) -> pd.DataFrame:
@@ -119,9 +124,9 @@ def span(race: Comparison, feature: Feature) -> tuple[float, float, str]:
     return lowest, highest, f"the {what}, which run from {written(feature, lowest)} to {written(feature, highest)}"
 
 
-def outside(race: Comparison, frame: pd.DataFrame) -> list[str]:
+def outside(race: Comparison, raw: Mapping[str, Array]) -> list[str]:
     """A sentence for each raw column that, in some new row, lies beyond all of the training rows."""
-    raw, sentences = _raw(race, frame), []
+    sentences = []
     for feature in race.dataset.raw:
         if feature.kind == "category":
             continue

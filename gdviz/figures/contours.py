@@ -8,6 +8,7 @@ import numpy as np
 from gdviz.engine.compiling import Array
 from gdviz.figures.panel import Mark, Trace, axis, layout
 from gdviz.figures.style import GROUND, Style, plain
+from gdviz.lazy import lazy
 
 _LEVELS = 13
 _BEYOND = 4.0
@@ -21,11 +22,11 @@ class Frame:
     high: tuple[float, float]
     equal: bool  # a unit is as long on both axes, so that paths cross contours at right angles
 
-    @property
+    @lazy
     def centre(self) -> Array:
         return np.add(self.low, self.high) / 2
 
-    @property
+    @lazy
     def half(self) -> Array:
         return np.subtract(self.high, self.low) / 2
 
@@ -105,7 +106,10 @@ def path_trace(name: str, style: Style, hover: str = "") -> Trace:
 def path_mark(panel: str, frame: Frame, points: Array, trace: Trace, hover: Array | None = None) -> Mark:
     """Points far outside the frame are drawn nearer, in the same direction, where a browser can still reach them."""
     with np.errstate(all="ignore"):
-        unit = np.nan_to_num((points - frame.centre) / frame.half, nan=1e9, posinf=1e200, neginf=-1e200)
+        unit = (points - frame.centre) / frame.half
+    if np.abs(unit).max() <= 1e3:
+        return Mark(panel, "path", trace, points, hovers_from=hovers_from(unit), hover=hover)
+    unit = np.nan_to_num(unit, nan=1e9, posinf=1e200, neginf=-1e200)
     excess = np.abs(unit).max(axis=1, keepdims=True) / 1e3
     shown = np.where(excess <= 1, points, frame.centre + unit / np.maximum(excess, 1.0) * frame.half)
     return Mark(panel, "path", trace, shown, hovers_from=hovers_from(np.clip(unit, -1e3, 1e3)), hover=hover)

@@ -139,7 +139,7 @@ class OneInput(DataPicture):
     def shapes(self, weights: Array) -> Array:
         y = self.outputs(weights, self.x[:, None])
         if not self.heavy:  # a wild line is made less steep, but still crosses the picture where it really does
-            middle, room = np.mean(self.y_span), 500 * np.ptp(self.y_span)
+            middle, room = (self.y_span[0] + self.y_span[1]) / 2, 500 * (self.y_span[1] - self.y_span[0])
             y = middle + (y - middle) / np.maximum(np.abs(y - middle).max(axis=1, keepdims=True) / room, 1.0)
         y = within_reach(y, self.y_span)
         return np.stack([np.broadcast_to(self.x, y.shape), y], axis=-1)

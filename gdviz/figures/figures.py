@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,7 @@ class Kept:
     race: Race[Any, Any]
 
 
+@lru_cache(maxsize=64)
 def spread_out(frames: int, most: int) -> Indices:
     """At most `most` of so many frames: all of the first few, then ever fewer, and the last."""
     if frames <= most:

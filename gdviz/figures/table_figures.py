@@ -240,6 +240,8 @@ class TableFigures(Figures):
         places = self.plane.place(weights)
         if self.in_relief:
             return self._relief.mark(run.label, style, places, problem.cost(self.plane.weights(places)))
+        if run not in self.runs:  # the dial's runs and the kept ones have a hover text of their own
+            return contours.path_mark("paths", self.frame, places, contours.path_trace(run.label, style))
         own = problem.notation.coefficients(weights)[:, : 1 + _HOVER_TERMS] if problem.one_line else weights[:, :0]
         trace = contours.path_trace(run.label, style, self._path_hover(weights, costs))
         mark = contours.path_mark("paths", self.frame, places, trace, np.column_stack([history.updates, costs, own]))

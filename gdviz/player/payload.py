@@ -57,16 +57,16 @@ def _panel(panel: Panel) -> Payload:
 
 def _compact(values: Array) -> NDArray[np.floating]:
     """In half the bytes, unless the digits that would be lost could show."""
-    first = values.reshape(-1, values.shape[-1])
-    with np.errstate(all="ignore"):
-        low, high = np.fmin.reduce(first), np.fmax.reduce(first)
-        size = np.fmax(np.abs(low), np.abs(high))
-        unsafe = ((size > 1e30) | ((size < 1e-25) & (size > 0)) | ((high - low < 1e-3 * size) & (high > low))).any()
-    return (values if unsafe else values.astype(np.float32)).ravel()
+    points = values.reshape(-1, values.shape[-1])
+    for low, high in zip(np.fmin.reduce(points).tolist(), np.fmax.reduce(points).tolist(), strict=True):
+        size = max(abs(low), abs(high))
+        if size > 1e30 or 0 < size < 1e-25 or 0 < high - low < 1e-3 * size:
+            return values.ravel()
+    return values.astype(np.float32).ravel()
 
 
 def _mark(mark: Mark, whole: bool) -> Payload:
-    """A swept of the sweep has only its numbers, and borrows its looks from the run on screen."""
+    """A run of the sweep has only its numbers, and borrows its looks from the run on screen."""
     exact = whole and mark.kind != "shape"
     numbers = {"points": mark.points.ravel() if exact else _compact(mark.points), "hoversFrom": mark.hovers_from}
     numbers["frames"] = None if mark.frames is None else mark.frames.astype(np.float32)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gdviz.ui.server.routes import page_style
+from gdviz.ui.server.turns import making_a_page
 from gdviz.ui.widgets import component
 
 
@@ -50,4 +51,5 @@ def main() -> None:
         st.rerun()
 
 
-main()
+with making_a_page():
+    main()

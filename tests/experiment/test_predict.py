@@ -62,8 +62,10 @@ def test_new_rows_must_be_a_frame_with_every_input(shop):
 
 
 def test_only_values_beyond_the_data_are_called_outside(shop):
-    assert outside(shop, pd.DataFrame({"price": [1, 9], "day": ["2024-01-01", "2024-04-09"], "area": "east"})) == []
-    price, day = outside(shop, pd.DataFrame({"price": [9.5], "day": ["2023-12-31"], "area": ["east"]}))
+    inside = pd.DataFrame({"price": [1, 9], "day": ["2024-01-01", "2024-04-09"], "area": "east"})
+    beyond = pd.DataFrame({"price": [9.5], "day": ["2023-12-31"], "area": ["east"]})
+    assert outside(shop, shop.dataset.read(inside)) == []
+    price, day = outside(shop, shop.dataset.read(beyond))
     assert price.endswith("= 9.5 lies outside the data, which run from 1 to 9.")
     assert day.endswith("= 2023-12-31 lies outside the data, which run from 2024-01-01 to 2024-04-09.")
 

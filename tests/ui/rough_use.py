@@ -1,5 +1,6 @@
 """A visitor who does anything at random, and the checks that the page has kept up."""
 
+import asyncio
 import json
 import math
 import random
@@ -8,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from unittest.mock import AsyncMock
 from urllib.parse import parse_qs
 
 import numpy as np
@@ -309,7 +311,7 @@ class Visitor:
     def fetch_sweep(self):
         if self.player and (url := self.player["sweep"]):
             self.done.append(("sweep",))
-            sweep = unpack(deferred.fetch(url.rpartition("/")[2]))
+            sweep = unpack(asyncio.run(deferred.fetch(url.rpartition("/")[2], AsyncMock(return_value=False))))
             place = self.random.randrange(len(sweep["rates"]))
             trials = self.expected().sweep([sweep["rates"][place]])
             assert [runs[place]["verdict"] for runs in sweep["runs"]] == [own.verdict.value for (own,) in trials]

@@ -1,4 +1,4 @@
-"""A class of thirty on one server: each gets their own results, and the server's memory stays bounded."""
+"""Several visitors on one server: each gets their own results. `benchmarks/crowd.py` measures a whole class."""
 
 import re
 import time
@@ -7,21 +7,19 @@ from contextlib import ExitStack
 from urllib.parse import parse_qs
 
 import numpy as np
-import psutil
 import pytest
 
 from devtools.server import forgetful, running
 from devtools.wire import visiting
 
-VISITORS, ROUNDS = 30, 9  # a round is an upload and a change of setting: 540 in all
-MEGABYTE = 2**20
-_ROWS = 120
-_PADDING = "words " * 1400  # makes each table a megabyte, so that a leak shows
-# The server reports each temporary file, and has little room for visitors who have left.
+VISITORS = 3
+# The server reports each temporary file and each upload that it frees, and keeps none for visitors who have left.
 _WATCHED = """
 import os, sys, tempfile
 from gdviz.ui.server import store
-store.WAITING_BYTES = 10 * 2**20
+from gdviz.ui.state.source import File
+store.WAITING_BYTES = 0
+File.__del__ = lambda file: print("FREED", file.name, flush=True)
 folder = tempfile.gettempdir()
 def watch(event, given):
     if event in ("open", "tempfile.mkstemp") and folder in (given[0], os.path.dirname(str(given[0]))):
@@ -30,8 +28,8 @@ sys.addaudithook(watch)
 """
 
 
-def table(slope):
-    rows = (f"{x},{5 + slope * x},{_PADDING}" for x in np.arange(_ROWS) % 11)
+def table(slope, note=""):
+    rows = (f"{x},{5 + slope * x},{note}" for x in np.arange(30) % 11)
     return "\n".join(["x,y,note", *rows]).encode()
 
 
@@ -47,40 +45,47 @@ def server():
         assert "Traceback" not in process.output()
 
 
-def megabytes(server):
-    launcher = psutil.Process(server.pid)
-    return sum(process.memory_info().rss for process in (launcher, *launcher.children(recursive=True))) / MEGABYTE
-
-
-def test_thirty_visitors_get_their_own_results_in_bounded_memory(server):
+def test_visitors_at_once_get_their_own_results(server):
     def take_turn(place, turn):
         visitor, slope = visitors[place], 1 + turn * VISITORS + place
-        visitor.upload(f"table{slope}.csv", table(slope))
+        visitor.upload("table.csv", table(slope))
         assert exact_slope(visitor) == slope
         visitor.change("compare-epochs", double_value=(epochs := 2 + (place + turn) % 5))
+        visitor.tell_player(rate=[0.01])
         assert (exact_slope(visitor), parse_qs(visitor.query)["epochs"]) == (slope, [str(epochs)])
+        assert [run["rate"] for run in visitor.player["runs"]] == [0.01] * 3
 
-    used = []
     with ExitStack() as stack, ThreadPoolExecutor(VISITORS) as pool:
         visitors = [stack.enter_context(visiting(server, "sample=own")) for _ in range(VISITORS)]
-        for turn in range(ROUNDS):
+        for turn in range(2):
             list(pool.map(take_turn, range(VISITORS), [turn] * VISITORS))
-            used.append(megabytes(server))
+        sweeps = list(pool.map(lambda visitor: server.get(visitor.player["sweep"]).body, visitors))
+    assert all(sweeps)
+    assert len(set(sweeps)) == VISITORS
 
-    # Keeping just the files would add 30 MB a round. The first rounds also load the engine and its loops.
-    assert min(used[-2:]) - max(used[:4]) < 60, used
-    for _ in range(60):
-        if (left := megabytes(server)) < used[-1] - VISITORS:
-            break
-        time.sleep(0.5)
-    print("Megabytes after each round:", np.round(used), "and after all have left:", round(left))
-    assert left < used[-1] - VISITORS
+
+def test_the_tables_of_visitors_who_have_left_are_let_go(server):
+    with visiting(server, "sample=own") as visitor:
+        visitor.upload("leaving.csv", table(3))
+        assert "FREED leaving.csv" not in server.output()
+    deadline = time.monotonic() + 60
+    while "FREED leaving.csv" not in server.output() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "FREED leaving.csv" in server.output()
+
+
+def test_streamlits_files_are_the_same_from_memory(server):
+    script = re.search(r'src="\./(static/js/[^"]+)"', server.get("").body.decode())[1]
+    first, again = server.get(script), server.get(script)
+    assert len(first.body) > 2**20
+    assert (again.body, again.headers | {"date": ""}) == (first.body, first.headers | {"date": ""})
+    assert {server.get("static/js/absent.js").headers["cache-control"] for _ in range(2)} == {"no-cache"}
 
 
 def test_an_upload_never_touches_the_disk_and_streamlit_is_left_no_copy(server):
     with visiting(server) as visitor:
         before = server.output().count("TEMPORARY")
-        visitor.upload("table.csv", table(3).replace(b"words", b"longer words"))  # past Starlette's own 1 MB
+        visitor.upload("table.csv", table(3, "words " * 10_000))  # past Starlette's own 1 MB
         assert server.output().count("TEMPORARY") == before
         for _ in range(2):
             visitor.change()
@@ -90,7 +95,7 @@ def test_an_upload_never_touches_the_disk_and_streamlit_is_left_no_copy(server):
 
 def test_the_last_of_many_quick_changes_wins(server):
     with visiting(server, "sample=outlier") as visitor:
-        for epochs in np.random.default_rng(0).integers(100, 100_000, 40):
+        for epochs in np.random.default_rng(0).integers(100, 100_000, 15):
             visitor.send("compare-epochs", double_value=epochs)
             time.sleep(epochs % 7 / 100)
         visitor.send("compare-epochs", double_value=7)

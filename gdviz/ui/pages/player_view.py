@@ -1,6 +1,5 @@
 """The main area of every page: what went wrong or is worth knowing, and the player."""
 
-import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -10,6 +9,7 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.experiment.presets import PRESETS
 from gdviz.notices import Notice
+from gdviz.ui.server.turns import pause_page
 from gdviz.ui.state.shown import Shown
 from gdviz.ui.state.states import AnyState
 from gdviz.ui.widgets import component
@@ -98,7 +98,7 @@ def show_player(
     component.show("player", payload, lambda event: _on_event(state, event))
     component.first_picture.set()
     if before and state.shown is not before:
-        time.sleep(_PAINTING_SECONDS)
+        pause_page(_PAINTING_SECONDS)
     with st.container(key="below"):
         notes = [notice for notice in notices if not notice.warning]
         with st.expander(f"{len(notes)} notes on how the table was read") if len(notes) > 1 else nullcontext():

@@ -13,8 +13,10 @@ from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
+from starlette.middleware import Middleware
 
 from gdviz import limits
+from gdviz.ui.server.frontend import FromMemory
 from gdviz.ui.server.housekeeping import tidy_up
 from gdviz.ui.server.private import forbid_address_lookups
 from gdviz.ui.server.routes import ROUTES
@@ -91,7 +93,13 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         finally:
             tidying.cancel()
 
-    return {"script_path": _show_page, "routes": ROUTES, "lifespan": lifespan, "on_script_error": _show_failure}
+    return {
+        "script_path": _show_page,
+        "routes": ROUTES,
+        "middleware": [Middleware(FromMemory)],
+        "lifespan": lifespan,
+        "on_script_error": _show_failure,
+    }
 
 
 def make_app(on_start: Callable[[str], None] | None = None) -> st.App:

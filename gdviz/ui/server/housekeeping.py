@@ -12,6 +12,7 @@ import sys
 import streamlit as st
 
 from gdviz.ui.server.private import remaining_sessions
+from gdviz.ui.server.shared import SHARED
 from gdviz.ui.server.store import STORE
 
 _LONGEST_PAUSE_SECONDS = 10.0
@@ -33,7 +34,7 @@ async def tidy_up() -> None:
     while True:
         await asyncio.sleep(pause)
         before, known = known, remaining_sessions()
-        if before - known:
-            release_memory()
-        if STORE.tidy():
+        if before and not known:
+            SHARED.clear()
+        if STORE.tidy() or before - known:
             release_memory()

@@ -2,10 +2,16 @@
 
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 from streamlit.typing import UploadedFile
+
+_sessions: "WeakSet[Any]" = WeakSet()
+
+_sessions: "WeakSet[Any]" = WeakSet()
 
 
 def forbid_address_lookups() -> None:
@@ -22,7 +28,14 @@ def remaining_sessions() -> set[str]:
     sessions: Any = runtime.get_instance()._session_mgr
     with sessions._storage_lock:
         sessions._session_storage._cache.expire()
-    return {info.session.id for info in sessions.list_sessions()}
+    remaining = {info.session for info in sessions.list_sessions()}
+    # Its loop still refers to the last session that it served, and so to that visitor's table.
+    for session in set(_sessions) - remaining:
+        session.shutdown()
+        session._session_state = SessionState()
+    _sessions.clear()
+    _sessions.update(remaining)
+    return {session.id for session in remaining}
 
 
 def take_upload(file: object) -> tuple[str, bytes] | None:

@@ -7,7 +7,6 @@ import hashlib
 from importlib import metadata, resources
 from pathlib import Path
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
@@ -21,6 +20,10 @@ _BINARY = "application/octet-stream"
 # Naming an encoding turns off Streamlit's gzip, which takes longer than sending the bytes over loopback.
 _IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "identity"}
 _UNCACHED = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
+
+
+class _BigFile(FileResponse):
+    chunk_size = 2**20  # each piece is read in another thread, which on a busy server is a wait
 
 
 def content_hash(files: dict[str, bytes]) -> str:
@@ -44,7 +47,7 @@ def page_style() -> str:
 
 async def _plotly(_request: Request) -> Response:
     bundle = resources.files("plotly") / "package_data" / "plotly.min.js"
-    return FileResponse(str(bundle), media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)
+    return _BigFile(str(bundle), media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)
 
 
 async def _player_file(request: Request) -> Response:
@@ -55,7 +58,7 @@ async def _player_file(request: Request) -> Response:
 
 
 async def _deferred(request: Request) -> Response:
-    payload = await run_in_threadpool(fetch, request.path_params["token"])
+    payload = await fetch(request.path_params["token"], request.is_disconnected)
     return Response(payload, media_type=_BINARY, headers=_UNCACHED)
 
 

@@ -61,6 +61,10 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
     def ground(self, settings: SettingsType) -> Ground:
         """The paths of races on the same ground can be drawn in one picture."""
 
+    @abstractmethod
+    def built_in(self, shown: Shown[RaceType, FiguresType]) -> str | None:
+        """The sample or function that ships with gdviz, if this result has none of the visitor's cells or words."""
+
     def copy(self) -> Self:
         """Without the result, which can be computed again."""
         twin = copy(self)
@@ -208,10 +212,13 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         """What the player may do. `live` are the only settings that it may change, if there is a limit."""
         free = live is None
         has_dial = live is None or "rate" in live
+        sweep = None
+        if has_dial:
+            sweep = self._sweep.url(self._subject, shown.race, shown.figures, self.exercise, self.built_in(shown))
         return Controls(
             editable=True,
             dial=has_dial,
-            sweep=self._sweep.url(self._subject, shown.race, shown.figures, self.exercise) if has_dial else None,
+            sweep=sweep,
             presets=[name for name in PRESETS if free or name != "Zigzag"],  # which changes more than the rate
             remedies=shown.remedies if free and not self.exercise else (),
             moves_start=live is None or "start" in live,

@@ -14,6 +14,7 @@ from gdviz.experiment.presets import with_time_to_arrive
 from gdviz.figures.figures import Figures, Kept
 from gdviz.figures.function_figures import FunctionFigures
 from gdviz.figures.table_figures import TableFigures
+from gdviz.lessons.course import LESSONS
 from gdviz.lessons.presets import FIRST_FUNCTION, FIRST_SAMPLE, FUNCTIONS, SAMPLES
 from gdviz.notices import Notice
 from gdviz.settings import CompareSettings, ExploreSettings, Settings, View
@@ -31,6 +32,12 @@ OVERRIDES = (*READING, "missing")
 _SHAPING = ("category", "where", "interactions", "intercept")
 _OF_THE_TABLE = (*OVERRIDES, "category", "where", "positive", "holdout", "start", "rate", "cost", "batch_size")
 _OPENING_BATCH = 8
+_BUILT_IN_FORMULAS = {function.settings.formula for function in FUNCTIONS.values()} | {
+    slide.settings.formula
+    for lesson in LESSONS.values()
+    for slide in lesson.slides
+    if isinstance(slide.settings, ExploreSettings)
+}
 # A change to any other setting gives the weights another meaning.
 OF_THE_DESCENT = {
     *Settings.specs(),
@@ -105,6 +112,12 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         source = self.source
         shaping = {spec.label: getattr(settings, n) for n, spec in settings.specs().items() if n not in OF_THE_DESCENT}
         return {"table": source and source.key, "the cells": (source and source.edits) or None} | shaping
+
+    def built_in(self, shown: Shown[Comparison, TableFigures]) -> str | None:
+        settings, name = shown.race.settings, str(shown.ground["table"])
+        has_formulas = not {*settings.x, settings.y} <= set(shown.race.table.columns)
+        is_altered = shown.ground["the cells"] or settings.chosen().keys() & {"where", *OVERRIDES}
+        return name if name in SAMPLES and not (has_formulas or is_altered) else None
 
     def accept(self, shown: Shown[Comparison, TableFigures], notices: list[Notice], asked: Question) -> bool:
         with self.turn:
@@ -262,6 +275,10 @@ class FunctionState(PageState[ExploreSettings, Exploration, FunctionFigures]):
 
     def ground(self, settings: ExploreSettings) -> Ground:
         return {"the function": "".join(settings.formula.split())}
+
+    def built_in(self, shown: Shown[Exploration, FunctionFigures]) -> str | None:
+        formula = shown.race.settings.formula
+        return formula if formula in _BUILT_IN_FORMULAS else None
 
     def change(self, **changes: object) -> None:
         """A new start leaves the window where it is, so that the picture does not jump from under the pointer."""

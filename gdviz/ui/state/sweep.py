@@ -16,13 +16,24 @@ class Sweep:
     def __init__(self) -> None:
         self._offered: tuple[Hashable, Deferred] | None = None
 
-    def url(self, subject: int, race: Race[Any, Any], figures: Figures, exercise: Exercise | None) -> str | None:
-        """None if a sweep would take too long. It does not depend on the rate, so the dial never asks for a new one."""
-        key = subject, race.settings.changed(rate=None), figures.view, figures.geometry, exercise
+    def url(
+        self, subject: int, race: Race[Any, Any], figures: Figures, exercise: Exercise | None, built_in: str | None
+    ) -> str | None:
+        """None if a sweep would take too long. It does not depend on the rate, so the dial never asks for a new one.
+
+        `built_in` names the sample or function, if the sweep holds nothing of the visitor's and so can be shared.
+        """
+        looks = figures.view, figures.geometry, len(figures.runs)
+        asked = race.settings.changed(rate=None), looks, exercise and exercise.goal
+        key = subject, asked
         if self._offered and (self._offered[0] != key or self._offered[1].job.cancelled):
             self.drop()
         if self._offered is None and dial.has_sweep(race):
-            self._offered = key, Deferred(lambda: pack(sweep_payload(dial.sweep(race), figures, exercise=exercise)))
+
+            def compute() -> bytes:
+                return pack(sweep_payload(dial.sweep(race), figures, exercise=exercise))
+
+            self._offered = key, Deferred(compute, (built_in, asked) if built_in else None)
         return self._offered[1].url if self._offered else None
 
     def cancel_if_unfinished(self) -> None:

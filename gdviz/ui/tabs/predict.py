@@ -7,19 +7,21 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from gdviz.engine.compiling import Array
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.predict import (
     answers,
     outside,
-    predict,
     predict_classes,
+    predict_encoded,
     prediction_margins,
     undefined,
     written,
 )
 from gdviz.exports.markup import remark, row, section, table, tag
 from gdviz.exports.results import name_of, row_kind
+from gdviz.figures.table_figures import TableFigures
 from gdviz.tables.cells import quote
 from gdviz.tables.features import Feature
 from gdviz.text import listed, number, number_within
@@ -31,25 +33,31 @@ _IN_THE_OPEN = 6  # more inputs than this wait in a drawer, since each is a widg
 _BOX_PIXELS = 190
 
 
-def predict_box(state: TableState, race: Comparison) -> None:
-    if len(race.dataset.raw) <= _IN_THE_OPEN:
+def predict_box(state: TableState, figures: TableFigures) -> None:
+    if len(figures.race.dataset.raw) <= _IN_THE_OPEN:
         st.html(tag("div", section("Predict"), kind="gd-results"))
-        _predict(state, race)
+        _predict(state, figures)
     elif (box := drawer("Predict", f"{state.key}-predict")).open:
         with box:
-            _predict(state, race)
+            _predict(state, figures)
 
 
-def _predict(state: TableState, race: Comparison) -> None:
+def _predict(state: TableState, figures: TableFigures) -> None:
+    race = figures.race
     across = min(len(race.dataset.raw), 3)
     with st.container(horizontal=True, key="predict"):
         left, right = st.container(width=across * (_BOX_PIXELS + 16) - 16), st.container(width=400)
     with left.container(horizontal=True):
-        typed = {feature.name: [_ask(state, feature)] for feature in race.dataset.raw}
+        typed = {feature.name: _ask(state, feature) for feature in race.dataset.raw}
+
+    def read() -> tuple[pd.DataFrame, dict[str, Array]]:
+        frame = pd.DataFrame(typed, index=[0], dtype="str")
+        return frame, race.dataset.read(frame)
+
     with right:
         try:
-            frame = pd.DataFrame(typed, dtype="str")
-            answer, warnings = _answer(race, frame), outside(race, frame)
+            frame, raw = figures.remember(("typed", *typed.items()), read)
+            answer, warnings = _answer(race, frame, raw), outside(race, raw)
         except InputError as error:
             say(str(error), "warning")
             return
@@ -87,15 +95,14 @@ def _ask(state: TableState, feature: Feature) -> str:
     return text
 
 
-def _answer(race: Comparison, frame: pd.DataFrame) -> str:
+def _answer(race: Comparison, frame: pd.DataFrame, raw: dict[str, Array]) -> str:
     dataset, cost = race.dataset, race.problem.objective.cost
-    raw = dataset.read(frame)
     encoded, read = dataset.inputs_from(raw), {f: float(f.counted(raw[f.name])[0]) for f in dataset.raw}
     if blank := [quote(feature.name) for feature, value in read.items() if math.isnan(value)]:
         raise InputError(f"Type a value for {listed(blank)}.")
     for fault in undefined(race, raw, encoded):
         raise InputError(f"There is no prediction here: {fault}.")
-    values, target = predict(race, frame).iloc[0].tolist(), dataset.features[-1]
+    values, target = predict_encoded(race, encoded).to_numpy()[0].tolist(), dataset.features[-1]
     interval = ""
 
     def shown_number(value: float) -> str:

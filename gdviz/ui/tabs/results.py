@@ -25,7 +25,7 @@ def results_tab(state: AnyState) -> None:
     st.html(work(lambda: figures.remember(("results", race.runs), lambda: results_html(race))))
     if isinstance(figures, TableFigures) and isinstance(state, TableState):
         _diagnostics(state.key, figures)
-        predict_box(state, figures.race)
+        predict_box(state, figures)
         predict_file(state, figures)
 
 

@@ -1,0 +1,138 @@
+"""What visitors share, and whose work comes first."""
+
+import asyncio
+import threading
+from unittest.mock import AsyncMock
+
+import pytest
+
+from gdviz import progress
+from gdviz.experiment import dial
+from gdviz.experiment.compare import read_options
+from gdviz.lessons.course import LESSONS
+from gdviz.tables.samples import sample_path
+from gdviz.ui.server import turns
+from gdviz.ui.server.deferred import Deferred, Line, fetch
+from gdviz.ui.server.shared import SHARED, Shared
+from gdviz.ui.state import sweep
+from gdviz.ui.state.edits import Edits
+from gdviz.ui.state.slide import slide_state
+from gdviz.ui.state.source import PASTED
+from gdviz.ui.state.states import FunctionState, TableState
+
+
+@pytest.fixture
+def swept(monkeypatch):
+    """The races whose sweeps were made. Each sweep is its own number."""
+    races = []
+    monkeypatch.setattr(dial, "sweep", races.append)
+    monkeypatch.setattr(sweep, "sweep_payload", lambda *_, **__: len(races))
+    SHARED.clear()
+    yield races
+    SHARED.clear()
+
+
+def sweep_of(state):
+    state.accept(*state.compute())
+    token = state.controls(state.shown, None, False).sweep.rpartition("/")[2]
+    return asyncio.run(fetch(token, AsyncMock(return_value=False)))
+
+
+def changed(state, **changes):
+    state.change(**changes)
+    assert not state.notices
+    return state
+
+
+def sample(**changes):
+    return changed(TableState("compare"), **changes)
+
+
+def uploaded(name):
+    state = sample()
+    state.offer(name, sample_path("study").read_bytes())
+    state.take_offer(state.offered, state.offered.table())
+    return state
+
+
+def edited():
+    state = sample()
+    state.source.edit(Edits(None, state.table().columns, deleted=frozenset({2})), read_options(state.settings))
+    return state
+
+
+@pytest.mark.parametrize(
+    "visit", [sample, lambda: FunctionState("functions"), lambda: slide_state(LESSONS["rate"].slides[0])]
+)
+def test_a_built_in_sweep_is_made_once_for_all(swept, visit):
+    assert sweep_of(visit()) == sweep_of(visit())
+    assert len(swept) == len(SHARED) == 1
+
+
+def test_other_settings_or_another_sample_get_their_own_sweep(swept):
+    states = [sample(), sample(epochs=7), sample(gap=True), sample(seed=1), TableState("compare", "outlier")]
+    assert len({sweep_of(state) for state in states}) == len(swept) == len(states)
+
+
+@pytest.mark.parametrize(
+    "visit",
+    [
+        lambda: uploaded("study"),
+        lambda: uploaded(PASTED),
+        edited,
+        lambda: sample(where=["hours < 9"]),
+        lambda: sample(x=["hours^2"]),
+        lambda: sample(missing=["absent"]),
+        lambda: changed(FunctionState("functions"), formula="x^2 + 17"),
+    ],
+)
+def test_a_visitors_own_cells_and_words_are_never_shared(swept, visit):
+    assert sweep_of(visit()) != sweep_of(visit())
+    assert len(SHARED) == 0
+
+
+def test_the_cache_drops_what_was_used_longest_ago():
+    cache = Shared(most_bytes=6)
+    for key in "abc":
+        cache.put(key, b"12")
+    cache.get("a")
+    cache.put("d", b"123")
+    assert [cache.get(key) for key in "abcd"] == [b"12", None, None, b"123"]
+
+
+def test_the_newest_is_made_first_and_none_for_a_visitor_who_has_moved_on():
+    made, all_waiting = [], threading.Event()
+
+    def deferred(name):
+        def compute():
+            all_waiting.wait()
+            made.append(name)
+            return b"made"
+
+        return Deferred(compute)
+
+    async def ask():
+        line, wanted = Line(), {name: deferred(name) for name in ("first", "older", "changed", "left", "newer")}
+        asking = [
+            asyncio.create_task(line.serve(own, AsyncMock(return_value=name == "left"))) for name, own in wanted.items()
+        ]
+        await asyncio.sleep(0)
+        wanted["changed"].job.cancelled = True
+        all_waiting.set()
+        await asyncio.gather(*asking)
+
+    asyncio.run(ask())
+    assert made == ["first", "newer", "older"]
+
+
+def test_a_sweep_waits_for_a_page(monkeypatch):
+    events, waiting, wait = [], threading.Event(), turns._changed.wait
+    monkeypatch.setattr(turns, "_HURRIED_SECONDS", 600)
+    monkeypatch.setattr(turns._changed, "wait", lambda seconds: waiting.set() or wait(seconds))
+    sweeping = threading.Thread(target=Deferred(lambda: progress.report("Sweeping") or events.append("sweep")).make)
+    with turns.making_a_page():
+        sweeping.start()
+        assert waiting.wait(60)
+        events.append("page")
+    sweeping.join()
+    assert events == ["page", "sweep"]

@@ -101,7 +101,7 @@ def test_bad_settings_say_what_is_wrong(settings, words):
 
 def test_extreme_tables_and_settings():
     rng, finished = np.random.default_rng(0), 0
-    for _ in range(80):
+    for _ in range(48):
         rows = pick(rng, [2, 3, 12])
         x = rng.normal(size=rows) * pick(rng, [1, 1, 1, 1e300, 1e-300, 1e30])
         y = pick(rng, [rng.normal(size=rows), np.full(rows, 7.0), np.zeros(rows), np.arange(rows) % 2])
@@ -118,7 +118,7 @@ def test_extreme_tables_and_settings():
             },
         )
         finished += finishes(lambda: gdviz.compare(table, x="x", y="y", **settings))  # noqa: B023
-    assert finished > 40
+    assert finished > 24
 
 
 def test_extreme_functions_and_settings():

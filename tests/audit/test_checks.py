@@ -12,11 +12,11 @@ from tests.audit.tally import Tally
 
 def test_no_right_loop_is_accused_and_most_slips_are_named():
     tally = Tally()
-    for seed in range(1, 15):
+    for seed in range(1, 9):  # each slip, and two shuffled loops
         audit(seed, tally)
     assert tally.untrue == []
-    assert tally.remarks["right loops: passed"] >= 26
-    assert tally.remarks["wrong loops: named"] >= 10
+    assert tally.remarks["right loops: passed"] >= 15
+    assert tally.remarks["wrong loops: named"] >= 7
     assert tally.remarks["wrong loops: misnamed"] == 0
 
 

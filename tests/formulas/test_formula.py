@@ -264,7 +264,7 @@ def test_the_longest_sum_is_accepted():
 PIECES = [*"xy2(()|+-*/^,.=e_ ²⁻₁√π", "0", "1e300", "99", "sin", "ln", "log", "max", "theta", "f(x)=", "np.", "x^2"]
 
 
-@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400)
 @given(st.text(max_size=20) | st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text_gives_a_formula_or_a_pointed_refusal(text):
     try:

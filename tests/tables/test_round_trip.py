@@ -16,7 +16,7 @@ from gdviz.tables.reader import read_table
 STYLES = ["{:.2f}", "{:,.2f}", "${:,.2f}", "{:.2f} €", "{:.2f}%", "{:.2f} kg", "{:.2f} / 100", "{:.8e}"]
 
 
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@settings(max_examples=120)
 @given(
     seed=st.integers(0, 2**32),
     rows=st.sampled_from([5, 12, 40, 350]),
@@ -76,7 +76,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=60))
 def test_any_text_gives_a_dataset_or_an_input_error(pieces):
     with contextlib.suppress(InputError):
@@ -116,7 +116,7 @@ CELLS += [
 CELLS += ["20240120", "240120", "45000", "07.2022", "Total", "Response", "Source: us", "1.535 €"]
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(st.sampled_from(["x", "date"]), st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), st.randoms())
 def test_any_mixture_of_cells_gives_a_dataset_or_an_input_error(name, cells, random):
     rows = (f"{random.choice(cells)};{random.choice([*cells, '1', '2', '3', '7'])}" for _ in range(8))

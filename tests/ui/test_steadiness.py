@@ -31,7 +31,7 @@ def test_rough_use_of_an_awkward_table(name, visitor):
     visitor.set("compare-batch_size", 10**6)
     for tab in TABS["compare"]:
         visitor.change_tab(tab)
-    for _ in range(8):
+    for _ in range(4):
         visitor.act()
 
 

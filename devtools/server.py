@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -32,16 +32,17 @@ class Server:
     port: int
     pid: int
     log: Path
+    base: str = ""  # its `server.baseUrlPath`, as "/path"
 
     @property
     def url(self) -> str:
-        return f"http://{HOST}:{self.port}"
+        return f"http://{HOST}:{self.port}{self.base}"
 
-    def get(self, path: str) -> Reply:
+    def get(self, path: str, headers: Mapping[str, str] | None = None) -> Reply:
         """Fetch a path, given without its leading slash. Header names come back in lower case."""
         connection = HTTPConnection(HOST, self.port, timeout=_START_SECONDS)
         try:
-            connection.request("GET", f"/{path}")
+            connection.request("GET", f"{self.base}/{path}", headers=headers or {})
             reply = connection.getresponse()
             return Reply(reply.status, {name.lower(): value for name, value in reply.getheaders()}, reply.read())
         finally:
@@ -76,7 +77,7 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(command: Sequence[str] = STREAMLIT_RUN, cwd: Path = ROOT) -> Iterator[Server]:
+def running(command: Sequence[str] = STREAMLIT_RUN, cwd: Path = ROOT, base: str = "") -> Iterator[Server]:
     """Run `command`, with a free port as its last argument, from when it answers until the block ends."""
     port = free_port()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -86,7 +87,7 @@ def running(command: Sequence[str] = STREAMLIT_RUN, cwd: Path = ROOT) -> Iterato
                 [*command, str(port)], cwd=cwd, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
             )
         with stopped_afterwards(process):
-            server = Server(port, process.pid, log)
+            server = Server(port, process.pid, log, base)
             _wait_until_healthy(server, process)
             yield server
 

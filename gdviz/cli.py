@@ -52,16 +52,18 @@ def _serve(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     if options.port is not None and not 0 < options.port < 65536:
         parser.error(f"the port must be from 1 to 65535, not {options.port}")
+    if options.share and options.file is None:
+        parser.error("--share needs a file or a folder to share")
+
+    address = options.address or os.environ.get("STREAMLIT_SERVER_ADDRESS")
     if options.file is not None:
         from gdviz.ui.server.opened import open_for_visitors
 
-        open_for_visitors(options.file, options.address, options.share)
-    elif options.share:
-        parser.error("--share needs a file or a folder to share")
+        open_for_visitors(options.file, address, options.share)
 
     from gdviz.ui.server.app import serve
 
-    serve(options.port, options.address, not options.no_browser)
+    serve(options.port, address, not options.no_browser, private_file=bool(options.file) and not options.share)
     return 0
 
 

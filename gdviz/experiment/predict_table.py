@@ -38,6 +38,7 @@ def predict_table(race: Comparison, table: Table) -> Predictions:
     if table.rows * len(race.problem.design.names) > limits.MODEL_VALUES:
         raise InputError(
             f"{table.rows:,} rows of these inputs are more than {limits.MODEL_VALUES:,} values, the limit."
+            f"{limits.share_note('MODEL_VALUES')}"
         )
     raw: dict[str, Array] = {}
     theirs = {name: _as_written(table, name) for name in table.columns}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gdviz import limits
 from gdviz.engine.compiling import Array
 from gdviz.engine.descent import LANES
 from gdviz.errors import InputError
@@ -191,8 +192,8 @@ def with_time_to_arrive(race: Comparison) -> Comparison:
 
     if race.settings.rate != "bold" or "epochs" in race.settings.chosen() or not race.optimum or not is_slow(race):
         return race
-    effort = sum(method.effort() for method in race.methods)
-    trials = (race.changed(epochs=times * race.settings.epochs) for times in _LONGER if times * effort <= _MOST_SECONDS)
+    effort, most = sum(method.effort() for method in race.methods), min(_MOST_SECONDS, limits.RACE_SECONDS)
+    trials = (race.changed(epochs=times * race.settings.epochs) for times in _LONGER if times * effort <= most)
     with suppress(InputError):  # so many epochs are past a limit
         return next((trial for trial in trials if not is_slow(trial)), race)
     return race

@@ -9,6 +9,7 @@ from gdviz import limits, progress
 from gdviz.engine import uncompiled
 from gdviz.engine.batch_optimizers import ALL_OPTIMIZERS
 from gdviz.engine.compiling import Array
+from gdviz.engine.descent import LANES
 from gdviz.engine.optimizers import Optimizer
 from gdviz.engine.own_rule import own_rule
 from gdviz.engine.plan import Plan
@@ -106,6 +107,15 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
                 f"rate has {len(rates):,} values, and one plot holds at most {limits.RATES_ON_ONE_PLOT}.", "rate"
             )
 
+    def check(self) -> None:
+        """Refuse a race that cannot be run: it needs a rate for each run, and no more work than is allowed."""
+        length, choices = self.problem.length, self.rate_choices
+        seconds = sum(method.effort() for method in self.methods)
+        limits.check_work("RACE_SECONDS", seconds, "These runs", f"Use fewer {length}, or fewer runs.", length)
+        if "best" in choices:
+            seconds = sum(method.effort(LANES) for method in self.distinct_methods)
+            limits.check_work("JOB_SECONDS", seconds, "Finding the best rates", f"Use fewer {length}.", "rate")
+
     @property
     def distinct_methods(self) -> tuple[Method[AnswerType], ...]:
         return tuple(dict.fromkeys(self.methods))
@@ -147,5 +157,6 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
 
     @lazy
     def runs(self) -> tuple[Run[AnswerType], ...]:
+        self.check()
         heavy = sum(method.effort() for method in self.methods) > 0.005
         return tuple(self.for_each_run(self.run) if heavy else map(self.run, range(len(self.methods))))

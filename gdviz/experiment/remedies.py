@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from gdviz import limits
 from gdviz.engine.descent import LANES
 from gdviz.errors import InputError
 from gdviz.experiment.race import Race
@@ -118,6 +119,9 @@ def _addressed(race: Race[Any, Any], index: int) -> Iterator[Remedy]:
             yield Remedy("Use plain descent" if other == "plain" else "Use backtracking", {"optimizer": chosen})
         return
     for remedy in race.problem.suggestions(run):
+        length = remedy.changes.get(race.problem.length)
+        if length and sum(method.changed(epochs=length).effort() for method in race.methods) > limits.RACE_SECONDS:
+            continue
         changes = {**remedy.changes, **(_NO_STOPPING if can_stop else {})}
         if "rate" in changes and (race.by_rate or not changes.keys() & {"standardize", "l2", "activation"}):
             rates: list[object] = list(race.rate_choices)

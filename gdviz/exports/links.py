@@ -16,7 +16,8 @@ def link(address: str, query: Mapping[str, Sequence[str]], show: Sequence[str] |
     if text.endswith((".", ",")):
         text = f"{text[:-1]}%{ord(text[-1]):X}"
     parts = urlsplit(address)
-    return parts._replace(path=parts.path or "/", query=text, fragment="").geturl()
+    # Under a path, the page finds its own files only if its address ends in a slash, which Streamlit leaves off.
+    return parts._replace(path=f"{parts.path.rstrip('/')}/", query=text, fragment="").geturl()
 
 
 def exercise_query(task: str, goal: str) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gdviz import limits
 from gdviz.engine.compiling import Array, Indices
 from gdviz.engine.history import History
 from gdviz.experiment.compare import Comparison
@@ -188,6 +189,8 @@ class TableFigures(Figures):
 
     def _spread(self) -> dict[str, list[Trace]]:
         """For each run that shuffles, the band of its loss curves over many seeds, and the cloud of its end points."""
+        seconds = SEEDS * sum(run.method.effort() for run in self.runs if run.plan.shuffled)
+        limits.check_work("JOB_SECONDS", seconds, f"The spread over {SEEDS} seeds", "Use fewer epochs.", "spread")
         extra: dict[str, list[Trace]] = {"loss": []}
         for index, (run, style) in enumerate(zip(self.runs, self.styles, strict=True)):
             if not run.plan.shuffled:

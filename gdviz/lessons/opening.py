@@ -106,7 +106,10 @@ def _lessons(names: list[str], opened: Opener) -> tuple[Lesson, ...]:
             raise InputError(f"{quote(name, 80)} is not there. A lesson's tables go with it, in one folder.") from None
         with file:
             if (room := room - size) < 0:
-                raise InputError(f"Unpacked, it is larger than {limits.FILE_BYTES // 2**20} MB, which is the limit.")
+                raise InputError(
+                    f"Unpacked, it is larger than {limits.FILE_BYTES // 2**20} MB, which is the limit."
+                    f"{limits.share_note('FILE_BYTES')}"
+                )
             return file.read(size)
 
     @cache

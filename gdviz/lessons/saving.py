@@ -107,7 +107,10 @@ def saved_file(lessons: Sequence[Lesson]) -> bytes:
             raise InputError(f"A lesson is at most {limits.LESSON_BYTES // 2**20} MB of text. Shorten its words.")
         members[f"{lesson.number:02}-{_safe(lesson.name)}.toml"] = text
     if sum(map(len, members.values())) > limits.FILE_BYTES:
-        raise InputError(f"A saved file holds at most {limits.FILE_BYTES // 2**20} MB. Use fewer columns or tables.")
+        raise InputError(
+            f"A saved file holds at most {limits.FILE_BYTES // 2**20} MB. Use fewer columns or tables."
+            f"{limits.share_note('FILE_BYTES')}"
+        )
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for path, data in sorted(members.items()):

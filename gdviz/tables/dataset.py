@@ -245,7 +245,9 @@ def _check_size(rows: int, inputs: int, detail: str) -> None:
         raise InputError(f"These columns make {inputs} inputs, and the limit is {limits.MODEL_INPUTS}.{detail}", "x")
     if rows * inputs > limits.MODEL_VALUES:
         raise InputError(
-            f"{rows:,} rows of {inputs} inputs are more than the limit of {limits.MODEL_VALUES:,} values.{detail}", "x"
+            f"{rows:,} rows of {inputs} inputs are more than the limit of {limits.MODEL_VALUES:,} values.{detail}"
+            f"{limits.share_note('MODEL_VALUES')}",
+            "x",
         )
 
 

@@ -96,4 +96,7 @@ def load(path: Path) -> bytes:
 
 def _check_bytes(size: int) -> None:
     if size > limits.FILE_BYTES:
-        raise InputError(f"The file is larger than {limits.FILE_BYTES // 2**20} MB, which is the limit.")
+        raise InputError(
+            f"The file is larger than {limits.FILE_BYTES // 2**20} MB, which is the limit."
+            f"{limits.share_note('FILE_BYTES')}"
+        )

@@ -18,7 +18,8 @@ def make_terms(dataset: Dataset, degree: int, interactions: bool) -> tuple[Term,
     if len(powers) > limits.MODEL_INPUTS or len(powers) * rows > limits.MODEL_VALUES:
         raise InputError(
             f"Degree {degree} makes {len(powers):,} inputs and {len(powers) * rows:,} values. The limits"
-            f" are {limits.MODEL_INPUTS} inputs and {limits.MODEL_VALUES:,} values: lower the degree.",
+            f" are {limits.MODEL_INPUTS} inputs and {limits.MODEL_VALUES:,} values: lower the degree."
+            f"{limits.share_note('MODEL_VALUES') * (len(powers) <= limits.MODEL_INPUTS)}",
             "degree",
         )
     most = min(limits.MODEL_INPUTS, limits.MODEL_VALUES // rows)
@@ -27,7 +28,8 @@ def make_terms(dataset: Dataset, degree: int, interactions: bool) -> tuple[Term,
         raise InputError(
             f"With their cross terms, these columns make more than {most} inputs, the limit"
             f"{f' for {rows:,} rows' * (most < limits.MODEL_INPUTS)}. Choose fewer columns"
-            f"{', lower the degree' * (degree > 2)}, or type just the products that you want as inputs, such as a*b.",
+            f"{', lower the degree' * (degree > 2)}, or type just the products that you want as inputs, such as a*b."
+            f"{limits.share_note('MODEL_VALUES') * (most < limits.MODEL_INPUTS)}",
             "interactions",
         )
     return terms

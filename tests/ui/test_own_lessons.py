@@ -7,12 +7,10 @@ from urllib.parse import parse_qs
 import pytest
 
 from gdviz import InputError
-from gdviz.cli import main
 from gdviz.lessons.course import LESSONS, Opening, TableFile
 from gdviz.lessons.opening import read_upload
 from gdviz.lessons.own_tables import trimmed
 from gdviz.lessons.saving import alone, saved_file
-from gdviz.ui.server import opened
 from gdviz.ui.state import lesson_edits as edits
 from gdviz.ui.state.authoring import add_slide, first_session, open_lessons, present_view, show_in_full, take_view
 from gdviz.ui.state.edits import Edits
@@ -153,27 +151,6 @@ def test_a_slides_old_state_does_not_hold_its_table():
     edits.copy_lesson(place)
     gc.collect()
     assert (read(), file()) == (None, None)
-
-
-@pytest.fixture
-def marks(tmp_path, monkeypatch):
-    monkeypatch.setattr(opened, "_given", [])
-    monkeypatch.setattr("gdviz.ui.server.app.serve", lambda *_, **__: None)
-    (path := tmp_path / "marks.csv").write_bytes(MARKS.encode())
-    return str(path)
-
-
-def test_the_commands_file_is_for_this_machine_unless_it_is_shared(marks, capsys):
-    assert main([marks, "--address", "0.0.0.0"]) == 2
-    assert "add --share" in capsys.readouterr().err
-    assert opened.opened_for("localhost:8501") is None
-    assert main([marks]) == 0
-    hosts = ["localhost:8501", "127.0.0.1", "[::1]:80", "127.example.org", "class.example.org:8501", ""]
-    assert [opened.opened_for(host) is not None for host in hosts] == [True] * 3 + [False] * 3
-    assert main([marks, "--address", "0.0.0.0", "--share"]) == 0
-    assert opened.opened_for("class.example.org:8501") == TableFile("marks.csv", MARKS.encode())
-    assert main([marks + ".gdviz"]) == 2
-    assert "There is no file or folder" in capsys.readouterr().err
 
 
 def test_a_link_leads_past_the_commands_file_which_stays_in_the_list():

@@ -4,6 +4,7 @@ import weakref
 from unittest.mock import Mock
 
 import pytest
+import streamlit as st
 from streamlit import net_util
 from streamlit.runtime import Runtime, RuntimeConfig
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
@@ -64,3 +65,12 @@ def test_streamlit_is_left_no_copy_of_an_upload_that_is_taken():
     shown = AppTest.from_function(page, default_timeout=60).run()
     shown.file_uploader[0].set_value(("marks.csv", b"x,y", "text/csv")).run()
     assert shown.session_state.seen == (1, ("marks.csv", b"x,y"), 0)
+
+
+def test_an_option_of_the_servers_can_be_changed_after_it_is_read():
+    before = st.get_option("server.maxUploadSize")
+    try:
+        private.set_option("server.maxUploadSize", 7)
+        assert st.get_option("server.maxUploadSize") == 7
+    finally:
+        private.set_option("server.maxUploadSize", before)

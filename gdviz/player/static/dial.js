@@ -39,6 +39,12 @@ export class Dial {
     const presets = element("div", { class: "gd-presets" }, this.presets, ...folded("⋯", "More presets", this.morePresets));
     const track = element("div", { class: "gd-track" }, this.bands, this.ticks, this.slider);
     this.node = element("div", { class: "gd-dial" }, label, element("div", { class: "gd-scale" }, this.names, track), presets);
+    this.failure = element("div", { class: "gd-failure", role: "status" });
+  }
+
+  sayWhyNotLive(reason, retry) {
+    const text = `⚠ The dial's preview could not be loaded: ${reason}. The runs still follow when you let go.`;
+    this.failure.replaceChildren(...(reason ? [text, button("Try again", null, retry)] : []));
   }
 
   // The runs whose rate the dial sets.

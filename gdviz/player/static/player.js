@@ -3,10 +3,10 @@ import { Cards } from "./cards.js";
 import { Charts } from "./charts.js";
 import { Dial } from "./dial.js";
 import { button, lastUpTo } from "./dom.js";
+import { fetchPayload } from "./fetching.js";
 import { GoalBar } from "./goal.js";
 import { listenForKeys } from "./keys.js";
 import { Transport } from "./transport.js";
-import { unpack } from "./unpack.js";
 
 const SETTLE_MS = 180; // how long things must be still before Plotly takes the runs back from the canvas
 const SWEEP_WAIT_MS = 250;
@@ -27,7 +27,7 @@ export class Player extends Charts {
     this.cards = new Cards(this);
     this.transport = new Transport(this);
     this.node.classList.add("gd-player");
-    this.node.prepend(this.goalBar.node, this.dial.node);
+    this.node.prepend(this.goalBar.node, this.dial.node, this.dial.failure);
     this.node.append(this.cards.node, this.transport.node);
     this.sizes.observe(this.cards.node);
     this.listeners = new AbortController();
@@ -112,13 +112,16 @@ export class Player extends Charts {
     if (source === before) return;
     clearTimeout(this.sweepTimer);
     this.sweep = typeof source === "string" ? null : (source ?? null);
-    if (typeof source !== "string") return;
-    this.sweepTimer = setTimeout(async () => {
-      const bytes = await fetch(new URL(source, document.baseURI)).then((reply) => reply.arrayBuffer(), () => null);
-      if (!bytes?.byteLength || this.payload.sweep !== source || !this.node.isConnected) return;
-      this.sweep = unpack(new Uint8Array(bytes));
-      this.dial.update();
-    }, SWEEP_WAIT_MS);
+    this.dial.sayWhyNotLive(null);
+    if (typeof source === "string") this.sweepTimer = setTimeout(() => this.loadSweep(source), SWEEP_WAIT_MS);
+  }
+
+  async loadSweep(source) {
+    const { payload, failure } = await fetchPayload(new URL(source, document.baseURI));
+    if (this.payload.sweep !== source || !this.node.isConnected) return;
+    this.sweep = payload ?? null;
+    this.dial.sayWhyNotLive(failure, () => this.takeSweep(source));
+    this.dial.update();
   }
 
   showTools() {

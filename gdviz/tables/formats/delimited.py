@@ -20,7 +20,7 @@ from gdviz.tables.choices import SEPARATORS
 from gdviz.tables.formats.aligned import from_fixed_widths, from_runs_of_tabs
 from gdviz.tables.formats.decoding import decode
 from gdviz.tables.formats.dialect import DECLARED, find_separator
-from gdviz.tables.structure.grid import Grid, check_size, grid_from_rows, table_from_grid
+from gdviz.tables.structure.grid import Grid, check_cells, check_size, grid_from_rows, table_from_grid
 from gdviz.tables.structure.layout import HEAD_ROWS, Layout, find_layout, find_pattern
 from gdviz.tables.table import ReadOptions, Table
 
@@ -222,6 +222,7 @@ def _read_body(data: bytes, first: int, layout: Layout, separator: str, options:
     if not odd:
         return Grid(columns, lines)
 
+    check_cells((rows - HEAD_ROWS) * len(columns))  # before short rows are filled out
     places = np.array(list(odd))
     extra = grid_from_rows(odd_rows, [], len(columns), layout.pattern)
     columns = [pa.chunked_array([*old.chunks, new]) for old, new in zip(columns, extra.columns, strict=True)]

@@ -20,14 +20,19 @@ from gdviz.tables.structure.grid import check_size, grid_from_rows, table_from_g
 from gdviz.tables.structure.layout import HEAD_ROWS, find_layout, find_pattern
 from gdviz.tables.table import ReadOptions, Table
 
-_TOO_LARGE = f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save the table as CSV."
+
+def _too_large() -> InputError:
+    return InputError(
+        f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save the table as CSV."
+        f"{limits.share_note('WORKBOOK_CELLS')}"
+    )
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Table:
     try:
         data, moved = close_gaps(data)
         if too_many_cells(data):
-            raise InputError(_TOO_LARGE)
+            raise _too_large()
         progress.report("Reading the workbook")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -45,7 +50,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
             sheets.append(book.get_sheet_by_name(name, load_merged_cells=False))
             cells += (sheets[-1].total_height + 1) * (sheets[-1].total_width + 1)
             if cells > limits.WORKBOOK_CELLS:
-                raise InputError(_TOO_LARGE)
+                raise _too_large()
     except (
         CalamineError,
         zipfile.BadZipFile,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gdviz import limits, progress
 
 _BLOCK_BYTES = 1 << 22
-_MOST_XML_BYTES = 100 * limits.WORKBOOK_CELLS
+_XML_BYTES_FOR_A_CELL = 100
 # An xls sheet's DIMENSIONS record: its first row, the row after its last, and the same for its columns.
 _DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(..\x00\x00..[\x00\x01]\x00.\x00.[\x00\x01])\x00\x00", re.DOTALL)
 
@@ -18,7 +18,7 @@ def too_many_cells(data: bytes) -> bool:
     if not data.startswith(b"PK"):
         return sum(_xls_sheets(data)) > limits.WORKBOOK_CELLS  # all its sheets are loaded at once
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MOST_XML_BYTES:
+        if sum(part.file_size for part in archive.infolist()) > _XML_BYTES_FOR_A_CELL * limits.WORKBOOK_CELLS:
             return True
         return any(cells > limits.WORKBOOK_CELLS for name in archive.namelist() for cells in _spans(archive, name))
 

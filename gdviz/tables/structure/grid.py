@@ -34,9 +34,21 @@ class Grid:
 
 def check_size(rows: int, columns: int) -> None:
     if rows > limits.ROWS:
-        raise InputError(f"The table has more than {limits.ROWS:,} rows, which is the limit. Use a sample of it.")
+        raise InputError(
+            f"The table has more than {limits.ROWS:,} rows, which is the limit. Use a sample of it."
+            f"{limits.share_note('ROWS')}"
+        )
     if columns > limits.COLUMNS:
         raise InputError(f"The table has more than {limits.COLUMNS:,} columns, which is the limit.")
+    check_cells(rows * columns)
+
+
+def check_cells(cells: int) -> None:
+    if cells > limits.TABLE_CELLS:
+        raise InputError(
+            f"The table has more than {limits.TABLE_CELLS:,} cells, which is the limit. Use fewer rows or columns."
+            f"{limits.share_note('TABLE_CELLS')}"
+        )
 
 
 def grid_from_rows(rows: Sequence[Row], lines: Sequence[int], width: int, pattern: Pattern | None = None) -> Grid:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from gdviz.engine.descent import LANES
 from gdviz.errors import InputError
 from gdviz.experiment.compare import Comparison
 from gdviz.exports.bundle import squeezed
@@ -19,6 +20,7 @@ from gdviz.ui.offline.offers import mixtures, offered
 from gdviz.ui.state.slide import SlideState, slide_state
 
 _SHAPE_BYTES = 500_000  # for the fitted curves on one slide's dials
+_PICTURE_SECONDS, _DIAL_SECONDS = 0.04, 0.15  # to draw and pack one variant, without and with a dial
 
 
 @dataclass(frozen=True)
@@ -79,15 +81,28 @@ def _variant(state: SlideState, picks: dict[str, str], payload: Payload) -> Vari
     return Variant(picks, squeezed(pack(payload)), place.tolist(), held)
 
 
-def prepare(slide: Slide, report: Callable[[float], None]) -> Prepared:
-    """`report` hears how much is done. Each run has a job of its own, so that its progress is not taken for ours."""
-    report(0)
+def _plan(slide: Slide) -> tuple[SlideState, bool, dict[str, dict[Any, str]], list[dict[str, Any]]]:
+    """The slide as it opens, whether it has a dial, what each other control offers, and the mixtures to run."""
     state = Job().run(lambda: slide_state(slide))
     Job().run(lambda: _run(state, {}))
     assert state.shown
     with_dial = "rate" in slide.live and has_dial(state.shown.race)
     offers = {name: offered(state, name) for name in slide.live if not (name == "rate" and with_dial)}
-    wanted = mixtures(offers, {name: slide.value(name) for name in offers})
+    return state, with_dial, offers, mixtures(offers, {name: slide.value(name) for name in offers})
+
+
+def effort(slide: Slide) -> float:
+    """Roughly the seconds that preparing it takes, if its other mixtures are much like its own."""
+    state, with_dial, _, wanted = _plan(slide)
+    assert state.shown
+    runs = sum(method.effort(LANES if with_dial else 1) for method in state.shown.race.methods)
+    return len(wanted) * (runs + (_DIAL_SECONDS if with_dial else _PICTURE_SECONDS))
+
+
+def prepare(slide: Slide, report: Callable[[float], None]) -> Prepared:
+    """`report` hears how much is done. Each run has a job of its own, so that its progress is not taken for ours."""
+    report(0)
+    state, with_dial, offers, wanted = _plan(slide)
     variants: list[Variant] = []
     known: dict[bytes, int] = {}
     for index, values in enumerate(wanted):

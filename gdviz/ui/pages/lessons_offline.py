@@ -5,7 +5,7 @@ import streamlit as st
 from gdviz.errors import InputError
 from gdviz.lessons.course import FIRST_LECTURE, LESSONS
 from gdviz.text import number
-from gdviz.ui.offline.course import offline_course
+from gdviz.ui.offline.download import course_file
 from gdviz.ui.state.lesson_place import Place
 from gdviz.ui.widgets.texts import say
 from gdviz.ui.widgets.work import work
@@ -13,7 +13,7 @@ from gdviz.ui.widgets.work import work
 
 @st.dialog("Send it home")
 def _dialog(place: Place) -> None:
-    """The file is not kept: it is let go when the dialog closes."""
+    """A file of the visitor's own lessons is not kept: it is let go when the dialog closes."""
     courses = {"Your lessons": place.own.lessons} if place.own.lessons else {}
     courses |= {"All the built-in lessons": tuple(LESSONS.values()), "The first lecture": FIRST_LECTURE}
     courses["This lesson"] = (place.lesson,)
@@ -22,12 +22,11 @@ def _dialog(place: Place) -> None:
     if not st.button("Make the file"):
         return
     try:
-        course = work(lambda: offline_course(lessons))
+        file, contents = work(lambda: course_file(lessons))
     except InputError as error:
         say(str(error), "error")
         return
-    file = course.html.encode()
-    say(course.contents, "note")
+    say(contents, "note")
     label = f"Save course.html ({number(len(file) / 1e6, 2)} MB)"
     st.download_button(label, file, "course.html", "text/html", on_click="ignore", type="primary")
 

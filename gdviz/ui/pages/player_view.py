@@ -32,7 +32,8 @@ def show_error(state: AnyState, error: InputError) -> None:
     """The cause, and a way back where one setting is to blame."""
     with st.container(horizontal=True, vertical_alignment="center"):
         say(str(error), "error")
-        if error.setting in state.settings.chosen() and error.setting not in ("x", "y", "formula"):
+        chosen = {*state.settings.chosen(), *state.view.chosen()}
+        if error.setting in chosen - {"x", "y", "formula"}:
             assert error.setting
             label = f"Reset {state.spec(error.setting).label.lower()}"
             st.button(label, key=f"{state.key}-reset", on_click=state.change, kwargs={error.setting: None})

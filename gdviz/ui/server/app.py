@@ -1,6 +1,8 @@
 """The dashboard's server: what `streamlit run app.py` and the `gdviz` command both start."""
 
 import asyncio
+import os
+import re
 import sys
 import threading
 import webbrowser
@@ -19,7 +21,9 @@ from gdviz import limits
 from gdviz.ui.server.frontend import FromMemory
 from gdviz.ui.server.housekeeping import tidy_up
 from gdviz.ui.server.private import forbid_address_lookups
-from gdviz.ui.server.routes import ROUTES
+from gdviz.ui.server.reach import HostGuard, serves_others
+from gdviz.ui.server.routes import OwnRoutes, base_path
+from gdviz.ui.server.share import chosen_share, give_shares
 
 _PAGE = Path(__file__).parent.with_name("page.py")
 
@@ -68,19 +72,21 @@ def _show_failure(error: Exception) -> bool:
 
 
 def _url() -> str:
-    address = st.get_option("server.address")
+    address = st.get_option("server.address") or ""
     host = "localhost" if address in {"", "0.0.0.0", "::"} else f"[{address}]" if ":" in address else address
-    return f"http://{host}:{st.get_option('server.port')}"
+    return f"http://{host}:{st.get_option('server.port')}{base_path()}"
 
 
 def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, Any]:
     """The arguments of `st.App`. `on_start` is given the dashboard's URL once the port is open."""
+    share = chosen_share()
 
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         forbid_address_lookups()
         MultiPartParser.spool_max_size = sys.maxsize  # or an upload of over 1 MB passes through a temporary file
         print(f"gdviz is running at {_url()} (Ctrl+C stops it)", flush=True)
+        give_shares(share)
         if on_start is not None:
             on_start(_url())
 
@@ -93,13 +99,8 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         finally:
             tidying.cancel()
 
-    return {
-        "script_path": _show_page,
-        "routes": ROUTES,
-        "middleware": [Middleware(FromMemory)],
-        "lifespan": lifespan,
-        "on_script_error": _show_failure,
-    }
+    middleware = [Middleware(HostGuard), Middleware(OwnRoutes), Middleware(FromMemory)]
+    return {"script_path": _show_page, "middleware": middleware, "lifespan": lifespan, "on_script_error": _show_failure}
 
 
 def make_app(on_start: Callable[[str], None] | None = None) -> st.App:
@@ -107,17 +108,29 @@ def make_app(on_start: Callable[[str], None] | None = None) -> st.App:
     return st.App(**app_arguments(on_start))
 
 
-def serve(port: int | None = None, address: str | None = None, open_browser: bool = True) -> None:
+def _variable(option: str) -> str:
+    """The environment variable for one of Streamlit's options."""
+    return "STREAMLIT_" + re.sub(r"\.|(?<=[a-z])(?=[A-Z])", "_", option).upper()
+
+
+def serve(
+    port: int | None = None, address: str | None = None, open_browser: bool = True, private_file: bool = False
+) -> None:
     """Run the dashboard until interrupted: on loopback and the first free port from 8501, unless told otherwise."""
     import_path = list(sys.path)
 
     def on_start(url: str) -> None:
         sys.path[:] = import_path  # `App.run` adds the launcher's folder, which may be one inside this package.
+        if private_file and serves_others():  # which may come from a file of Streamlit's, so is known only now
+            print(
+                "Others can reach this server, so the file is shown to nobody. Add --share, or use Upload.", flush=True
+            )
         if open_browser:
             # A thread, since `webbrowser` waits for a text-mode browser to exit.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
-    config = dict(DEFAULTS)
+    # Whatever is passed to Streamlit wins over the environment, which a default must not.
+    config = {option: value for option, value in DEFAULTS.items() if not os.environ.get(_variable(option))}
     if port is not None:
         config["server.port"] = port
     if address:

@@ -5,6 +5,7 @@ some visitors theirs at once, where a queue would give each of them one for sett
 """
 
 import asyncio
+import gzip
 import secrets
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
@@ -42,6 +43,13 @@ class Deferred:
             if self._shared_as is not None:
                 SHARED.put(self._shared_as, self.payload)
 
+    def compressed(self) -> bytes:
+        """A third of the size, for about 10 ms. What is shared is compressed once."""
+        body = SHARED.get(key := ("gzip", self._shared_as)) or gzip.compress(self.payload or b"", 1)
+        if self._shared_as is not None:
+            SHARED.put(key, body)
+        return body
+
 
 class Line:
     """It waits on the server's event loop, since threads that waited would leave none for files and uploads."""
@@ -74,8 +82,10 @@ class Line:
 _line = Line()
 
 
-async def fetch(token: str, has_left: Callable[[], Awaitable[bool]]) -> bytes:
+async def fetch(token: str, has_left: Callable[[], Awaitable[bool]], compressed: bool = False) -> bytes:
     """Empty if it is no longer wanted."""
     if deferred := _offered.get(token):
         await _line.serve(deferred, has_left)
-    return (deferred and deferred.payload) or b""
+    if not (deferred and deferred.payload):
+        return b""
+    return await asyncio.to_thread(deferred.compressed) if compressed else deferred.payload

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakSet
 
-from streamlit import net_util, runtime
+from streamlit import config, net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 from streamlit.typing import UploadedFile
@@ -21,6 +21,11 @@ def forbid_address_lookups() -> None:
     """
     net_util.get_external_ip = cache(lambda: None)
     net_util.get_internal_ip = lambda: None
+
+
+def set_option(name: str, value: object) -> None:
+    """Change an option of the server's, which `st.set_option` refuses to do, once the rest have been read."""
+    config.set_option(name, value)
 
 
 def remaining_sessions() -> set[str]:

@@ -3,23 +3,29 @@
 The URLs are relative, with no slash at either end. Those of files name their content, so browsers keep them for good.
 """
 
+import asyncio
+import gzip
 import hashlib
+from functools import cache, partial
 from importlib import metadata, resources
 from pathlib import Path
 
+import streamlit as st
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gdviz.ui.server.deferred import DEFERRED_URL, fetch
+from gdviz.ui.server.reach import is_from_this_machine
 from gdviz.ui.server.store import STORE
 
 # Python's `mimetypes` reads the Windows registry, which may call a .js file plain text; browsers then refuse to run it.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _BINARY = "application/octet-stream"
-# Naming an encoding turns off Streamlit's gzip, which takes longer than sending the bytes over loopback.
-_IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "identity"}
-_UNCACHED = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
+_IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+_UNCACHED = {"Cache-Control": "no-store"}
+_GZIP = {"Content-Encoding": "gzip"}
 
 
 class _BigFile(FileResponse):
@@ -38,6 +44,8 @@ _PLAYER_FILES = {path.name: path.read_bytes() for path in _PLAYER_FOLDER.glob("*
 PLOTLY_URL = f"gdviz/plotly-{metadata.version('plotly')}.js"
 PLAYER_URL = f"gdviz/player/{content_hash(_PLAYER_FILES)}"
 CLOSED_URL = "gdviz/closed"
+_PLOTLY = Path(str(resources.files("plotly"))) / "package_data" / "plotly.min.js"
+_STREAMLIT_SCRIPTS = Path(st.__file__).with_name("static") / "static" / "js"  # their names hold a hash too
 
 
 def page_style() -> str:
@@ -45,9 +53,22 @@ def page_style() -> str:
     return "".join(text.decode() for name, text in sorted(_PLAYER_FILES.items()) if name.startswith("page"))
 
 
-async def _plotly(_request: Request) -> Response:
-    bundle = resources.files("plotly") / "package_data" / "plotly.min.js"
-    return _BigFile(str(bundle), media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)
+def _wants_gzip(request: Request) -> bool:
+    """Over loopback, compressing takes longer than sending."""
+    return "gzip" in request.headers.get("accept-encoding", "") and not is_from_this_machine(request.headers)
+
+
+@cache
+def _compressed(path: Path) -> "asyncio.Task[bytes]":
+    """Made once, off the event loop, for the first visitor who asks. Those who ask meanwhile wait for the same."""
+    return asyncio.create_task(asyncio.to_thread(lambda: gzip.compress(path.read_bytes(), 6, mtime=0)))
+
+
+async def _script(path: Path, request: Request) -> Response:
+    if not _wants_gzip(request):
+        return _BigFile(path, media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)
+    body = await asyncio.shield(_compressed(path))
+    return Response(body, media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE | _GZIP)
 
 
 async def _player_file(request: Request) -> Response:
@@ -58,8 +79,9 @@ async def _player_file(request: Request) -> Response:
 
 
 async def _deferred(request: Request) -> Response:
-    payload = await fetch(request.path_params["token"], request.is_disconnected)
-    return Response(payload, media_type=_BINARY, headers=_UNCACHED)
+    compressed = _wants_gzip(request)
+    payload = await fetch(request.path_params["token"], request.is_disconnected, compressed)
+    return Response(payload, media_type=_BINARY, headers=_UNCACHED | _GZIP if payload and compressed else _UNCACHED)
 
 
 async def _closed(request: Request) -> Response:
@@ -72,11 +94,36 @@ async def _not_found(_request: Request) -> Response:
     return Response(status_code=404, headers=_UNCACHED)
 
 
-ROUTES = (
-    Route(f"/{PLOTLY_URL}", _plotly),
-    Route(f"/{PLAYER_URL}/{{name}}", _player_file),
-    Route(f"/{DEFERRED_URL}/{{token}}", _deferred),
-    Route(f"/{CLOSED_URL}", _closed, methods=["POST"]),
-    # Streamlit answers any unknown path with its page, which a browser would then try to run as a script.
-    Route("/gdviz/{rest:path}", _not_found),
-)
+def base_path() -> str:
+    """`server.baseUrlPath` as "/path", or empty."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+class OwnRoutes:
+    """Answers all that lies under `gdviz/`, and sends remote visitors Streamlit's scripts, which it never compresses.
+
+    Routes given to `st.App` would not do: they are fixed before the options are read, so miss the base path, and
+    would be compressed afresh for each reply.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        base = base_path()
+        self._app, self._prefix = app, f"{base}/gdviz/"
+        self._scripts = {f"{base}/static/js/{path.name}": path for path in _STREAMLIT_SCRIPTS.glob("*.js")}
+        self._router = Router(
+            [
+                Route(f"{base}/{PLOTLY_URL}", partial(_script, _PLOTLY)),
+                Route(f"{base}/{PLAYER_URL}/{{name}}", _player_file),
+                Route(f"{base}/{DEFERRED_URL}/{{token}}", _deferred),
+                Route(f"{base}/{CLOSED_URL}", _closed, methods=["POST"]),
+                # Streamlit answers any unknown path with its page, which a browser would then try to run as a script.
+                Route(f"{self._prefix}{{rest:path}}", _not_found),
+            ]
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"] if scope["type"] == "http" else ""
+        answer = self._router if path.startswith(self._prefix) else self._app
+        if path in self._scripts and _wants_gzip(request := Request(scope)):
+            answer = await _script(self._scripts[path], request)
+        await answer(scope, receive, send)

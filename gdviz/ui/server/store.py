@@ -11,10 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gdviz import limits
-
 MOST_WAITING = 1000
-WAITING_BYTES = 2 * limits.FILE_BYTES
+WAITING_BYTES = 1000 * 2**20
 CLOSED_SECONDS = 600.0  # a closed tab looks just like one that is being reloaded, so its work cannot go at once
 
 

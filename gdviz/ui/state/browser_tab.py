@@ -27,7 +27,7 @@ class BrowserTab:
         self._heard: object = None  # names the last report
         self._written: dict[str, list[str]] | None = None  # None while the address is one that the browser came with
         query = {name: st.query_params.get_all(name) for name in st.query_params}
-        st.session_state["session"] = first_session(query, opened_for(st.context.headers.get("Host", "")))
+        st.session_state["session"] = first_session(query, opened_for(st.context.headers))
 
     @property
     def session(self) -> Session:

@@ -45,5 +45,8 @@ def _checked(own: OwnLessons) -> OwnLessons:
     if any(len(lesson.slides) > limits.SLIDES for lesson in own.lessons):
         raise InputError(f"A lesson has at most {limits.SLIDES} slides. Start a new lesson.")
     if sum(len(table.data) for table in OwnLessons(own.lessons).tables()) > limits.FILE_BYTES:
-        raise InputError(f"The tables of your lessons may come to {limits.FILE_BYTES // 2**20} MB in all.")
+        raise InputError(
+            f"The tables of your lessons may come to {limits.FILE_BYTES // 2**20} MB in all."
+            f"{limits.share_note('FILE_BYTES')}"
+        )
     return own

@@ -143,7 +143,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         while True:
             try:
                 race = self.make_race(settings, self.shown.race if self.shown else None)
-                race.rate_choices  # noqa: B018 (reading it checks that there is one rate for each run)
+                race.check()
                 return race
             except InputError as error:
                 name, before = error.setting or "", self.shown.race.settings if self.shown else settings
@@ -173,7 +173,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         if preset:
             try:
                 chosen = PRESETS[preset](race)
-                race = race.changed(**chosen.changes)
+                (changed := race.changed(**chosen.changes)).check()
+                race = changed
                 notices += [Notice(chosen.remark)] * bool(chosen.remark)
             except InputError as error:
                 notices.append(Notice(f"“{preset}” cannot be shown here. {error}", warning=True))

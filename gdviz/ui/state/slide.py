@@ -86,7 +86,7 @@ class _OfSlide(PageState[Any, Any, Any]):
             self.view = self.view.changed(**{name: value})
         else:
             race = self.make_race(self.settings.changed(**{name: value}), None)
-            race.rate_choices  # noqa: B018 (reading it checks that there is one rate for each run)
+            race.check()
             self.settings = race.settings
 
 

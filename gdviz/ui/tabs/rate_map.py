@@ -4,7 +4,9 @@ from collections.abc import Hashable
 
 import streamlit as st
 
+from gdviz import limits
 from gdviz.engine.optimizers import OPTIMIZERS
+from gdviz.errors import InputError
 from gdviz.experiment.rate_map import RateMap, by_batch_size, loading, map_key, own_rate
 from gdviz.figures.panel import Panel
 from gdviz.figures.rate_map import gap_panel, heat_panel
@@ -86,8 +88,13 @@ def rate_map_tab(state: AnyState) -> None:
             made.append(heat_panel(figures, optimizer, rate_map.rates, sizes, sweeps[len(runners) :]))
         return made
 
-    asking = st.empty()
-    if (seconds := rate_map.effort(runners, others)) > _UNASKED_SECONDS:
+    asking, seconds = st.empty(), rate_map.effort(runners, others)
+    try:
+        limits.check_work("JOB_SECONDS", seconds, "This map", f"Use fewer {race.problem.length}.")
+    except InputError as error:
+        say(str(error), "warning")
+        return
+    if seconds > _UNASKED_SECONDS:
         with asking:
             if not _agreed(state, (rate_map, optimizer), seconds):
                 return

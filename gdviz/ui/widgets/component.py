@@ -11,33 +11,45 @@ from gdviz.ui.server.routes import CLOSED_URL, PLAYER_URL, PLOTLY_URL
 Event = dict[str, Any]
 first_picture = threading.Event()  # set once any visitor has been sent a player
 
+_UNLOADED = (
+    "✕ The pictures cannot be drawn, because the browser could not load {file}. Reload the page. If that does not help,"
+    " tell whoever hosts gdviz: a proxy may be keeping back the files under gdviz/."
+)
+# A proxy may answer with a page of its own. A browser refuses that as a module or a style, but runs it as a script.
 _LOAD = f"""
 const address = (path) => new URL(path, document.baseURI).href;
 const added = (tag, attributes) => new Promise((onload, onerror) =>
   document.head.append(Object.assign(document.createElement(tag), attributes, {{ onload, onerror }})));
+const needed = (file, load) => load(address(file)).catch(() => Promise.reject(file));
+const imported = (name) => needed(`{PLAYER_URL}/${{name}}.js`, (url) => import(url));
 const loaded = () => window.gdviz ??= Promise.all([
-  import(address("{PLAYER_URL}/component.js")),
-  added("script", {{ src: address("{PLOTLY_URL}") }}),
+  imported("component"),
+  imported("tab"),
+  needed("{PLOTLY_URL}", (src) => added("script", {{ src }}).then(() => window.Plotly ?? Promise.reject())),
   ...["player", "dial"].map((name) =>
-    added("link", {{ rel: "stylesheet", href: address(`{PLAYER_URL}/${{name}}.css`) }})),
+    needed(`{PLAYER_URL}/${{name}}.css`, (href) => added("link", {{ rel: "stylesheet", href }}))),
 ]).then(([module]) => module);
+const leftToTheView = () => {{}};
 """
-_VIEW = """
-export default function (component) {
-  loaded().then((module) => module.show(component));
-  return () => loaded().then((module) => module.hide(component.parentElement));
-}
+_VIEW = f"""
+export default function (component) {{
+  const sayWhy = (file) => component.parentElement.replaceChildren(Object.assign(document.createElement("div"), {{
+    className: "gd-say gd-error", role: "alert", textContent: `{_UNLOADED.format(file="${file}")}`,
+  }}));
+  loaded().then((module) => module.show(component), sayWhy);
+  return () => loaded().then((module) => module.hide(component.parentElement), leftToTheView);
+}}
 """
 _SHELL = f"""
 export default function ({{ setStateValue }}) {{
-  loaded();
-  import(address("{PLAYER_URL}/tab.js")).then((tab) => tab.connect(setStateValue, address("{CLOSED_URL}")));
+  loaded().catch(leftToTheView);
+  imported("tab").then((tab) => tab.connect(setStateValue, address("{CLOSED_URL}")), leftToTheView);
 }}
 """
-_NEWS = f"""
-export default function ({{ data }}) {{
-  import(address("{PLAYER_URL}/tab.js")).then((tab) => tab.hear(data));
-}}
+_NEWS = """
+export default function ({ data }) {
+  imported("tab").then((tab) => tab.hear(data), leftToTheView);
+}
 """
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from gdviz import limits
 from gdviz.ui.server.private import take_upload
+from gdviz.ui.widgets.texts import say
 
 
 def uploader(label: str, key: str, on_file: Callable[[str, bytes], None]) -> None:
@@ -18,3 +20,8 @@ def uploader(label: str, key: str, on_file: Callable[[str, bytes], None]) -> Non
 
     with st.container(key=key):
         st.file_uploader(label, key=f"{key}-{taken}", on_change=take, label_visibility="collapsed")
+        # The browser refuses a large file by itself, and tells Python nothing. The style sheet then shows this.
+        most, note = st.get_option("server.maxUploadSize"), limits.share_note("FILE_BYTES")
+        if note and most * 2**20 == limits.FILE_BYTES:
+            with st.container(key=f"{key}-too-large"):
+                say(f"A file may have at most {most} MB.{note}", "warning")

@@ -41,6 +41,11 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
+def at_most(most: int, words: list[str], rest: str = "{} more") -> list[str]:
+    """If there are too many words, the last of those that are left is `rest`, which counts the others."""
+    return words if len(words) <= most else [*words[: most - 1], rest.format(len(words) - most + 1)]
+
+
 def listed(words: Iterable[str], joint: str = "and") -> str:
     *most, last = words
     return f"{', '.join(most)} {joint} {last}" if most else last

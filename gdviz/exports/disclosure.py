@@ -3,7 +3,7 @@
 from gdviz.experiment.compare import Comparison
 from gdviz.experiment.explore import Exploration
 from gdviz.notices import Notice
-from gdviz.text import count, listed
+from gdviz.text import at_most, count, listed
 
 _NAMED_COLUMNS = 8
 _EDITED = "The table was edited in gdviz, so these are not the results for the file as it was."
@@ -11,9 +11,7 @@ _EDITED = "The table was edited in gdviz, so these are not the results for the f
 
 def values_held(race: Comparison) -> str:
     dataset = race.dataset
-    names = [f"“{name}”" for name in (dataset.y, *dataset.x)]
-    if len(names) > _NAMED_COLUMNS:
-        names[_NAMED_COLUMNS - 1 :] = [f"the {len(names) - _NAMED_COLUMNS + 1} other inputs"]
+    names = at_most(_NAMED_COLUMNS, [f"“{name}”" for name in (dataset.y, *dataset.x)], "the {} other inputs")
     rows = count(len(dataset.target), "row")
     which = f"{'a sample of ' * (len(race.problem.shown_rows) < race.problem.rows)}the {rows} used"
     return f"the values of {listed(names)} in {which}"

@@ -12,7 +12,7 @@ from gdviz.problems.table.algebra import invert, moved
 from gdviz.problems.table.optimum import Optimum
 from gdviz.problems.table.separation import Mask, Separation, pure_groups
 from gdviz.tables.design import Design
-from gdviz.text import count, listed
+from gdviz.text import at_most, count, listed
 
 _MOST_NAMED = 8
 
@@ -69,10 +69,7 @@ def _different_values(design: Design, source: int) -> int:
 
 
 def _named(names: Iterable[str], joint: str = "and") -> str:
-    quoted = [f"“{name}”" for name in names]
-    if len(quoted) > _MOST_NAMED:
-        quoted[_MOST_NAMED - 1 :] = [f"{len(quoted) - _MOST_NAMED + 1} more"]
-    return listed(quoted, joint)
+    return listed(at_most(_MOST_NAMED, [f"“{name}”" for name in names]), joint)
 
 
 def _unseen_levels(design: Design) -> tuple[list[str], Mask]:

@@ -15,7 +15,7 @@ from gdviz.problems.table.optimum import Optimum
 from gdviz.problems.table.problem import TableProblem
 from gdviz.problems.table.separation import Mask
 from gdviz.problems.table.softmax_optimum import softmax_optimum
-from gdviz.text import count, listed
+from gdviz.text import at_most, count, listed
 
 _MOST_PAIRS_NAMED = 6
 
@@ -78,8 +78,7 @@ class SoftmaxProblem(TableProblem):
             if won[a, y == b].all() and won[b, y == a].all():
                 left[a, y == b] = left[b, y == a] = False
                 pairs.append(f"“{self.classes[a]}” from “{self.classes[b]}”")
-        if len(pairs) > _MOST_PAIRS_NAMED:
-            pairs[_MOST_PAIRS_NAMED - 1 :] = [f"{len(pairs) - _MOST_PAIRS_NAMED + 1} more pairs of classes apart"]
+        pairs = at_most(_MOST_PAIRS_NAMED, pairs, "{} more pairs of classes apart")
         row = "row" if self.design.held_out is None else "training row"
         if pairs:
             yield f"The inputs tell {listed(pairs)} without a mistake in any {row}."

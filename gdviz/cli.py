@@ -229,14 +229,14 @@ def _own_the_process() -> None:
     # An exception would wait for threads that are compiling, and is swallowed, with a traceback, in LLVM's callbacks.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-    # Most objects are those of the libraries, and live to the end. Looking through them would take a fifth of the time.
+    # Most objects are those of the libraries, and live to the end, so collect seldom.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # the last collection would look through every library's objects, for nothing
         if arguments and arguments[0] in (*_SUBJECTS, "course"):
             _own_the_process()
     for stream in (sys.stdout, sys.stderr):

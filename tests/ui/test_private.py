@@ -1,5 +1,6 @@
 """Each use of a private part of Streamlit, against the real thing. Run these first when it is upgraded."""
 
+import asyncio
 import weakref
 from unittest.mock import Mock
 
@@ -10,6 +11,7 @@ from streamlit.runtime import Runtime, RuntimeConfig
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from streamlit.runtime.memory_session_storage import MemorySessionStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.script_data import ScriptData
 from streamlit.runtime.session_manager import SessionInfo
 from streamlit.testing.v1 import AppTest
 from streamlit.web.server.server_util import is_url_from_allowed_origins
@@ -34,18 +36,37 @@ class Session:
     id = "visitor"
 
 
+def new_runtime(monkeypatch, storage):
+    monkeypatch.setattr(Runtime, "_instance", None)
+    monkeypatch.setattr(private, "_sessions", weakref.WeakSet())
+    files = MemoryMediaFileStorage("/media"), MemoryUploadedFileManager("/upload")
+    return Runtime(RuntimeConfig("page.py", *files, session_storage=storage))
+
+
 @pytest.mark.parametrize(("seconds", "remaining"), [(0, set()), (10**6, {"visitor"})])
 def test_a_session_is_freed_once_its_time_is_up_though_nobody_else_leaves(monkeypatch, seconds, remaining):
-    monkeypatch.setattr(Runtime, "_instance", None)
-    storage = MemorySessionStorage(ttl_seconds=seconds)
-    files = MemoryMediaFileStorage("/media"), MemoryUploadedFileManager("/upload")
-    Runtime(RuntimeConfig("page.py", *files, session_storage=storage))
+    new_runtime(monkeypatch, storage := MemorySessionStorage(ttl_seconds=seconds))
     storage.save(SessionInfo(None, session := Session()))
     held = weakref.ref(session)
     del session
     assert held(), "Streamlit now frees it by itself."
     assert private.remaining_sessions() == remaining
     assert bool(held()) == bool(remaining)
+
+
+def test_a_session_that_has_gone_gives_up_its_table_though_something_still_refers_to_it(monkeypatch):
+    async def visit():
+        sessions = new_runtime(monkeypatch, MemorySessionStorage(ttl_seconds=0))._session_mgr
+        name = sessions.connect_session(Mock(), ScriptData("page.py"), {})
+        session = sessions.get_session_info(name).session
+        session.session_state["table"] = "grades"
+        assert private.remaining_sessions() == {name}
+        sessions.disconnect_session(name)
+        assert "table" in session.session_state
+        assert private.remaining_sessions() == set()
+        assert "table" not in session.session_state
+
+    asyncio.run(visit())
 
 
 def test_streamlit_is_left_no_copy_of_an_upload_that_is_taken():

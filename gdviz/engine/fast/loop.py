@@ -19,6 +19,7 @@ from gdviz.engine.shuffle import epoch_key, random_place
 
 Orders = NDArray[np.uint32]  # the order of the rows; with two, the next epoch's is made during this one
 Sizes = tuple[int, tuple[int, ...], int]  # inputs, the units in each hidden layer and then any zeros, parameters
+_ANY_ROW = 2**31 - 1  # as a mask it changes no row's number, but shows the compiler that none is negative
 
 
 class Rules(NamedTuple):
@@ -146,7 +147,7 @@ def kernel(
                     _deal(order, key, i)
             batch_end = min(batch_start + rules.batch_size, rows)
 
-            for i in range(max(first, 0), min(visits[1] - epoch * rows, rows)):  # `max` spares a test of i's sign
+            for i in range(first & _ANY_ROW, min(visits[1] - epoch * rows, rows) & _ANY_ROW):
                 if rules.shuffled:
                     if shuffles_ahead:
                         _deal(next_order, next_key, i)

@@ -11,8 +11,6 @@ from streamlit.typing import UploadedFile
 
 _sessions: "WeakSet[Any]" = WeakSet()
 
-_sessions: "WeakSet[Any]" = WeakSet()
-
 
 def forbid_address_lookups() -> None:
     """Stop Streamlit asking an outside service for this machine's address.

@@ -18,6 +18,7 @@ def _warm() -> None:
     # Compiling holds up every other thread, so on the very first launch it waits for the first picture.
     if not is_compiled():
         stand_in.on_duty.set()
+    stand_in.relieve()  # a server loads the compiled loop in any case
     try:
         study = sample_path("study")
         gdviz.compare(study)

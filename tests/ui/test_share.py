@@ -56,7 +56,7 @@ def test_who_gets_which_share(monkeypatch, address, named, chosen, megabytes):
 @pytest.mark.parametrize("chosen", ["0", "-1", "1.5", "lots"])
 def test_a_share_that_cannot_be_read_is_refused(monkeypatch, chosen):
     monkeypatch.setenv("GDVIZ_VISITOR_SHARE", chosen)
-    with pytest.raises(InputError, match="GDVIZ_VISITOR_SHARE must be a whole number"):
+    with pytest.raises(SystemExit, match="GDVIZ_VISITOR_SHARE must be a whole number"):
         share.chosen_share()
 
 

@@ -5,7 +5,6 @@ import os
 import streamlit as st
 
 from gdviz import limits
-from gdviz.errors import InputError
 from gdviz.ui.server.private import set_option
 from gdviz.ui.server.reach import serves_others
 
@@ -15,7 +14,7 @@ def chosen_share() -> str:
     text = os.environ.get(limits.SHARE_VARIABLE, "").strip().lower()
     if text in ("", "off") or (text.isdecimal() and int(text) > 0):
         return text
-    raise InputError(f"{limits.SHARE_VARIABLE} must be a whole number from 1, or off, not “{text}”.")
+    raise SystemExit(f"gdviz: {limits.SHARE_VARIABLE} must be a whole number from 1, or off, not “{text}”.")
 
 
 def give_shares(chosen: str) -> None:

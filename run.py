@@ -100,12 +100,8 @@ def set_up(for_tests: bool) -> None:
         )
     install("dashboard", PACKAGE_FILES, ["--editable", "."])
     if for_tests:
-        tools = [
-            "--no-binary",
-            "odfpy",
-            "--requirement",
-            "requirements-dev.txt",
-        ]  # odfpy is plain Python, with no wheel
+        # odfpy has no wheel, but is plain Python.
+        tools = ["--no-binary", "odfpy", "--requirement", "requirements-dev.txt"]
         install("tools", ["requirements.txt", "requirements-dev.txt"], tools)
         step([PYTHON, "-m", "devtools.chromium"], "The tests cannot run without a browser.")
 

@@ -79,17 +79,27 @@ export class Player extends Charts {
     this.showTools();
     this.fitScreen();
 
+    const stale = [...this.panels.values()].filter((panel) => !panel.current);
+    const flat = stale.filter((panel) => !panel.spec.layout.scene);
+    if (!earlier && flat.length === stale.length) return this.open(payload);
+
     // The canvas shows the runs at once, so Plotly need draw only the backdrops that have changed, with the runs
     // still at their start. A surface is slow, so it comes last.
-    const stale = [...this.panels.values()].filter((panel) => !panel.current);
-    await Promise.all(stale.filter((panel) => !panel.spec.layout.scene).map((panel) => panel.rest(0)));
+    await Promise.all(flat.map((panel) => panel.rest(0)));
     if (this.payload !== payload) return;
     for (const panel of this.panels.values()) if (panel.current) panel.move();
     this.transport.show();
     this.node.dataset.ready = payload.serial ?? "";
     this.reported = null;
     if (this.transport.playing) this.moved();
-    else this.settleSoon(stale.some((panel) => panel.spec.layout.scene) ? 30 : SETTLE_MS);
+    else this.settleSoon(flat.length < stale.length ? 30 : SETTLE_MS);
+  }
+
+  // Plotly must draw all of the first picture anyway, so it draws the runs with it, and not again a moment later.
+  async open(payload) {
+    this.transport.show();
+    await this.rest();
+    if (this.payload === payload) this.node.dataset.ready = payload.serial ?? "";
   }
 
   // Give the panels whatever height the screen has left, so that the transport bar is in view without scrolling.

@@ -16,8 +16,8 @@ from gdviz.ui.widgets import component
 from gdviz.ui.widgets.texts import label_text, say
 from gdviz.ui.widgets.work import work
 
-# The browser paints a new picture sooner if the rest of the page does not arrive in the middle of it.
-_PAINTING_SECONDS = 0.05
+# The browser needs up to 100 ms to paint a new picture, and half as long again if the rest of the page cuts in.
+_PAINTING_SECONDS = 0.12
 
 
 def show_notices(state: AnyState, notices: Sequence[Notice], key: str) -> None:

@@ -32,6 +32,8 @@ ARRIVING_SECONDS, PERIOD_SECONDS = 10, 15
 _CONNECTIONS, _SWEEP_WAIT_SECONDS, _PATIENCE_SECONDS = 6, 0.25, 300
 # The server holds a closed tab's work for ten minutes. Here it is a second, so that the end can be measured.
 _SERVER = forgetful("from gdviz.ui.server import store; store.CLOSED_SECONDS = 1")
+# With a name to answer to, it treats every visitor as remote: it compresses for them, and gives each a share.
+_CLASS_SERVER = (*_SERVER[:-1], "--server.allowedHosts=class.example.org", _SERVER[-1])
 
 
 @dataclass(frozen=True)
@@ -239,7 +241,7 @@ def main() -> None:
     options = parser.parse_args()
     print("| case | measure | target | gdviz |\n| --- | --- | --- | --- |")
     for case in [options.case] if options.case else CASES:
-        with running(_SERVER) as server:
+        with running(_SERVER if case == "large" else _CLASS_SERVER) as server:
             files = files_fetched(server, options.link)  # as the teacher, who has the page open before the class
             time.sleep(10)  # the server warms its other loops after the first picture
             CASES[case](server, files, options)

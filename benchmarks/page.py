@@ -8,16 +8,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
-from playwright.sync_api import TimeoutError as TookTooLong
 
 from benchmarks.engine import table
 from benchmarks.timing import Row, empty_compile_cache
 from devtools import chromium, driving
 from devtools.server import ROOT, STREAMLIT_RUN, running
+from gdviz.ui.server.deferred import DEFERRED_URL
 
 PLAIN = (sys.executable, "-m", "streamlit", "run", str(ROOT / "benchmarks" / "plain_page.py"), "--server.port")
 CHANGES = 10
@@ -71,9 +70,6 @@ def _change(page: Page, drawn: str, control: str, turn: int) -> float:
         page.locator(".st-key-compare-standardize label").first.click()
     seconds = float(page.evaluate("window.stopwatch"))
     page.wait_for_timeout(500)
-    if drawn == OURS_DRAWN:
-        with suppress(TookTooLong):  # its sweep must not be running while the other page is timed
-            page.wait_for_selector(".gd-dial[data-live=true]", timeout=15_000)
     return seconds
 
 
@@ -84,6 +80,8 @@ def changes(browser: Browser) -> Iterator[Row]:
             path = Path(folder) / f"{rows}.csv"
             table(rows, 1).assign(x0=lambda frame: 5 + 2 * frame.x0).round(4).to_csv(path, index=False)
             mine, other = _new_page(browser), _new_page(browser)
+            # No sweep is made, since it would still be running while the other page is timed.
+            mine.route(f"**/{DEFERRED_URL}/*", lambda route: route.fulfill(content_type="application/octet-stream"))
             driving.visit(mine, ours.url)
             with driving.new_payload(mine):
                 driving.upload(mine, path.name, path.read_bytes())

@@ -155,8 +155,12 @@ class Race(ABC, Generic[SettingsType, AnswerType]):
         in_turn = self.by_rate or self.has_uncompiled_runs
         return list(map(work, places)) if in_turn else progress.side_by_side(work, places)
 
+    def for_each_run_if_heavy(self, work: Callable[[int], Value]) -> list[Value]:
+        """For work that takes about as long as a run, which on a small problem is less than threads would cost."""
+        heavy = sum(method.effort() for method in self.methods) > 0.005
+        return self.for_each_run(work) if heavy else list(map(work, range(len(self.methods))))
+
     @lazy
     def runs(self) -> tuple[Run[AnswerType], ...]:
         self.check()
-        heavy = sum(method.effort() for method in self.methods) > 0.005
-        return tuple(self.for_each_run(self.run) if heavy else map(self.run, range(len(self.methods))))
+        return tuple(self.for_each_run_if_heavy(self.run))

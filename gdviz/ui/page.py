@@ -1,9 +1,10 @@
 """The script that Streamlit runs afresh on every change."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.ui.server.routes import page_style
-from gdviz.ui.server.turns import making_a_page
+from gdviz.ui.server.turns import Rank, making_a_page
 from gdviz.ui.widgets import component
 
 
@@ -11,12 +12,7 @@ def _navigate(page: str) -> None:
     st.session_state["session"].page = page
 
 
-def main() -> None:
-    st.set_page_config(page_title="gdviz: see gradient descent", layout="wide", initial_sidebar_state=256)
-    with (hidden := st.container(key="hidden")):
-        st.html(f"<style>{page_style()}</style>")
-        report = component.shell()
-
+def _page(hidden: DeltaGenerator, report: component.Event | None) -> None:
     # The engine takes a moment to import, during which the shell has the browser load Plotly.
     from gdviz.ui.pages.compare import compare_page
     from gdviz.ui.pages.functions import functions_page
@@ -51,5 +47,13 @@ def main() -> None:
         st.rerun()
 
 
-with making_a_page():
-    main()
+def main() -> None:
+    st.set_page_config(page_title="gdviz: see gradient descent", layout="wide", initial_sidebar_state=256)
+    with (hidden := st.container(key="hidden")):
+        st.html(f"<style>{page_style()}</style>")
+        report = component.shell()
+    with making_a_page(Rank.CHANGE if "tab" in st.session_state else Rank.FIRST_PICTURE):
+        _page(hidden, report)
+
+
+main()

@@ -4,10 +4,12 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import numpy as np
 import pytest
+import streamlit
 
 from devtools.server import forgetful, running
 from devtools.wire import visiting
@@ -74,12 +76,13 @@ def test_the_tables_of_visitors_who_have_left_are_let_go(server):
     assert "FREED leaving.csv" in server.output()
 
 
-def test_streamlits_files_are_the_same_from_memory(server):
-    script = re.search(r'src="\./(static/js/[^"]+)"', server.get("").body.decode())[1]
-    first, again = server.get(script), server.get(script)
-    assert len(first.body) > 2**20
-    assert (again.body, again.headers | {"date": ""}) == (first.body, first.headers | {"date": ""})
-    assert {server.get("static/js/absent.js").headers["cache-control"] for _ in range(2)} == {"no-cache"}
+def test_streamlits_own_files_are_sent_whole_and_as_what_they_are(server):
+    names = re.findall(r'"\./(static/[^"]+)"', server.get("").body.decode())
+    replies = [server.get(name) for name in names]
+    folder = Path(streamlit.__file__).with_name("static")
+    assert [reply.body for reply in replies] == [(folder / name).read_bytes() for name in names]
+    kinds = {reply.headers["content-type"].partition(";")[0] for reply in replies}
+    assert kinds == {"text/javascript", "text/css", "font/woff2"}
 
 
 def test_an_upload_never_touches_the_disk_and_streamlit_is_left_no_copy(server):

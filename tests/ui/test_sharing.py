@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from unittest.mock import AsyncMock
 
 import pytest
@@ -14,6 +15,7 @@ from gdviz.tables.samples import sample_path
 from gdviz.ui.server import turns
 from gdviz.ui.server.deferred import Deferred, Line, fetch
 from gdviz.ui.server.shared import SHARED, Shared
+from gdviz.ui.server.turns import Rank
 from gdviz.ui.state import sweep
 from gdviz.ui.state.edits import Edits
 from gdviz.ui.state.slide import slide_state
@@ -125,14 +127,35 @@ def test_the_newest_is_made_first_and_none_for_a_visitor_who_has_moved_on():
     assert made == ["first", "newer", "older"]
 
 
-def test_a_sweep_waits_for_a_page(monkeypatch):
-    events, waiting, wait = [], threading.Event(), turns._changed.wait
-    monkeypatch.setattr(turns, "_HURRIED_SECONDS", 600)
-    monkeypatch.setattr(turns._changed, "wait", lambda seconds: waiting.set() or wait(seconds))
-    sweeping = threading.Thread(target=Deferred(lambda: progress.report("Sweeping") or events.append("sweep")).make)
-    with turns.making_a_page():
-        sweeping.start()
-        assert waiting.wait(60)
-        events.append("page")
-    sweeping.join()
-    assert events == ["page", "sweep"]
+def test_changes_come_before_first_pictures_and_sweeps_last(monkeypatch):
+    monkeypatch.setattr(turns, "_TURN_SECONDS", 600)
+    monkeypatch.setattr(turns, "_AT_ONCE", 1)
+    done = []
+
+    def page(rank, name):
+        with turns.making_a_page(rank):
+            done.append(name)
+
+    threads = [
+        threading.Thread(target=Deferred(lambda: progress.report("Sweeping") or done.append("sweep")).make),
+        threading.Thread(target=page, args=(Rank.FIRST_PICTURE, "early")),
+        threading.Thread(target=page, args=(Rank.FIRST_PICTURE, "late")),
+        threading.Thread(target=page, args=(Rank.CHANGE, "change")),
+    ]
+    with turns.making_a_page(Rank.CHANGE):
+        for place, thread in enumerate(threads):
+            thread.start()
+            while thread.is_alive() and len(turns._waiting) == place:
+                time.sleep(0.001)
+    for thread in threads:
+        thread.join()
+    assert done == ["change", "early", "late", "sweep"]
+
+
+def test_nobody_waits_for_ever_behind_large_jobs(monkeypatch):
+    monkeypatch.setattr(turns, "_TURN_SECONDS", 0.01)
+    other = threading.Thread(target=turns.give_way, daemon=True)
+    with turns.making_a_page(Rank.CHANGE):
+        other.start()
+        other.join(60)
+        assert not other.is_alive()

@@ -18,7 +18,6 @@ from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 
 from gdviz import limits
-from gdviz.ui.server.frontend import FromMemory
 from gdviz.ui.server.housekeeping import tidy_up
 from gdviz.ui.server.private import forbid_address_lookups
 from gdviz.ui.server.reach import HostGuard, serves_others
@@ -99,7 +98,7 @@ def app_arguments(on_start: Callable[[str], None] | None = None) -> dict[str, An
         finally:
             tidying.cancel()
 
-    middleware = [Middleware(HostGuard), Middleware(OwnRoutes), Middleware(FromMemory)]
+    middleware = [Middleware(HostGuard), Middleware(OwnRoutes)]
     return {"script_path": _show_page, "middleware": middleware, "lifespan": lifespan, "on_script_error": _show_failure}
 
 

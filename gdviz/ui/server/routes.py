@@ -6,13 +6,13 @@ The URLs are relative, with no slash at either end. Those of files name their co
 import asyncio
 import gzip
 import hashlib
-from functools import cache, partial
+from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
 
 import streamlit as st
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -21,15 +21,17 @@ from gdviz.ui.server.reach import is_from_this_machine
 from gdviz.ui.server.store import STORE
 
 # Python's `mimetypes` reads the Windows registry, which may call a .js file plain text; browsers then refuse to run it.
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
 _BINARY = "application/octet-stream"
 _IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
 _UNCACHED = {"Cache-Control": "no-store"}
 _GZIP = {"Content-Encoding": "gzip"}
-
-
-class _BigFile(FileResponse):
-    chunk_size = 2**20  # each piece is read in another thread, which on a busy server is a wait
 
 
 def content_hash(files: dict[str, bytes]) -> str:
@@ -45,7 +47,7 @@ PLOTLY_URL = f"gdviz/plotly-{metadata.version('plotly')}.js"
 PLAYER_URL = f"gdviz/player/{content_hash(_PLAYER_FILES)}"
 CLOSED_URL = "gdviz/closed"
 _PLOTLY = Path(str(resources.files("plotly"))) / "package_data" / "plotly.min.js"
-_STREAMLIT_SCRIPTS = Path(st.__file__).with_name("static") / "static" / "js"  # their names hold a hash too
+_STREAMLIT_FILES = Path(st.__file__).with_name("static") / "static"  # their names hold a hash too
 
 
 def page_style() -> str:
@@ -59,16 +61,19 @@ def _wants_gzip(request: Request) -> bool:
 
 
 @cache
-def _compressed(path: Path) -> "asyncio.Task[bytes]":
-    """Made once, off the event loop, for the first visitor who asks. Those who ask meanwhile wait for the same."""
-    return asyncio.create_task(asyncio.to_thread(lambda: gzip.compress(path.read_bytes(), 6, mtime=0)))
+def _content(path: Path, compressed: bool) -> "asyncio.Task[bytes]":
+    """Read once, off the event loop, for the first visitor who asks. Those who ask meanwhile wait for the same."""
+
+    def read() -> bytes:
+        return gzip.compress(path.read_bytes(), 6, mtime=0) if compressed else path.read_bytes()
+
+    return asyncio.create_task(asyncio.to_thread(read))
 
 
-async def _script(path: Path, request: Request) -> Response:
-    if not _wants_gzip(request):
-        return _BigFile(path, media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE)
-    body = await asyncio.shield(_compressed(path))
-    return Response(body, media_type=_MEDIA_TYPES[".js"], headers=_IMMUTABLE | _GZIP)
+async def _library_file(path: Path, request: Request) -> Response:
+    compressed = path.suffix != ".woff2" and _wants_gzip(request)
+    body, headers = await asyncio.shield(_content(path, compressed)), _IMMUTABLE | _GZIP if compressed else _IMMUTABLE
+    return Response(body, media_type=_MEDIA_TYPES[path.suffix], headers=headers)
 
 
 async def _player_file(request: Request) -> Response:
@@ -100,8 +105,9 @@ def base_path() -> str:
 
 
 class OwnRoutes:
-    """Answers all that lies under `gdviz/`, and sends remote visitors Streamlit's scripts, which it never compresses.
+    """Answers all that lies under `gdviz/`, and for Streamlit's own scripts, styles and fonts.
 
+    Streamlit never compresses those, and reads all sixty from disk for each visitor, which costs more than their page.
     Routes given to `st.App` would not do: they are fixed before the options are read, so miss the base path, and
     would be compressed afresh for each reply.
     """
@@ -109,10 +115,13 @@ class OwnRoutes:
     def __init__(self, app: ASGIApp) -> None:
         base = base_path()
         self._app, self._prefix = app, f"{base}/gdviz/"
-        self._scripts = {f"{base}/static/js/{path.name}": path for path in _STREAMLIT_SCRIPTS.glob("*.js")}
+        self._files = {f"{base}/{PLOTLY_URL}": _PLOTLY} | {
+            f"{base}/static/{path.parent.name}/{path.name}": path
+            for path in _STREAMLIT_FILES.glob("*/*")
+            if path.suffix in _MEDIA_TYPES
+        }
         self._router = Router(
             [
-                Route(f"{base}/{PLOTLY_URL}", partial(_script, _PLOTLY)),
                 Route(f"{base}/{PLAYER_URL}/{{name}}", _player_file),
                 Route(f"{base}/{DEFERRED_URL}/{{token}}", _deferred),
                 Route(f"{base}/{CLOSED_URL}", _closed, methods=["POST"]),
@@ -124,6 +133,6 @@ class OwnRoutes:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"] if scope["type"] == "http" else ""
         answer = self._router if path.startswith(self._prefix) else self._app
-        if path in self._scripts and _wants_gzip(request := Request(scope)):
-            answer = await _script(self._scripts[path], request)
+        if path in self._files:
+            answer = await _library_file(self._files[path], Request(scope))
         await answer(scope, receive, send)

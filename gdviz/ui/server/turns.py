@@ -1,29 +1,63 @@
-"""Pictures come before sweeps. Python runs one thread at a time, so a sweep would halve the speed of every page."""
+"""Whose work comes first. Python runs one thread at a time, so pages that were all made at once would all be late."""
 
+import bisect
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 
-_HURRIED_SECONDS = 2.0  # a page that takes longer is on a large job, which must not stop everyone else's dial
-_began: dict[int, float] = {}  # by its thread, when each page that is being made was begun, the oldest first
-_changed = threading.Condition()
+_AT_ONCE = 2  # the compiled loop needs no interpreter, so a second page can use another core
+_TURN_SECONDS = 0.5  # a page that takes longer is on a large job. It carries on, but nobody waits for it any more
 
 
-def _begin() -> None:
-    with _changed:
-        _began[threading.get_ident()] = time.monotonic()
+class Rank(IntEnum):
+    """The most urgent first. Within a rank, it is the order of asking."""
+
+    CHANGE = 0
+    FIRST_PICTURE = 1
+    SWEEP = 2
+
+
+_lock = threading.Lock()
+_waiting: list[tuple[Rank, threading.Condition]] = []  # a condition each, or every turn would wake a whole class
+_ends: dict[int, float] = {}  # by its thread, when the turn of each page that is being made runs out
+
+
+def _wake_next() -> None:
+    if _waiting:
+        _waiting[0][1].notify()
+
+
+def _wait(rank: Rank, most_turns: int) -> None:
+    """Until it is first in line, and no more than so many pages have a turn. The lock must be held."""
+    woken = threading.Condition(_lock)
+    bisect.insort(_waiting, (rank, woken), key=lambda place: place[0])
+    while True:
+        now = time.monotonic()
+        left, is_next = [end - now for end in _ends.values() if end > now], _waiting[0][1] is woken
+        if is_next and len(left) <= most_turns:
+            break
+        woken.wait(min(left) if is_next else None)
+    del _waiting[0]
+    _wake_next()
+
+
+def _begin(rank: Rank) -> None:
+    with _lock:
+        _wait(rank, _AT_ONCE - 1)
+        _ends[threading.get_ident()] = time.monotonic() + _TURN_SECONDS
 
 
 def _end() -> None:
-    with _changed:
-        _began.pop(threading.get_ident(), None)
-        _changed.notify_all()
+    with _lock:
+        _ends.pop(threading.get_ident(), None)
+        _wake_next()
 
 
 @contextmanager
-def making_a_page() -> Iterator[None]:
-    _begin()
+def making_a_page(rank: Rank) -> Iterator[None]:
+    _begin(rank)
     try:
         yield
     finally:
@@ -31,13 +65,13 @@ def making_a_page() -> Iterator[None]:
 
 
 def pause_page(seconds: float) -> None:
+    """Others have the turn meanwhile."""
     _end()
     time.sleep(seconds)
-    _begin()
+    _begin(Rank.CHANGE)
 
 
 def give_way() -> None:
-    """Wait until no page is being made."""
-    with _changed:
-        while _began and (left := next(reversed(_began.values())) + _HURRIED_SECONDS - time.monotonic()) > 0:
-            _changed.wait(left)
+    """For a sweep: wait until no page has a turn, or is waiting for one."""
+    with _lock:
+        _wait(Rank.SWEEP, 0)

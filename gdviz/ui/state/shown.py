@@ -28,7 +28,7 @@ class Shown(Generic[RaceType, FiguresType]):
 
     @lazy
     def remedies(self) -> list[tuple[Remedy, ...]]:
-        return [remedies(self.race, index) for index in range(len(self.race.runs))]
+        return self.race.for_each_run_if_heavy(lambda index: remedies(self.race, index))
 
     def payload(self, controls: Controls) -> bytes:
         """The last one is remembered, since most runs of the page leave the player as it is."""

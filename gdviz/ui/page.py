@@ -1,7 +1,8 @@
 """The script that Streamlit runs afresh on every change."""
 
+from contextlib import AbstractContextManager
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from gdviz.ui.server.routes import page_style
 from gdviz.ui.server.turns import Rank, making_a_page
@@ -12,7 +13,7 @@ def _navigate(page: str) -> None:
     st.session_state["session"].page = page
 
 
-def _page(hidden: DeltaGenerator, report: component.Event | None) -> None:
+def _page(hidden: AbstractContextManager[object], report: component.Event | None) -> None:
     # The engine takes a moment to import, during which the shell has the browser load Plotly.
     from gdviz.ui.pages.compare import compare_page
     from gdviz.ui.pages.functions import functions_page

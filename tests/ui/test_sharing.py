@@ -66,9 +66,11 @@ def edited():
 @pytest.mark.parametrize(
     "visit", [sample, lambda: FunctionState("functions"), lambda: slide_state(LESSONS["rate"].slides[0])]
 )
-def test_a_built_in_sweep_is_made_once_for_all(swept, visit):
-    assert sweep_of(visit()) == sweep_of(visit())
-    assert len(swept) == len(SHARED) == 1
+def test_a_built_in_race_and_its_sweep_are_made_once_for_all(swept, visit):
+    one, other = visit(), visit()
+    assert sweep_of(one) == sweep_of(other)
+    assert swept == [one.shown.race] == [other.shown.race]
+    assert one.shown.figures is not other.shown.figures  # they remember what is typed or uploaded to Predict
 
 
 def test_other_settings_or_another_sample_get_their_own_sweep(swept):
@@ -83,14 +85,18 @@ def test_other_settings_or_another_sample_get_their_own_sweep(swept):
         lambda: uploaded(PASTED),
         edited,
         lambda: sample(where=["hours < 9"]),
+        lambda: sample(skip_rows=["3"]),
         lambda: sample(x=["hours^2"]),
         lambda: sample(missing=["absent"]),
         lambda: changed(FunctionState("functions"), formula="x^2 + 17"),
     ],
 )
 def test_a_visitors_own_cells_and_words_are_never_shared(swept, visit):
-    assert sweep_of(visit()) != sweep_of(visit())
-    assert len(SHARED) == 0
+    sample().table()
+    one, other = visit(), visit()
+    assert sweep_of(one) != sweep_of(other)
+    assert one.shown.race is not other.shown.race
+    assert len(SHARED) == 1  # the sample as it ships
 
 
 def test_the_cache_drops_what_was_used_longest_ago():

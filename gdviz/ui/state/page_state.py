@@ -3,20 +3,23 @@
 import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from copy import copy
 from typing import Any, Generic, Self, TypeVar
 
+from gdviz.engine import stand_in
 from gdviz.errors import InputError
 from gdviz.experiment.exercise import Exercise
 from gdviz.experiment.presets import PRESETS
 from gdviz.experiment.race import Race
 from gdviz.figures.figures import Figures, Kept
+from gdviz.limits import RATES_ON_ONE_PLOT
 from gdviz.notices import Notice, Remedy
 from gdviz.player.payload import Controls
 from gdviz.settings import Settings, View
 from gdviz.settings.kinds import AUTOMATIC_RATES, Rate
 from gdviz.settings.schema import Spec
+from gdviz.ui.server.shared import SHARED
 from gdviz.ui.state.kept import Ground, KeptRun, KeptRuns
 from gdviz.ui.state.shown import FiguresType, RaceType, Shown
 from gdviz.ui.state.sweep import Sweep
@@ -62,8 +65,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         """The paths of races on the same ground can be drawn in one picture."""
 
     @abstractmethod
-    def built_in(self, shown: Shown[RaceType, FiguresType]) -> str | None:
-        """The sample or function that ships with gdviz, if this result has none of the visitor's cells or words."""
+    def built_in(self, race: RaceType, ground: Ground) -> Hashable:
+        """The sample's table or the built-in formula. None if the race has any of the visitor's cells or words."""
 
     def copy(self) -> Self:
         """Without the result, which can be computed again."""
@@ -160,6 +163,16 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         """The race to show for this one. Whatever was changed gets a notice."""
         return race
 
+    def _shared(self, race: RaceType, ground: Ground) -> RaceType:
+        """A class that opens one link or slide gets one race, which later changes borrow from as usual."""
+        if not (built_in := self.built_in(race, ground)) or stand_in.on_duty.is_set():
+            return race
+        shared: RaceType | None = SHARED.get(key := ("race", built_in, race.settings))
+        if shared is None:
+            # Each method comes to remember its last few runs.
+            SHARED.put(key, race, (RATES_ON_ONE_PLOT + 2) * sum(run.history.weights.nbytes for run in race.runs))
+        return shared or race
+
     def question(self) -> Question:
         """All that a result depends on."""
         return self.settings, self.view, self.preset, self.kept
@@ -179,6 +192,7 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
             except InputError as error:
                 notices.append(Notice(f"“{preset}” cannot be shown here. {error}", warning=True))
         ground = self.ground(race.settings)
+        race = race if earlier else self._shared(race, ground)
         kept = self._kept_races(race, ground)
         if earlier and race.settings == earlier.race.settings and race.problem is earlier.race.problem:
             if view == earlier.figures.view and [k.race for k in kept] == [k.race for k in earlier.figures.kept]:
@@ -215,7 +229,8 @@ class PageState(ABC, Generic[SettingsType, RaceType, FiguresType]):
         has_dial = live is None or "rate" in live
         sweep = None
         if has_dial:
-            sweep = self._sweep.url(self._subject, shown.race, shown.figures, self.exercise, self.built_in(shown))
+            built_in = self.built_in(shown.race, shown.ground)
+            sweep = self._sweep.url(self._subject, shown.race, shown.figures, self.exercise, built_in)
         return Controls(
             editable=True,
             dial=has_dial,

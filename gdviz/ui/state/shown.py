@@ -3,11 +3,11 @@
 import itertools
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from gdviz.experiment.race import Race
 from gdviz.experiment.remedies import remedies
 from gdviz.figures.figures import Figures
-from gdviz.lazy import lazy
 from gdviz.notices import Remedy
 from gdviz.player.packing import pack
 from gdviz.player.payload import Controls, make_payload
@@ -16,6 +16,8 @@ from gdviz.ui.state.kept import Ground
 RaceType = TypeVar("RaceType", bound=Race[Any, Any])
 FiguresType = TypeVar("FiguresType", bound=Figures)
 _serials = itertools.count()
+# They last as long as their race, which may be shown in several views and to several visitors.
+_remedies: "WeakKeyDictionary[Race[Any, Any], list[tuple[Remedy, ...]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +28,11 @@ class Shown(Generic[RaceType, FiguresType]):
     serial: int = field(default_factory=lambda: next(_serials))
     _packed: list[tuple[Controls, bytes]] = field(default_factory=list)
 
-    @lazy
+    @property
     def remedies(self) -> list[tuple[Remedy, ...]]:
-        return self.race.for_each_run_if_heavy(lambda index: remedies(self.race, index))
+        if self.race not in _remedies:
+            _remedies[self.race] = self.race.for_each_run_if_heavy(lambda index: remedies(self.race, index))
+        return _remedies[self.race]
 
     def payload(self, controls: Controls) -> bytes:
         """The last one is remembered, since most runs of the page leave the player as it is."""

@@ -11,12 +11,21 @@ from gdviz.settings import CompareSettings, Settings
 from gdviz.tables.reader import read_table
 from gdviz.tables.samples import sample_path
 from gdviz.tables.table import ReadOptions, Table
+from gdviz.ui.server.shared import SHARED
 from gdviz.ui.state.editor import Editor
 from gdviz.ui.state.edits import Edits
 from gdviz.words import NO_WORDS, Words
 
 OWN = "own"  # stands for the visitor's own table in a link, which never holds the table itself
 PASTED = "Pasted table"  # the name of a table that came from no file
+
+
+def _sample_table(name: str) -> Table:
+    table: Table | None = SHARED.get(("table", name))
+    if table is None:
+        table = read_table(sample_path(name), ReadOptions(), name)
+        SHARED.put(("table", name), table, table.nbytes)
+    return table
 
 
 @dataclass(eq=False)
@@ -93,15 +102,19 @@ class Source:
         with self._reading:
             if (read := self._read) is None or read[0] != options:
                 progress.report("Reading the table")
-                file = sample_path(self.name) if self.data is None else self.data
                 try:
-                    read = self._read = options, read_table(file, options, self.name, self.to_fit)
+                    read = self._read = options, self._read_file(options)
                 except InputError as error:
                     read = self._read = options, (str(error), error.setting)
         outcome = read[1]
         if isinstance(outcome, tuple):
             raise InputError(*outcome)
         return outcome
+
+    def _read_file(self, options: ReadOptions) -> Table:
+        if self.data is None and options == ReadOptions():
+            return _sample_table(self.name)
+        return read_table(sample_path(self.name) if self.data is None else self.data, options, self.name, self.to_fit)
 
     def table(self, options: ReadOptions) -> Table:
         """With the edits, unless they were made when the file was read with other columns."""

@@ -113,11 +113,10 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         shaping = {spec.label: getattr(settings, n) for n, spec in settings.specs().items() if n not in OF_THE_DESCENT}
         return {"table": source and source.key, "the cells": (source and source.edits) or None} | shaping
 
-    def built_in(self, shown: Shown[Comparison, TableFigures]) -> str | None:
-        settings, name = shown.race.settings, str(shown.ground["table"])
-        has_formulas = not {*settings.x, settings.y} <= set(shown.race.table.columns)
-        is_altered = shown.ground["the cells"] or settings.chosen().keys() & {"where", *OVERRIDES}
-        return name if name in SAMPLES and not (has_formulas or is_altered) else None
+    def built_in(self, race: Comparison, ground: Ground) -> Table | None:
+        has_formulas = not {*race.settings.x, race.settings.y} <= set(race.table.columns)
+        is_altered = ground["the cells"] or race.settings.chosen().keys() & {"where", *OVERRIDES}
+        return race.table if ground["table"] in SAMPLES and not (has_formulas or is_altered) else None
 
     def accept(self, shown: Shown[Comparison, TableFigures], notices: list[Notice], asked: Question) -> bool:
         with self.turn:
@@ -276,8 +275,8 @@ class FunctionState(PageState[ExploreSettings, Exploration, FunctionFigures]):
     def ground(self, settings: ExploreSettings) -> Ground:
         return {"the function": "".join(settings.formula.split())}
 
-    def built_in(self, shown: Shown[Exploration, FunctionFigures]) -> str | None:
-        formula = shown.race.settings.formula
+    def built_in(self, race: Exploration, ground: Ground) -> str | None:
+        formula = race.settings.formula
         return formula if formula in _BUILT_IN_FORMULAS else None
 
     def change(self, **changes: object) -> None:

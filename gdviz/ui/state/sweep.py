@@ -17,11 +17,11 @@ class Sweep:
         self._offered: tuple[Hashable, Deferred] | None = None
 
     def url(
-        self, subject: int, race: Race[Any, Any], figures: Figures, exercise: Exercise | None, built_in: str | None
+        self, subject: int, race: Race[Any, Any], figures: Figures, exercise: Exercise | None, built_in: Hashable
     ) -> str | None:
         """None if a sweep would take too long. It does not depend on the rate, so the dial never asks for a new one.
 
-        `built_in` names the sample or function, if the sweep holds nothing of the visitor's and so can be shared.
+        `built_in` is the sample or function, if the sweep holds nothing of the visitor's and so can be shared.
         """
         looks = figures.view, figures.geometry, len(figures.runs)
         asked = race.settings.changed(rate=None), looks, exercise and exercise.goal

@@ -136,7 +136,7 @@ def distinct(text: Text) -> tuple[Text, Integers]:
 
 def quote(text: str, length: int = 40) -> str:
     """A cell or name as messages show it."""
-    text = tidy(text)
+    text = " ".join(text.split()) if '"' in tidy(text) else tidy(text)  # as in name != "Li, Ana"
     return f"“{text if len(text) <= length else text[: length - 1] + '…'}”"
 
 

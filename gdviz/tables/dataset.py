@@ -18,7 +18,7 @@ from gdviz.tables.choose import first_word
 from gdviz.tables.columns.codes import likely_codes, na_as_level, split_markers
 from gdviz.tables.columns.column import Column
 from gdviz.tables.columns.dates import DAY
-from gdviz.tables.derived import Derived, Logarithm, name_of, resolve
+from gdviz.tables.derived import Derived, Logarithm, ingredients, name_of, resolve
 from gdviz.tables.features import Feature
 from gdviz.tables.rows import choose_rows
 from gdviz.tables.skew import log_offers
@@ -146,6 +146,11 @@ def make_dataset(
         if len(chosen := [name for name in group if name in columns]) == 1:
             text = f"{len(group)} columns share a name, and are called {listing(group)}. {quote(chosen[0])} is used."
             notices.append(Notice(text, warning=chosen[0] == group[0]))
+
+    for name in x:
+        if set(ingredients(table, [y])) <= set(ingredients(table, [name])):
+            text = f"The input {quote(name, 80)} uses the same values as the target {quote(y, 80)}"
+            notices.append(Notice(f"{text}, so a good fit says nothing about predicting it.", warning=True))
 
     features, codes = {}, {}
     columns |= {name: Column("number", values) for name, values in rows.derived.items()}

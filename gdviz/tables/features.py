@@ -116,7 +116,7 @@ class Feature:
     def _read_words(self, words: Any, keys: list[str]) -> Floats:
         if self.coded:  # 3.0 and 03 are the level 3
             places = {level: place for place, level in enumerate(self.levels)}
-            return np.array([places.get(f"{code + 0.0:.15g}", np.nan) for code in self._read_numbers(words)], float)
+            return np.array([places.get(f"{code + 0.0:.15g}", np.nan) for code in self.read_numbers(words)], float)
         if self.kind == "category":
             position = {level_key(level): place for place, level in enumerate(self.levels)}
             return np.array([position.get(level_key(key), np.nan) for key in keys], float)
@@ -126,13 +126,14 @@ class Feature:
                 return dates.values(self.dates)
             day_first, month_first = dates.day_first, dates.month_first
             return np.where(np.abs(day_first - month_first) > 0, np.nan, np.fmax(day_first, month_first))
-        values = self._read_numbers(words)
+        values = self.read_numbers(words)
         if self.clock:
             return np.where(np.isnan(values), read_durations(words).values(self.clock), values)
         bare, noted = without_notes(words)
-        return np.where(np.isnan(values), self._read_numbers(bare), values) if noted.any() and not self.unit else values
+        return np.where(np.isnan(values), self.read_numbers(bare), values) if noted.any() and not self.unit else values
 
-    def _read_numbers(self, words: Text) -> Floats:
+    def read_numbers(self, words: Text) -> Floats:
+        """With the column's own unit or none, and with its decimal mark where that matters. NaN for anything else."""
         numerals = read_numerals(words)
         usual, other = numerals.with_point, numerals.with_comma
         if self.decimal == "comma":

@@ -68,7 +68,8 @@ class ChosenRows:
         values = self.derived[formula.text] = formula.values(raw, self.table.rows)
         if len(outside := np.flatnonzero(self.mask & np.isnan(values))):
             self._leave_out(outside, reason := f"{quote(formula.text, 80)} has no value")
-            first = f"such as line {self.table.lines[outside[0]]}: {formula.fault(raw, int(outside[0]))}"
+            first = f"{'such as' if len(outside) > 1 else 'on'} line {self.table.lines[outside[0]]}"
+            first += f": {formula.fault(raw, int(outside[0]))}"
             self.causes.append(f"Dropped {count(len(outside), 'row')} where {reason}, {first}.")
             self.notices.append(Notice(self.causes[-1], warning=True))
 

@@ -23,7 +23,8 @@ from gdviz.formulas.column_tokens import name_pattern, unquoted
 from gdviz.formulas.parser import DEEPEST
 from gdviz.tables.cells import Floats, distinct, level_key, listing, quote
 from gdviz.tables.columns.column import Column
-from gdviz.tables.columns.dates import DAY, show_date
+from gdviz.tables.columns.dates import DAY, end_of, show_date
+from gdviz.tables.columns.numerals import read_numerals
 from gdviz.tables.derived import parse, quoted
 from gdviz.tables.features import Feature
 from gdviz.tables.table import Table
@@ -103,7 +104,7 @@ class _Reader:
         signs = part.outermost(rf"{_SIGN}|\b(?:not\s+)?in(?=\s*[(\[])")
         if not signs:
             subject = f"{quote(part.text)} compares nothing" if part.text else "A comparison is missing"
-            raise InputError(f"{subject}. Write it {_EXAMPLE}, with quotes round a level that holds and or or.")
+            raise InputError(f"{subject}. Write it {_EXAMPLE}. A level with “and” or “or” in it needs quotes.")
         left, sign, right = part.cut(0, signs[0].start()), signs[0][0].lower(), part.cut(signs[0].end())
         if not (left.text and right.text):
             raise InputError(f"One side of {quote(part.text)} is missing. Write it {_EXAMPLE}.")
@@ -146,9 +147,11 @@ class _Reader:
 
     def _compared(self, left: _Part, right: _Part, sign: str) -> Floats:
         dates = [named for side in (left, right) if (named := self._column(side)) and named[1].kind == "date"]
-        a, b = (self._moments(side, *dates[0]) if dates else self._numbers(side) for side in (left, right))
-        if len(dates) == 1 and not any(len(side) == 1 and side[0] % DAY for side in (a, b)):
-            a, b = a // DAY, b // DAY  # a date with no time stands for its whole day
+        if dates:
+            a, b = (self._moments(side, *dates[0]) for side in (left, right))
+            a, b = self._within(a, right, b), self._within(b, left, a)
+        else:
+            a, b = self._numbers(left, right), self._numbers(right, left)
         if len(a) == len(b) == 1 < self.table.rows:
             raise InputError(f"Neither {quote(left.text)} nor {quote(right.text)} is a column.")
         return np.where(np.isfinite(a) & np.isfinite(b), _SIGNS[sign](a, b), 0.5)
@@ -163,8 +166,16 @@ class _Reader:
             raise InputError(f"{quote(name)} holds dates, so write a date such as {example}, not {quote(side.text)}.")
         return seconds
 
-    def _numbers(self, side: _Part) -> Floats:
+    def _within(self, moments: Floats, date: _Part, start: Floats) -> Floats:
+        """A typed date with no time stands for its whole day, week, month or quarter, so all of that equals it."""
+        if self._column(date) or start[0] % DAY:
+            return moments
+        return np.where((start <= moments) & (moments < end_of(unquoted(date.text), start[0])), start, moments)
+
+    def _numbers(self, side: _Part, other: _Part) -> Floats:
         named = self._column(side)
+        if not named and (beside := self._column(other)) and np.isfinite(number := _as_cell(side.text, *beside)).all():
+            return number
         formula = parse(self.table, quoted(named[0]) if named else side.text)
         columns = {name: self.read(name) for name in formula.columns}
         for name, column in columns.items():
@@ -172,3 +183,14 @@ class _Reader:
                 how = "with a date" if column.kind == "date" else "with = or != or in"
                 raise InputError(f"{quote(name)} does not hold numbers. Compare it by itself, {how}.")
         return formula.values({name: own.values for name, own in columns.items()}, self.table.rows if columns else 1)
+
+
+def _as_cell(text: str, name: str, column: Column) -> Floats:
+    """A number that is written as the column's own are, such as $250,000 or 70%. NaN for anything else."""
+    if column.kind != "number" or text.startswith("("):  # here, brackets only group
+        return np.full(1, np.nan)
+    cell = pa.array([text])
+    if column.decimal is None and "," in text and (either := read_numerals(cell)).unsure[0]:
+        thousands, decimal = either.with_point[0], either.with_comma[0]
+        raise InputError(f"{quote(text)} could be {thousands:.15g} or {decimal:.15g}. Write the one that you mean.")
+    return Feature(name, "number", decimal=column.decimal, unit=column.unit).read_numbers(cell)

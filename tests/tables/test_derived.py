@@ -81,6 +81,13 @@ def test_rows_outside_a_domain_are_counted_apart_from_missing_ones():
     assert "line 2: log(age - 6) needs age - 6 above 0" in dataset.notices[-1].text
 
 
+@pytest.mark.parametrize(
+    ("x", "y", "warned"), [("a", "log(a)", True), ("y / a", "y", True), ("a", "y / a", False), ("log(a)", "y", False)]
+)
+def test_an_input_that_holds_the_target_gets_a_warning(x, y, warned):
+    assert any("same values as the target" in notice.text for notice in make_dataset(TABLE, (x,), y).notices) == warned
+
+
 def test_a_target_is_never_guessed_as_an_input_to_its_own_log():
     assert guess_columns(read_table(FRAME[["a", "exp"]]), (), "log(a)") == (("exp",), "log(a)")
 
@@ -100,6 +107,11 @@ def test_a_target_is_never_guessed_as_an_input_to_its_own_log():
         ("region != <=50K and hour not in [9]", (F.region != "<=50K") & (F.hour != 9)),
         ("day <= 2024-01-10", F.day < "2024-01-11"),
         ("2024-01-05 12:00 < day", F.day > "2024-01-05 12:00"),
+        ("day <= 2024-01", F.day.dt.month == 1),
+        ("Jan 2024 < day", F.day.dt.month == 2),
+        ("day in (2024-W02, 2024-02-01)", (F.day.dt.isocalendar().week == 2) | (F.day.dt.day_of_year == 32)),
+        ("day = 2024-Q1 and a > (2)", F.a > 2),
+        ("a < 2,5", F.a < 2.5),
     ],
 )
 def test_a_filter_keeps_the_rows_that_pandas_keeps(condition, expected):
@@ -120,12 +132,29 @@ def test_a_filter_keeps_the_rows_that_pandas_keeps(condition, expected):
         ("day > soon", "write a date"),
         ("1 < 2", "is a column"),
         ("age > 1000", "keeps 0 of 40 rows"),
+        ("age < 1,500", "could be 1500 or 1.5"),
+        ("age < 50k", "no column “k”"),
     ],
 )
 def test_a_bad_filter_is_refused_with_its_cause(condition, cause):
     with pytest.raises(InputError, match=cause) as error:
         make_dataset(TABLE, ("a",), "y", where=(condition,))
     assert error.value.setting == "where"
+
+
+@pytest.mark.parametrize(
+    ("cells", "condition"),
+    [
+        (("$90,000", "$240,000", "$1,260,000"), "x < $250,000"),
+        (("$90,000", "$240,000", "$1,260,000"), "250,000 > x"),
+        (("90.000,50", "240.000", "1.260.000"), "x < 250.000"),
+        (("0,5", "1,2", "1,3"), "x < 1,250"),
+        (("55%", "65%", "75%"), "x <= 65%"),
+    ],
+)
+def test_a_filter_reads_a_number_as_its_column_would(cells, condition):
+    table = read_table("".join(f"{cell};{y}\n" for cell, y in zip(("x", *cells), "y124", strict=True)).encode())
+    assert make_dataset(table, ("x",), "y", where=(condition,)).target.tolist() == [1, 2]
 
 
 def test_codes_become_levels_in_their_numeric_order():

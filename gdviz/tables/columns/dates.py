@@ -1,6 +1,7 @@
 """Dates, with or without a time of day, as seconds since 1970."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -121,6 +122,17 @@ def read_dates(cells: Text) -> Dates:
         serial = captured(pc.extract_regex(cells.take(unread), f"^{SERIAL}$"), "serial")
         day_first[unread] = month_first[unread] = (serial - 25569) * DAY
     return Dates(day_first, month_first)
+
+
+def end_of(date: str, start: float) -> float:
+    """When the day, week, month or quarter that `date` names is over, given when it starts."""
+    cell = pa.array([date.lower()])
+    found: Iterator[Text] = (pc.extract_regex(cell, f"^{_WEEKDAY}{form}$") for form in _FORMS)
+    parts = next(filter(None, (each[0].as_py() for each in found)), {"day": date})  # else a spreadsheet's number
+    if parts.get("day") or "week" in parts:
+        return start + DAY * (7 if "week" in parts else 1)
+    month = np.datetime64(int(start), "s").astype("datetime64[M]") + (3 if "quarter" in parts else 1)
+    return float(month.astype("datetime64[s]").astype(np.int64))
 
 
 def styles(cells: Text) -> Integers:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from gdviz import limits
 from gdviz.console import spell_out_on
 from gdviz.errors import InputError
+from gdviz.files import refuse_overwriting, write_file
 from gdviz.text import printable
 
 if TYPE_CHECKING:
@@ -72,7 +73,8 @@ def _parser(verb: str, schema: "type[Schema]") -> argparse.ArgumentParser:
     from gdviz.settings.kinds import Choice, Flag, Several
 
     subject, about_subject, about = _SUBJECTS[verb]
-    parser = argparse.ArgumentParser(prog=f"gdviz {verb}", description=about, allow_abbrev=False)
+    usage = f"%(prog)s {subject}{' PATH' * (verb == 'check')} [OPTION]...   (--help lists the options)"
+    parser = argparse.ArgumentParser(f"gdviz {verb}", usage, about, allow_abbrev=False)
     parser.add_argument("subject", metavar=subject, help=about_subject)
     if verb == "check":
         parser.add_argument("path", metavar="PATH", help="a file with your weights, or your cost, after each update")
@@ -127,9 +129,8 @@ def _check_output(path: str, *sources: str, option: str = "html") -> None:
         raise InputError(f"“{path}” is a folder. Give a file's name, such as {example}.", option)
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise InputError(f"“{path}” cannot be written: there is no folder “{folder}”.", option)
-    for name, source in zip(("table", "path"), map(os.path.expanduser, sources), strict=False):
-        if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
-            raise InputError(f"“{path}” is the {name} itself. Save under another name.", option)
+    for name, source in zip(("table", "path"), sources, strict=False):
+        refuse_overwriting(path, source, name, option)
 
 
 def _run(verb: str, arguments: Sequence[str]) -> int:
@@ -201,7 +202,6 @@ def _course(arguments: Sequence[str]) -> int:
     parser.add_argument("--html", metavar="OUT", required=True, help="the file to write, such as course.html")
     options = parser.parse_args(arguments)
 
-    from gdviz.files import write_file
     from gdviz.lessons.course import LESSONS
     from gdviz.lessons.opening import read_course
     from gdviz.ui.offline.course import offline_course

@@ -29,12 +29,18 @@ if TYPE_CHECKING:
 spell_out_on(sys.stdout)  # or printing a result, a message or an equation could raise
 
 
+def _path_of(table: pd.DataFrame | FilePath | bytes) -> str | None:
+    return os.fspath(table) if isinstance(table, str | os.PathLike) else None
+
+
 def _read(table: pd.DataFrame | FilePath | bytes, settings: CompareSettings, name: str | None = None) -> Table:
     from gdviz.experiment.compare import read_options
     from gdviz.tables.reader import read_table
 
     if name is None:
-        name = os.path.basename(table) if isinstance(table, str | os.PathLike) else ""
+        name = os.path.basename(_path_of(table) or "")
+        if name.lower().endswith(".gdviz"):
+            raise InputError(f"“{name}” is a saved file, not a table. Open it with gdviz.load, or with gdviz FILE.")
     return read_table(table, read_options(settings), name)
 
 
@@ -47,8 +53,7 @@ def compare(table: pd.DataFrame | FilePath | bytes, /, **settings: Any) -> Compa
     from gdviz.experiment.compare import Comparison
 
     chosen = CompareSettings().changed(**settings)
-    path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
-    return CompareResult(Comparison(_read(table, chosen), chosen), partial(_read, table), path)
+    return CompareResult(Comparison(_read(table, chosen), chosen), partial(_read, table), _path_of(table))
 
 
 def explore(formula: str | Code, *, gradient: Code | None = None, **settings: Any) -> Result[Exploration]:
@@ -76,7 +81,8 @@ def check(table: pd.DataFrame | FilePath | bytes, path: Any, /, **settings: Any)
     """
     from gdviz.checking.diagnosis import Diagnosis
 
-    return CheckResult(Diagnosis(_read(table, CompareSettings().changed(**settings)), path, settings))
+    diagnosis = Diagnosis(_read(table, CompareSettings().changed(**settings)), path, settings)
+    return CheckResult(diagnosis, _path_of(table))
 
 
 def load(path: FilePath, /, slide: int = 1) -> Result[Any]:

@@ -49,10 +49,10 @@ def _strict(value: Any) -> Any:
     return value
 
 
-def _delivered(page: str, path: FilePath | None) -> str | None:
+def _delivered(page: str, path: FilePath | None, table: str | None) -> str | None:
     if path is None:
         return page
-    write_file(path, page.encode())
+    write_file(path, page.encode(), table)
     return None
 
 
@@ -92,6 +92,7 @@ class RunResult:
 
 class Result(Generic[RaceType]):
     _TABLES: tuple[str, ...] = ("history", "results")
+    _path: str | None = None  # the table's, if it came from a file
 
     def __init__(self, experiment: RaceType) -> None:
         self.experiment: RaceType = experiment
@@ -152,7 +153,7 @@ class Result(Generic[RaceType]):
         from gdviz.exports.spreadsheet import to_csv
 
         name = checked("table", Choice(self._TABLES), table, "results")
-        write_file(path, to_csv(getattr(self, name)()))
+        write_file(path, to_csv(getattr(self, name)()), self._path)
 
     def save(
         self,
@@ -178,7 +179,7 @@ class Result(Generic[RaceType]):
         if not isinstance(race, Exploration):
             name = Path(path).name if isinstance(path, str | os.PathLike) else ""
             slide, held = saving.with_table(slide, race, name, checked("all_columns", Flag(), all_columns))
-        write_file(path, saving.saved_file(saving.alone(slide)))
+        write_file(path, saving.saved_file(saving.alone(slide)), self._path)
         return saving.contents([replace(held, name="")] if held else [])
 
     def _view(self, changes: dict[str, Any]) -> View:
@@ -204,7 +205,8 @@ class Result(Generic[RaceType]):
         from gdviz.exports.report import report_html
 
         exercise = self._slide.exercise if self._slide else None
-        return _delivered(report_html(self.experiment, self._figures(view), words=self.words, exercise=exercise), path)
+        page = report_html(self.experiment, self._figures(view), words=self.words, exercise=exercise)
+        return _delivered(page, path, self._path)
 
     def _repr_html_(self) -> str:
         from gdviz.exports.report import notebook_html
@@ -216,7 +218,7 @@ class CompareResult(Result["Comparison"]):
     _TABLES = ("history", "results", "predictions", "cleaned")
 
     def __init__(self, race: Comparison, read: Callable[[CompareSettings], Table], path: str | None = None) -> None:
-        """`read` gives the table again, under other settings. `path` is the table's, if it came from a file."""
+        """`read` gives the table again, under other settings."""
         super().__init__(race)
         self._read, self._path = read, path
         self.optimum: Line | None = race.optimum
@@ -265,8 +267,9 @@ class CompareResult(Result["Comparison"]):
 class CheckResult:
     """`cause` is None for a right path. `first_difference` is then None too, and otherwise an update's number."""
 
-    def __init__(self, diagnosis: Diagnosis) -> None:
-        self.diagnosis, self.message = diagnosis, diagnosis.message
+    def __init__(self, diagnosis: Diagnosis, path: str | None = None) -> None:
+        """`path` is the table's, if it came from a file."""
+        self.diagnosis, self.message, self._path = diagnosis, diagnosis.message, path
         self.cause, self.first_difference = diagnosis.cause, diagnosis.first_difference
         self.notices = [notice.text for notice in diagnosis.race.dataset.notices]
 
@@ -286,7 +289,7 @@ class CheckResult:
         """Both paths and the message, as one page that works offline: saved at `path`, or else returned."""
         from gdviz.exports.check import check_html
 
-        return _delivered(check_html(self.diagnosis), path)
+        return _delivered(check_html(self.diagnosis), path, self._path)
 
     def _repr_html_(self) -> str:
         from gdviz.exports.check import check_html

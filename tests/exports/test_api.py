@@ -85,3 +85,17 @@ def test_to_html_saves_what_it_would_return(study, tmp_path):
 def test_bad_input_is_an_input_error(study, tmp_path, call, message):
     with pytest.raises(gdviz.InputError, match=message):
         call(study, tmp_path)
+
+
+@pytest.mark.parametrize("saving", ["to_csv", "to_html", "save"])
+def test_a_result_is_never_saved_over_its_own_table(saving, tmp_path):
+    (path := tmp_path / "marks.csv").write_text(cells := "x,y\n1,2\n2,5\n3,5\n")
+    result = gdviz.compare(path, method="batch", epochs=2).changed(rate=0.1)
+    with pytest.raises(gdviz.InputError, match="is the table itself"):
+        getattr(result, saving)(tmp_path / "." / "marks.csv")
+    assert path.read_text() == cells
+
+
+def test_a_saved_file_given_as_a_table_is_named_as_one():
+    with pytest.raises(gdviz.InputError, match="is a saved file"):
+        gdviz.compare("marks.gdviz")

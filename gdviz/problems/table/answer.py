@@ -28,6 +28,9 @@ class Line:
     verdict: Verdict | None = None  # of the run that ended here; None for the exact fit
     blew_up: bool = False  # the run's last weights mean nothing, so they are not shown as an answer
 
+    def __repr__(self) -> str:
+        return f"<{self.label}: {self.equation}>"
+
     @property
     def _optimum(self) -> Optimum | None:
         """The optimum, if this is the exact fit."""

@@ -168,6 +168,8 @@ class Several(Kind):
 
     def parse(self, value: Any) -> tuple[Any, ...]:
         items = value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
+        if isinstance(self.item, Lines):  # 5,7 is two lines, but 1,234 could be one
+            items = [part for item in items for part in re.split(r",(?!\d{3}\b)", str(item))]
         parsed = tuple(dict.fromkeys(map(self.item.parse, items)))
         if len(parsed) < self.at_least:
             raise ValueError

@@ -29,6 +29,7 @@ SPECS = [spec for schema in (CompareSettings, ExploreSettings, View) for spec in
         ("x", "a,b", ("a,b",)),
         ("missing", -999, ("-999",)),
         ("keep_rows", [5, "54 - 56", "7-7"], ("5", "54-56", "7")),
+        ("keep_rows", ["5,7", "9, 120-121"], ("5", "7", "9", "120-121")),
     ],
 )
 def test_values_are_read_as_people_write_them(name, given, expected):
@@ -47,6 +48,7 @@ def test_values_are_read_as_people_write_them(name, given, expected):
         ("start", [], "numbers of size at most 1e40"),
         ("holdout", 1, "from 0 to 0.9"),
         ("keep_rows", True, "a line such as 5"),
+        ("keep_rows", "1,234", "a line such as 5"),
         ("keep_rows", "9-5", "a range such as 54-56"),
         ("shuffle", "maybe", "true or false"),
         ("x", b"hours", "text, or a list of texts"),

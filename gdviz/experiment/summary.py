@@ -46,7 +46,7 @@ def aim(race: Comparison) -> tuple[str, str]:
 
 
 def meaning(race: Comparison) -> str:
-    """What the exact fit says, in one sentence."""
+    """What the exact fit says, in one sentence, and in a second if the rows leave that in doubt."""
     problem, dataset = race.problem, race.dataset
     if race.optimum is None:
         if problem.separable:
@@ -56,13 +56,13 @@ def meaning(race: Comparison) -> str:
         return "A network has no exact optimum to compare with; judge it by its cost and its metrics."
     if problem.several:
         return "The highest score is the prediction. A class's probability is e^score over the sum for all classes."
+    owners = [feature for feature in dataset.features[:-1] for _ in feature.names]
     if crossed := [term for term in problem.design.terms if len(set(term)) > 1]:
-        first, other = dataset.names[crossed[0][0]], dataset.names[crossed[0][-1]]
+        first, other = owners[crossed[0][0]].name, owners[crossed[0][-1]].name
         return f"The fit has cross terms, so the effect of {first} depends on {other}."
     if problem.design.powers.max() > 1:
         curved = dataset.names[problem.design.terms[problem.design.powers.argmax()][0]]
         return f"The fit is a curve, so the effect of a little more {curved} depends on where you are on it."
-    owners = [feature for feature in dataset.features[:-1] for _ in feature.names]
     uses = Counter(name for feature in dataset.features[:-1] for name in feature.ingredients)
     # An input cannot change while the others stay the same if it shares a column with one of them.
     alone = [j for j, f in enumerate(owners) if f.lowest < f.highest and all(uses[own] == 1 for own in f.ingredients)]
@@ -78,9 +78,16 @@ def meaning(race: Comparison) -> str:
     with np.errstate(all="ignore"):
         certainty = np.nan_to_num(abs(problem.own_units(race.optimum.weights)) / problem.errors)
     j = max(compared, key=lambda j: certainty[1 + j])
-    name, feature = dataset.names[j], owners[j]
+    intervals = race.optimum.intervals
+    in_doubt = bool(intervals and intervals[1 + j][0] < 0 < intervals[1 + j][1])
+    return _effect(race, race.optimum, j, owners[j]) + " That could be chance: its 95% interval includes 0." * in_doubt
+
+
+def _effect(race: Comparison, exact: Line, j: int, feature: Feature) -> str:
+    """What goes with a change in input `j`, which is made from this column."""
+    problem, dataset, name = race.problem, race.dataset, race.dataset.names[j]
     cause, step = _change_in(feature, name, dataset.inputs[:1000, j])
-    value, rest = step * race.optimum.coefficients[name], ", the other inputs staying the same" * (len(dataset.x) > 1)
+    value, rest = step * exact.coefficients[name], ", the other inputs staying the same" * (len(dataset.x) > 1)
     if not dataset.intercept:  # the slope then reflects where the rows lie as much as how they trend
         cause = f"In this fit with no intercept, {cause.replace('Each ', 'each ', 1) if not feature.levels else cause}"
     if feature.kind == "category":

@@ -85,6 +85,8 @@ def equation_html(equation: str) -> Markup:
     """An equation for a table's cell. It wraps between its terms, and counts those that there is no room for."""
     terms = terms_of(equation)
     if len(equation) > _LONG_EQUATION:
+        if terms[-1].startswith("with "):  # what a date counts is no term, and is said under the coefficients
+            terms[-2:] = [terms[-2].removesuffix(",")]
         left, equals, intercept = terms[0].rpartition(" = ")
         terms = [_cut(left) + equals + intercept, *map(_cut, terms[1:])]
         kept = max(2, sum(length < _LONG_EQUATION - 30 for length in accumulate(map(len, terms))))

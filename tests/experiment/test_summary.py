@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import gdviz
 from gdviz.experiment.summary import meaning
@@ -24,7 +25,7 @@ SALES = pd.DataFrame({"discount": SHARES, "sales": 100 + 500 * SHARES})
         ("x,y\n°C,USD\n1,2\n2,4\n4,8", "Each extra 1 °C in x goes with 2 USD more in y."),
         ("x,y\n0%,1\n10%,6\n30%,16", "Each extra 10 percentage points in x goes with 5 more in y."),
         ("x,y\n%,USD\n0,1\n0.1,6\n0.3,16", "Each extra 0.1 in x goes with 5 USD more in y."),
-        ("x,y\nEast,1\nWest,5\nEast,3\nWest,7", "x=West goes with 4 more in y than x=East."),
+        ("x,y\nEast,1\nWest,5\nEast,1.2\nWest,5.2", "x=West goes with 4 more in y than x=East."),
     ],
 )
 def test_the_sentence_has_a_round_step_the_units_and_the_baseline(text, sentence):
@@ -73,3 +74,10 @@ def test_a_sheet_without_a_table_is_blamed_by_name():
 def test_a_fault_in_a_formula_is_quoted_with_what_comes_before():
     with pytest.raises(gdviz.InputError, match=r"“\*” at character 6 of the formula, after “x\^2 \+”:"):
         gdviz.explore("x^2 +* 3")
+
+
+@pytest.mark.parametrize(("y", "in_doubt"), [((1, 5, 2, 6, 3), True), ((1, 2, 4, 4, 6), False)])
+def test_a_slope_that_could_be_chance_is_called_so(y, in_doubt):
+    assert (stats.linregress(range(5), y).pvalue > 0.05) == in_doubt
+    table = "x,y\n" + "".join(f"{x},{value}\n" for x, value in enumerate(y))
+    assert ("could be chance" in meaning(gdviz.compare(table.encode(), x="x", y="y").experiment)) == in_doubt

@@ -142,6 +142,14 @@ def test_a_long_equation_counts_the_terms_that_it_leaves_out():
     assert list(tables(page, "gd-coefficients")[0]) == ["Intercept", *list(frame)[:20]]
 
 
+def test_neither_a_date_s_origin_nor_a_shift_is_counted_as_a_term():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 5))).add_prefix("a rather long name, number ")
+    frame = frame.assign(day=pd.date_range("2024-01-01", periods=60), code=98100 + np.arange(60) % 7)
+    result = gdviz.compare(frame, x=frame.columns[1:], y=frame.columns[0], method="batch")
+    equation = tables(rendered(result), "gd-runs")[0]["Batch"]["Equation"]
+    assert equation.endswith(f" + {6 - equation.count('×')} more terms")
+
+
 def test_names_and_classes_stay_text(study):
     x, y, label = '<img src="x.png"> & q', "</td><script>1</script>", "<b>yes</b>"
     page = rendered(gdviz.compare(pd.DataFrame({x: study.hours, y: np.where(study.grade > 58, label, "a")}), y=y))

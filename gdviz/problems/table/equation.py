@@ -110,7 +110,7 @@ def equations_of(equation: str) -> list[str]:
 
 def terms_of(equation: str) -> list[str]:
     """An equation, split at the places where a line may break."""
-    return re.split(r" (?=[+−] \S+ × )|(?<=,) (?=with |where )|(?<=;) (?=score of )", equation)
+    return re.split(r" (?=[+−] [^\s)]+ × )|(?<=,) (?=with |where )|(?<=;) (?=score of )", equation)
 
 
 def _signed(value: float, error: float) -> str:

@@ -141,10 +141,9 @@ class Class:
                     visitor.upload("marks.csv", table)
                     shown = visitor.pictured_at
                 self.times.first_pictures.append(shown - began)
-                sweeps = self._use(visitor, random, browser)
+                self.times.sweeps.extend([sweep.result() for sweep in self._use(visitor, random, browser)])
                 self.bell.wait(_PATIENCE_SECONDS)
                 _close_tab(self.server, visitor)
-            self.times.sweeps.extend(sweep.result() for sweep in sweeps)
 
     def _use(self, visitor: Visitor, random: np.random.Generator, browser: ThreadPoolExecutor) -> list[Future[float]]:
         sweeps: dict[str, Future[float]] = {}

@@ -53,7 +53,8 @@ def main() -> None:
     with (hidden := st.container(key="hidden")):
         st.html(f"<style>{page_style()}</style>")
         report = component.shell()
-    with making_a_page(Rank.CHANGE if "tab" in st.session_state else Rank.FIRST_PICTURE):
+    session = st.session_state.get("session")
+    with making_a_page(Rank.CHANGE if session and not session.compare.offered else Rank.FIRST_PICTURE):
         _page(hidden, report)
 
 

@@ -15,7 +15,7 @@ class Rank(IntEnum):
     """The most urgent first. Within a rank, it is the order of asking."""
 
     CHANGE = 0
-    FIRST_PICTURE = 1
+    FIRST_PICTURE = 1  # of a visit, or of an uploaded table
     SWEEP = 2
 
 

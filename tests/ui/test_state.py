@@ -113,3 +113,23 @@ def test_settings_on_a_page_that_is_not_open_are_more_than_the_link_holds():
     session.page = "functions"
     assert session.exceeds_link
     assert session.copy().compare.settings.epochs == 7
+
+
+def test_back_undoes_a_filter_that_the_address_does_not_spell_out():
+    session, history = Session({}), []
+    source = give(session.compare, "a.csv")
+    for where in ((), ("y != 11",), ("y != 11", "x > 1")):
+        session.compare.change(x="x", y="y", where=where)
+        history.append((where, session.address()))
+    assert "11" not in str([address for _, address in history])
+    for where, address in reversed(history):
+        session.open_link(address, source.key)
+        assert (session.compare.settings.where, session.address()) == (where, address)
+
+
+def test_epochs_that_one_table_was_given_do_not_follow_to_the_next(state):
+    give(state, "a.csv", b"a,b,y\n1,1,2\n2,3,9\n3,3,4\n4,5,12\n5,5,7\n6,6,8\n")
+    state.change(x=["a", "b"], y="y")
+    assert show(state).race.settings.epochs > 50
+    give(state, "b.csv")
+    assert show(state).race.settings.epochs == 50

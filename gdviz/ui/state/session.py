@@ -94,7 +94,9 @@ class Session:
     def address(self) -> dict[str, list[str]]:
         """The link that the browser shows, and keeps in its history. A filter may quote the visitor's own cells."""
         query = self.query()
-        return {name: texts for name, texts in query.items() if name != "where" or query.get("sample") != [OWN]}
+        if query.get("sample") != [OWN]:
+            return query
+        return {name: texts for name, texts in query.items() if name != "where"} | self.compare.filters_by_number()
 
     def show_whole(self, page: str) -> None:
         """Go to a page, with every control and without any exercise that a link set."""

@@ -64,6 +64,8 @@ class Source:
     words: Words = NO_WORDS  # the visitor's, about the view of it
     words_for: Settings | None = None  # the settings that they were saved with, if they came from a file
     descent: OwnDescent = field(default_factory=OwnDescent)
+    filters: dict[tuple[str, ...], str] = field(default_factory=dict, repr=False)  # all that it has had, numbered
+    given_epochs: int | None = None  # the last number of them that gdviz chose for it, not the visitor
     fitted: bool = False  # it has given a result
     editor: Editor | None = field(default=None, init=False, repr=False)  # the grid that shows it
     _read: tuple[ReadOptions, Table | tuple[str, str | None]] | None = field(default=None, init=False, repr=False)

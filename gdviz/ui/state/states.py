@@ -78,6 +78,10 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         twin.source = twin.source and (twin.shelf.find(twin.source.key) or twin.source.copy())
         return twin
 
+    @property
+    def has_own_table(self) -> bool:
+        return self.source is not None and self.source.sample == OWN
+
     def files(self) -> list[File]:
         """Every file of the visitor's own that this holds."""
         sources = [*self.shelf.sources, self.offered and self.offered.source]
@@ -120,8 +124,11 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
 
     def accept(self, shown: Shown[Comparison, TableFigures], notices: list[Notice], asked: Question) -> bool:
         with self.turn:
+            epochs = self.settings.epochs
             if (accepted := super().accept(shown, notices, asked)) and self.source:
                 self.source.fitted = True
+                if self.settings.epochs != epochs:
+                    self.source.given_epochs = self.settings.epochs
             return accepted
 
     def change(self, **changes: object) -> None:
@@ -137,6 +144,13 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
     def query(self) -> dict[str, list[str]]:
         return {"sample": [self.source.sample if self.source else OWN]} | super().query()
 
+    def filters_by_number(self) -> dict[str, list[str]]:
+        """What an address has in place of the filters on the visitor's own table, so that Back can undo one."""
+        if not (self.source and self.settings.where):
+            return {}
+        known = self.source.filters
+        return {"filters": [known.setdefault(self.settings.where, str(len(known) + 1))]}
+
     def open_link(self, query: Query, table: str | None = None) -> None:
         """A link that names its target is complete. A shorter one is read as changes to the sample's opening.
 
@@ -145,8 +159,9 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         name = query.get("sample", [FIRST_SAMPLE])[-1]
         unknown = name != OWN and name not in SAMPLES
         source = self._own_table(query, table) if name == OWN else self.shelf.find(FIRST_SAMPLE if unknown else name)
-        if source and table and name == OWN:  # the browser's history does not hold the filters
-            query = {"where": (self.settings if source is self.source else source.settings).where, **query}
+        if source and table and name == OWN:
+            numbered = (where for where, number in source.filters.items() if number in query.get("filters", ()))
+            query = {"where": next(numbered, ()), **query}
         if source is not self.source:
             self._show(source, self.settings)
         opening = (
@@ -215,7 +230,8 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
             opening = SAMPLES[self.source.name].settings.chosen()
             settings = settings.changed(**{k: None for k, v in opening.items() if getattr(settings, k) == v})
         if self.source:
-            settings = settings.changed(**dict.fromkeys(_OF_THE_TABLE))
+            given = ("epochs",) * (settings.epochs == self.source.given_epochs)
+            settings = settings.changed(**dict.fromkeys(_OF_THE_TABLE + given))
         offered = TableState(f"{self.key}-offered")
         offered.source, offered.settings = Source(File(name, data)), settings
         with self.turn:

@@ -65,7 +65,8 @@ def link_card(state: AnyState, source: Source | None) -> None:
     with box:
         copyable("link", link(address, query, show))
     if source and source.sample == OWN:
-        say("The link names the chosen columns and holds none of their values. It asks for the table.", "note")
+        held = "your filters, with any values that they quote" if "where" in query else "none of their values"
+        say(f"The link names the chosen columns and holds {held}. It asks for the table.", "note")
     if source and source.edits:
         say("The link does not hold your edits to the table.", "warning")
     if is_local(address):

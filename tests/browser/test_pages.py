@@ -65,7 +65,7 @@ def test_bad_settings_are_named_and_long_work_can_be_cancelled(page, server, ser
     enter(page, EPOCHS, 10**9)
     expect(page.locator(".gd-error")).to_contain_text("row visits")
     expect(page.locator(".gd-player")).to_have_count(0)
-    page.get_by_role("button", name="Reset epochs").click()
+    page.get_by_role("button", name="Reset “Epochs”").click()
     settle(page)
     assert link(page)["batch_size"] == ["6"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from devtools.driving import choose, link, new_payload, settle, travel, upload, visit
+from devtools.driving import choose, controls_in_view, link, new_payload, settle, travel, upload, visit
 
 
 def type_into(page, name, text):
@@ -19,6 +19,7 @@ def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
     visit(page, server)
     with new_payload(page):
         upload(page, "flats.csv", frame.to_csv(index=False).encode())
+    assert len(controls_in_view(page)) <= 40
     page.get_by_text("2 notes on").click()
     with new_payload(page):
         page.get_by_role("button", name="Use log(price)").click()
@@ -39,10 +40,10 @@ def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
     assert "Ann" not in page.evaluate("location.href")
 
     travel(page, -1)
-    expect(page.locator("h1")).not_to_contain_text("sqrt")
-    expect(page.locator(".st-key-compare-where")).to_contain_text("owner != Ann")
-    travel(page, 1)
     expect(page.locator("h1")).to_contain_text("sqrt")
+    expect(page.locator(".st-key-compare-where")).not_to_contain_text("Ann")
+    travel(page, 1)
+    expect(page.locator(".st-key-compare-where")).to_contain_text("owner != Ann")
 
     page.get_by_role("tab", name="Results").click()
     box = page.locator(".st-key-predict input")

@@ -46,9 +46,10 @@ def table_control(state: TableState, table: Table | None, name: str) -> None:
     elif name == "batch_size":
         rows = race.problem.rows if race else 1
         sizes = [*(2**power for power in range(min(rows.bit_length(), 13))), rows]
-        sliding_control(state, name, sizes, race.batch_size if race and race.settings.batch_size is None else None)
+        default = race.batch_size if race and race.settings.batch_size is None else None
+        sliding_control(state, name, () if state.has_own_table else sizes, default)
     elif name == "epochs":
-        sliding_control(state, name, RUN_LENGTHS)
+        sliding_control(state, name, () if state.has_own_table else RUN_LENGTHS)
     elif name == "log_axis":
         control(state, name, default=state.view.axis != "epochs")
     elif name == "optimizer":
@@ -131,15 +132,21 @@ def _sidebar(session: Session, table: Table | None, sidebar: Sidebar) -> None:
         known = state.settings.specs() | state.view.specs()
         place(*(name for name in session.shown_controls if name != "rate" and name in known))
         return
-    own = state.source is not None and state.source.data is not None
-    if (columns := drawer("Columns", f"compare-{'own-' * own}columns", expanded=own)).open:
-        with columns:
-            place("x", "y")
-            if table:
-                data_controls.shaping_controls(state, table)
-    place("epochs", "batch_size", "standardize")
+
+    def columns() -> None:
+        place("x", "y")
+        if table:
+            data_controls.shaping_controls(state, table)
+
+    if own := state.has_own_table:  # its columns stand open, so the sliders and Standardize make room
+        columns()
+    elif (box := drawer("Columns", "compare-columns")).open:
+        with box:
+            columns()
+    place("epochs", "batch_size", *["standardize"] * (not own))
     if (model := drawer("Model", "compare-model")).open:
         with model:
+            place(*["standardize"] * own)
             _model_controls(state, table)
     if (optimizers := drawer("Optimizer", "compare-optimizers")).open:
         with optimizers:
@@ -159,7 +166,7 @@ def _heading(session: Session) -> None:
     assert session.compare.shown
     sentence, equation = map(html.escape, aim(session.compare.shown.race))
     st.html(f'<h1 class="gd-aim">{sentence} <b>{equation}</b></h1>')
-    if session.shown_controls is None:
+    if session.shown_controls is None and not session.compare.has_own_table:
         st.button("New here? Start lesson 1", key="first-lesson", type="tertiary", on_click=session.start_lessons)
 
 

@@ -9,12 +9,12 @@ from gdviz.errors import InputError
 from gdviz.lessons.opening import SUFFIXES, read_upload
 from gdviz.notices import Notice
 from gdviz.tables.choose import guess_columns
-from gdviz.tables.derived import name_of, quoted
+from gdviz.tables.derived import name_of
 from gdviz.tables.table import Table
 from gdviz.ui.state.authoring import open_lessons
 from gdviz.ui.state.browser_tab import current_tab
 from gdviz.ui.state.session import Session
-from gdviz.ui.state.source import OWN, PASTED
+from gdviz.ui.state.source import PASTED
 from gdviz.ui.state.states import READING, TableState
 from gdviz.ui.tabs.data import offer_choices
 from gdviz.ui.widgets.controls import bound, control, drawer
@@ -42,7 +42,7 @@ def source_controls(state: TableState) -> None:
             placeholder="Upload the table",
             **bound("sample", source.key if source else None, state.choose_table),
         )
-        if source and source.sample == OWN:
+        if state.has_own_table:
             about = "Remove this table from gdviz, with its edits and kept runs. Your file is not touched."
             st.button("✕", key="remove-table", help=about, on_click=_remove_table)
 
@@ -138,8 +138,7 @@ def shaping_controls(state: TableState, table: Table) -> None:
     """What else can be done to the columns and the rows, under the pickers."""
     chosen = (*state.settings.x, state.settings.y or "")
     numbers = [name for name in chosen if name in table.cells and table.kind(name) == "number"]
-    example = f"log({quoted(numbers[0]) if numbers and len(numbers[0]) < 20 else 'x'})"
-    st.caption(f"Or type a formula, such as {literal(example)}")
+    st.caption("Or type a formula, such as log(area)")
     if (more := drawer("Rows and categories", "compare-shaping")).open:
         with more:
             control(state, "where")

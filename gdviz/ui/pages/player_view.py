@@ -35,7 +35,7 @@ def show_error(state: AnyState, error: InputError) -> None:
         chosen = {*state.settings.chosen(), *state.view.chosen()}
         if error.setting in chosen - {"x", "y", "formula"}:
             assert error.setting
-            label = f"Reset {state.spec(error.setting).label.lower()}"
+            label = f"Reset “{state.spec(error.setting).label}”"
             st.button(label, key=f"{state.key}-reset", on_click=state.change, kwargs={error.setting: None})
 
 
@@ -102,6 +102,6 @@ def show_player(
         pause_page(_PAINTING_SECONDS)
     with st.container(key="below"):
         notes = [notice for notice in notices if not notice.warning]
-        with st.expander(f"{len(notes)} notes on how the table was read") if len(notes) > 1 else nullcontext():
+        with st.expander(f"{len(notes)} notes on the table and the fit") if len(notes) > 1 else nullcontext():
             show_notices(state, notes, "note")
     return True

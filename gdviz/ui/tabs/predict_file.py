@@ -83,8 +83,9 @@ def _preview(found: Predictions) -> None:
     looks: dict[str, Any] = {}
     for place, ((name, _), (column, values)) in enumerate(zip(columns, frame.items(), strict=True)):
         if values.dtype.kind in "fi":
-            digits = "%.15g" if place <= len(names) else "%.5g"
-            looks[str(column)] = st.column_config.NumberColumn(name, format=digits)
+            # Five digits would turn 394,257 into a false 394260.
+            digits = 15 if place <= len(names) else max(5, min(len(f"{values.abs().max():.0f}"), 15))
+            looks[str(column)] = st.column_config.NumberColumn(name, format=f"%.{digits}g")
         else:
             frame[column], looks[str(column)] = values.astype("str"), st.column_config.TextColumn(name)
     height = 38 + _ROW_PIXELS * min(len(frame), _ROWS_IN_VIEW)

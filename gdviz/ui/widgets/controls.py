@@ -98,7 +98,7 @@ def control(
 
 
 def sliding_control(state: AnyState, name: str, stops: Sequence[int], default: int | None = None) -> None:
-    """A slider over the usual values of a whole number, under a box that takes any other."""
+    """A slider over the usual values of a whole number, under a box that takes any other. With none, only the box."""
     value = state.value(name) or default
     with st.container(key=f"sliding-{name}", gap=None):
         control(state, name, default=default)

@@ -173,13 +173,14 @@ class Result(Generic[RaceType]):
         race, given, held = self.experiment, {"title": title, "text": text}, None
         if isinstance(race, Exploration) and race.function:
             raise InputError(saving.ONLY_DATA)
+        if not (name := Path(str(path)).name).lower().endswith(".gdviz"):
+            raise InputError(f"“{path}” must end in .gdviz, or the dashboard would take it for a table.")
         words = {key: one_paragraph(checked(key, Kind(), own)) for key, own in given.items() if own is not None}
         slide = self._slide or saving.slide_of(race.settings, View())
         slide = replace(slide, settings=race.settings, view=self._view(view), **words)  # type: ignore[arg-type]
         if not isinstance(race, Exploration):
-            name = Path(path).name if isinstance(path, str | os.PathLike) else ""
             slide, held = saving.with_table(slide, race, name, checked("all_columns", Flag(), all_columns))
-        write_file(path, saving.saved_file(saving.alone(slide)), self._path)
+        write_file(path, saving.saved_file(saving.alone(slide)))
         return saving.contents([replace(held, name="")] if held else [])
 
     def _view(self, changes: dict[str, Any]) -> View:

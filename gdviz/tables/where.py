@@ -34,7 +34,7 @@ _SIGNS = {
     "≠": operator.ne, "==": operator.eq, "=": operator.eq, "<": operator.lt, ">": operator.gt,
 }  # fmt: skip
 _SIGN = "|".join(_SIGNS)
-_EXAMPLE = "as in age < 60 or region = north"
+_EXAMPLE = "as in age < 60, or as in region in (north, east)"
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ class _Reader:
         if sign.endswith("in"):
             if not right.is_bracketed:
                 raise InputError(f"List the values in brackets, as in {left.text} in (1, 2).")
-            among = self._among(left, right.cut(1, -1).split(","))
+            comma = r",(?!\d{3}\b)" if ", " in right.masked else ","  # as in (1,500, 2,500)
+            among = self._among(left, right.cut(1, -1).split(comma))
             return among if sign == "in" else 1 - among
         if _SIGNS[sign] in (operator.eq, operator.ne):
             equal = self._among(left, [right])

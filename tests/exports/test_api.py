@@ -87,7 +87,7 @@ def test_bad_input_is_an_input_error(study, tmp_path, call, message):
         call(study, tmp_path)
 
 
-@pytest.mark.parametrize("saving", ["to_csv", "to_html", "save"])
+@pytest.mark.parametrize("saving", ["to_csv", "to_html"])
 def test_a_result_is_never_saved_over_its_own_table(saving, tmp_path):
     (path := tmp_path / "marks.csv").write_text(cells := "x,y\n1,2\n2,5\n3,5\n")
     result = gdviz.compare(path, method="batch", epochs=2).changed(rate=0.1)
@@ -96,6 +96,15 @@ def test_a_result_is_never_saved_over_its_own_table(saving, tmp_path):
     assert path.read_text() == cells
 
 
-def test_a_saved_file_given_as_a_table_is_named_as_one():
+def test_a_saved_file_is_never_mistaken_for_a_table(tmp_path):
     with pytest.raises(gdviz.InputError, match="is a saved file"):
         gdviz.compare("marks.gdviz")
+    with pytest.raises(gdviz.InputError, match=r"must end in \.gdviz"):
+        gdviz.explore("x^2", steps=2).save(tmp_path / "marks.csv")
+
+
+@pytest.mark.parametrize(("y", "cause"), [("mark", "predicts a number"), ("passed", "No rows are held out")])
+def test_a_confusion_matrix_that_does_not_exist_says_why(y, cause):
+    result = gdviz.compare(b"x,mark,passed\n1,2,no\n2,5,yes\n3,5,no\n4,9,yes\n", x="x", y=y, method="batch", epochs=2)
+    with pytest.raises(gdviz.InputError, match=cause):
+        result.runs[0].confusion(held_out=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdviz.engine.compiling import Array
+from gdviz.errors import InputError
 from gdviz.lazy import lazy
 from gdviz.problems.table.metrics import Metrics, confusion, margins_of_error, metrics
 from gdviz.problems.table.optimum import Optimum
@@ -73,7 +74,10 @@ class Line:
     def confusion(self, held_out: bool = False) -> list[list[int]]:
         """For each actual class, how many of its rows were given to each class."""
         table = self.problem.design.test_table if held_out else self.problem.objective.table
-        assert table is not None
+        if not self.problem.objective.cost.classifies:
+            raise InputError("Only a fit to classes has a confusion matrix, and this one predicts a number.")
+        if table is None:
+            raise InputError("No rows are held out. Set holdout to a share such as 0.2.", "holdout")
         return list(confusion(self.problem, self.weights, table).tolist())
 
     @property

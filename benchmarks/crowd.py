@@ -140,6 +140,7 @@ class Class:
                 if self.uploads:
                     visitor.upload("marks.csv", table)
                     shown = visitor.pictured_at
+                    visitor.change("compare-model", bool_value=True)  # which holds Standardize after an upload
                 self.times.first_pictures.append(shown - began)
                 self.times.sweeps.extend([sweep.result() for sweep in self._use(visitor, random, browser)])
                 self.bell.wait(_PATIENCE_SECONDS)

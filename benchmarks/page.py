@@ -85,6 +85,7 @@ def changes(browser: Browser) -> Iterator[Row]:
             driving.visit(mine, ours.url)
             with driving.new_payload(mine):
                 driving.upload(mine, path.name, path.read_bytes())
+            mine.locator(".st-key-compare-model summary").click()  # which holds Standardize after an upload
             other.goto(f"{plain.url}/?file={path}")
             other.wait_for_function(PLAIN_DRAWN, timeout=driving.PATIENCE)
             mine.wait_for_timeout(10_000)  # the server warms its other loops after the first picture

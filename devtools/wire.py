@@ -84,13 +84,14 @@ class Visitor:
                     self._note(message.delta)
                 case "script_finished" if message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
                     # The page sets every other widget's value itself.
-                    self._states = {key: state for key, state in self._states.items() if key.endswith("tab")}
+                    self._states = {key: state for key, state in self._states.items() if key.endswith(("tab", "model"))}
                     return
 
     def _note(self, delta: Any) -> None:
         element = delta.new_element
         kind = element.WhichOneof("type")
-        item = getattr(element, kind) if kind else delta.add_block.tab_container
+        block = delta.add_block
+        item = getattr(element, kind) if kind else block.expandable if block.expandable.id else block.tab_container
         if key := "".join(getattr(item, "id", "").split("-", 2)[2:]):
             self.elements[key] = item
         if kind == "bidi_component":

@@ -37,6 +37,7 @@ def test_a_log_a_formula_a_filter_and_a_prediction(page, server):
     kept = frame[frame.owner != "Ann"]
     weights = np.polyfit(np.sqrt(kept.area), np.log(kept.price), 2)
     expect(page.get_by_text("keeps 200 of 300 rows")).to_be_attached()
+    page.wait_for_function("location.search.includes('filters=1') && history.state?.table")
     assert "Ann" not in page.evaluate("location.href")
 
     travel(page, -1)

@@ -159,7 +159,7 @@ class TableState(PageState[CompareSettings, Comparison, TableFigures]):
         name = query.get("sample", [FIRST_SAMPLE])[-1]
         unknown = name != OWN and name not in SAMPLES
         source = self._own_table(query, table) if name == OWN else self.shelf.find(FIRST_SAMPLE if unknown else name)
-        if source and table and name == OWN:
+        if source and name == OWN:
             numbered = (where for where, number in source.filters.items() if number in query.get("filters", ()))
             query = {"where": next(numbered, ()), **query}
         if source is not self.source:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gdviz import progress
 from gdviz.engine.compiling import subroutine
 
 Floats = NDArray[np.float64]
@@ -175,6 +176,8 @@ def evaluate(tape: Tape, points: ArrayLike) -> Floats:
     # Fresh copies always have the same Numba type, so there is only ever one version to compile.
     rows = np.array(given.reshape(-1, given.shape[-1]), order="C")
     code, constants = np.array(tape.code, np.int64, order="C"), np.array(tape.constants, np.float64)
+    if not _evaluator().signatures:
+        progress.report("Compiling the code that runs formulas. This happens once")
     results: Floats = _evaluator()(code, constants, rows)
     return results.reshape(given.shape[:-1])
 

@@ -4,6 +4,7 @@ import operator
 import numpy as np
 import pytest
 
+from gdviz import progress
 from gdviz.engine.fast import tape
 from gdviz.engine.fast.tape import Op, Tape, evaluate, play
 
@@ -61,6 +62,14 @@ def test_any_kind_of_array_uses_the_one_compiled_version():
     for points in (read_only, read_only[::2], read_only.astype(np.int32), read_only.astype(np.float32)):
         np.testing.assert_array_equal(evaluate(PARABOLA, points), points[:, 0] ** 2 + 5)
     assert len(tape._evaluator().signatures) == 1
+
+
+def test_only_the_first_use_says_that_it_compiles():
+    tape._evaluator.cache_clear()
+    first, second = progress.Job(), progress.Job()
+    for job in (first, second):
+        job.run(lambda: evaluate(PARABOLA, [1.0]))
+    assert (first.label.split()[0], second.label) == ("Compiling", "Working")
 
 
 def test_a_point_with_too_few_coordinates_is_an_error():

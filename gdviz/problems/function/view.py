@@ -56,7 +56,9 @@ def _on_a_slope(formula: Function, points: Floats) -> Floats:
     """The points on a moderate slope. Failing that, those on any slope, or just those in the domain."""
     steepness = np.abs(formula.gradient_at(points)).max(axis=1)
     defined = np.isfinite(formula.value_at(points)) & np.isfinite(steepness)
-    for usable in (defined & (steepness > 1e-2) & (steepness < 1e6), defined & (steepness > 1e-12)):
+    first = steepness[defined][:5]  # a point far more level than these is beside a hilltop or a pit
+    least = max(1e-2, 0.05 * float(np.median(first))) if len(first) else 0.0
+    for usable in (defined & (steepness > least) & (steepness < 1e6), defined & (steepness > 1e-12)):
         if usable.any():
             return np.asarray(points[usable])
     return np.asarray(points[defined])

@@ -328,3 +328,9 @@ def test_no_pole_or_wall_dwarfs_the_part_that_matters(text, start, shown, height
     values = formula.value_at(np.linspace(low, high, 500)[:, None])
     assert low < shown[0] and shown[1] < high
     assert heights[0] < values.min() and values.max() < heights[1]
+
+
+@pytest.mark.parametrize("text", ["sin(x) + 0.1x^2", "(x - 2.01)^2"])
+def test_the_default_start_is_not_beside_a_hilltop_or_a_pit(text):
+    formula = parse_formula(text)
+    assert abs(formula.gradient_at(default_start(formula))[0]) > 0.3

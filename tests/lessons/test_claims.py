@@ -455,7 +455,7 @@ def penalty_against_wiggles(s):
     s.says(f"held-out R² of {scores(s.run())[1]}")
     assert np.abs(flat.weights * flat.problem.model.penalised).max() < 0.05
     assert flat.metrics["r2"] < 0.01
-    assert flat.verdict != "overfitting"
+    assert "overfitting" not in (s.run().verdict, flat.verdict)
 
 
 def first_layer_gradient(run):

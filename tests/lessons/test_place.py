@@ -48,6 +48,7 @@ def test_the_first_lecture_skips_the_other_lessons_and_the_exercises():
         assert not place.slide.exercise
         place.forward()
     assert list(dict.fromkeys(seen)) == [1, 3, 4, 5, 6]
+    assert place.stops[-1] == (place.lesson, place.index)  # so the last slide is counted as the last
 
 
 def test_a_link_holds_the_place_and_only_the_controls_that_moved():

@@ -74,7 +74,8 @@ def _live_control(state: SlideState, name: str) -> None:
 
 def _heading(place: Place) -> None:
     lesson, state = place.lesson, place.state
-    where = f"{lesson.number}. {html.escape(lesson.title)} · {place.index + 1} of {len(lesson.slides)}"
+    slides = sum(visited is lesson for visited, _ in place.stops)
+    where = f"{lesson.number}. {html.escape(lesson.title)} · {place.index + 1} of {slides}"
     with st.container(key="lesson-title"):
         st.html(f'<div class="gd-slide-title"><small>{where}</small><h2>{html.escape(place.slide.title)}</h2></div>')
         _caveat(state)

@@ -74,15 +74,20 @@ class Place:
         if self.lesson not in self.built_in:
             self.go(self.built_in[0])
 
-    def neighbour(self, way: int) -> Stop | None:
-        """The slide after this one on the route (1), or the one before (−1)."""
+    @property
+    def stops(self) -> list[Stop]:
+        """The slides that Next visits, and this one."""
         skips = self.lecture_only and not self.is_own  # the lecture's minutes leave no time for exercises
-        stops = [
+        return [
             (lesson, index)
             for lesson in self.route
             for index, slide in enumerate(lesson.slides)
             if slide is self.slide or not (skips and slide.goal)
         ]
+
+    def neighbour(self, way: int) -> Stop | None:
+        """The slide after this one on the route (1), or the one before (−1)."""
+        stops = self.stops
         there = stops.index((self.lesson, self.index)) + way
         return stops[there] if 0 <= there < len(stops) else None
 

@@ -70,7 +70,8 @@ class DataPicture(ABC):
         }
 
     def _dots(self, places: Array, target: Array, name: str = "", open_: str = "") -> list[Trace]:
-        marker = {"color": "@dots", "size": 6 if len(target) < 400 else 4, "opacity": 0.8, "symbol": f"circle{open_}"}
+        colour = "@dots" if open_ or self.design.held_out is None else "@ink"  # to stand out among the held-out rows
+        marker = {"color": colour, "size": 6 if len(target) < 400 else 4, "opacity": 0.8, "symbol": f"circle{open_}"}
         return [scatter(places[:, 0], places[:, 1], name, marker=marker, hoverinfo="x+y")]
 
     def backdrop(self) -> list[Trace]:
@@ -126,7 +127,7 @@ class OneInput(DataPicture):
         near = not self.dataset.intercept and np.abs(self.inputs).max() < 4 * np.ptp(self.inputs)
         x, y = (np.append(values, [0.0] * int(near)) for values in (self.inputs, self.target))
         self.x_span = padded(x, 0.04)
-        self.y_span = (-0.08, 1.2) if self.classifies else padded(y, 0.16)
+        self.y_span = (-0.08, 1.3) if self.classifies else padded(y, 0.16)
         self.labels = self.input_label(0), self.output_label
         self.heavy = self.classifies or problem.model.parameters > 2
         self.x = across(self.x_span, 70 if self.heavy else 2)
@@ -208,11 +209,21 @@ class Boundary(DataPicture):
     def shapes(self, weights: Array) -> Array:
         shapes = np.full((len(weights), self._POINTS if self.heavy else 2, 2), np.nan)
         for shape, w in zip(shapes, weights, strict=True):
-            if len(line := self.level_line(self.problem.predict(w, self.grid))):
+            if len(line := self.level_line(z := self.problem.predict(w, self.grid))):
                 breaks = np.flatnonzero(np.isnan(line[:, 0]))[: len(shape) // 2]
                 kept = np.union1d(np.linspace(0, len(line) - 1, len(shape) - len(breaks)).astype(int), breaks)
                 shape[: len(kept)] = line[kept]
+            elif not self.heavy:
+                shape[:] = self._nearest_on_line(z)
         return shapes
+
+    @np.errstate(all="ignore")
+    def _nearest_on_line(self, z: Array) -> Array:
+        """Where a straight boundary passes outside the picture, from z at its corners. The player points to there."""
+        slope = np.array([z[1] - z[0], z[2] - z[0]])
+        length = np.hypot(*slope)
+        shares = 0.5 - np.clip(z.mean() / length, -1e3, 1e3) * slope / length
+        return np.asarray([self.x[0], self.y[0]] + shares * [np.ptp(self.x), np.ptp(self.y)])
 
 
 class PredictedAgainstActual(DataPicture):
@@ -269,7 +280,7 @@ class PredictedAgainstActual(DataPicture):
         moving, panel = len(self.target[self.few]), super().panel()
         if moving == self.problem.rows:
             return panel
-        return replace(panel, note=f"runs on a sample of {moving} of {self.problem.rows:,} rows")
+        return replace(panel, note=f"runs drawn for {moving} of {self.problem.rows:,} rows")
 
 
 def data_picture(problem: TableProblem) -> DataPicture:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.engine.compiling import Array, Indices
-from gdviz.engine.history import History
+from gdviz.engine.history import EVERY_UPDATE_UNTIL, History
 from gdviz.errors import InputError
 from gdviz.experiment.basins import basins
 from gdviz.experiment.explore import Exploration
@@ -175,10 +175,8 @@ class FunctionFigures(Figures):
                 traces[0]["contours"]["coloring"], traces[0]["line"]["color"] = "none", "@ring"
             run = next(run for run in self.race.runs if run.method.name == "descent")
             traces.append(self.remember(("basins", replace(run.plan, start=()), run.rate), lambda: self._basins(run)))
-            title, note = (
-                f"Basins of {run.method.label} at rate {number(run.rate)}",
-                "starts in one patch reach one minimum",
-            )
+            whose = f" of {run.method.label}" * (len(self.runs) > 1)
+            title, note = f"Basins{whose} at rate {number(run.rate)}", "a patch for each minimum"
         return Panel(
             "paths", title, traces, frame, note, self._landmarks(), "place", facts=self.race.problem.landscape.summary
         )
@@ -279,13 +277,15 @@ class FunctionFigures(Figures):
         trace["line"]["width"], trace["marker"]["size"] = 1.4, 9
         places = np.column_stack([points, np.where(np.isnan(values), np.r_[values[0], values[:-1]], values)])
         slopes = self.formula.gradient_at(points)[:, 0]
-        marks = [contours.path_mark("paths", self.frame, places, trace, hover), curve]
+        # Along a curve only the markers show, so where they ended, the rest would look like one long step.
+        path = replace(contours.path_mark("paths", self.frame, places, trace, hover), dotted=EVERY_UPDATE_UNTIL)
+        marks = [path, curve]
         if not run.method.has_rate:
             return marks
         on_slope = np.column_stack(
             [within_reach(points[:, 0], self.problem.window[0]), within_reach(slopes, self._slopes[1])]
         )
-        marks.append(Mark("slope", "path", trace, on_slope, hover=hover))
+        marks.append(Mark("slope", "path", trace, on_slope, dotted=path.dotted, hover=hover))
         return [*self._tangent_and_step(style, history, places, slopes), *marks]
 
     def _tangent_and_step(self, style: Style, history: History, places: Array, slopes: Array) -> list[Mark]:

@@ -51,6 +51,7 @@ class Mark:
     frames: Indices | None = None  # which of the track's frames a shape has, if not all
     hovers_from: int | None = None  # the frame from which a path only circles about, and is faded
     calms: bool = False  # its rate decays, so its cloud is drawn paler where it is older
+    dotted: int = 30  # how many of a path's first steps each get a marker
     hover: Array | None = None  # (frames, values), for the trace's hover template
 
 
@@ -70,7 +71,7 @@ def axis(title: str, span: ArrayLike | None = None, log: bool = False, **more: A
         "linecolor": "@ring",
     }
     made |= {"showline": True, "zeroline": False, "ticks": "outside", "ticklen": 3, "tickcolor": "@ring"}
-    made |= {"type": "log" if log else "linear", "exponentformat": "SI", "minexponent": 4}
+    made |= {"type": "log" if log else "linear", "exponentformat": "SI", "minexponent": 4, "separatethousands": log}
     if span is not None:
         low, high = np.log10(span) if log else np.asarray(span, float)
         made["range"] = [float(low), float(high)]

@@ -126,7 +126,7 @@ def gap_panel(figures: TableFigures | FunctionFigures, rates: Sequence[float], s
     frame = _frame([*rates, *used, *(run.rate_limit for run in runs if run.rate_limit)], y, True)
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": edge, "y1": top, "layer": "below"}
     frame["shapes"] = [band | {"fillcolor": _FAILED_CELL, "opacity": 0.45, "line": {"width": 0}}]
-    note = "click to use a rate; × diverges, / oscillates; dashes are limits"
+    note = "click to use a rate; dashes are limits"
     return Panel("gaps", "How each rate ends", traces, frame, note, above, "point", 1.5, _in_words(runs))
 
 

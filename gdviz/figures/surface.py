@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.engine.compiling import Array
 from gdviz.figures.contours import colour_levels, height_span, hovers_from, path_trace
-from gdviz.figures.panel import Mark, Panel, Trace, layout, with_inner_legend
+from gdviz.figures.panel import Mark, Panel, Trace, layout
 from gdviz.figures.style import GROUND, THEMES, Style, plain
 from gdviz.lazy import lazy
 
@@ -80,7 +80,7 @@ class Relief:
             scene["annotations"] = [star | dict(zip("xyz", point, strict=True)) for point in lowest[:_STARS].tolist()]
         frame = layout({}, {}, scene=scene | {"aspectmode": "manual"}, margin={"l": 0, "r": 0, "t": 0, "b": 0})
         del frame["xaxis"], frame["yaxis"]
-        return Panel("surface", "The surface", [surface], with_inner_legend(frame, "left"), note, above)
+        return Panel("surface", "The surface", [surface], frame, note, above)
 
     def mark(self, name: str, style: Style, places: Array, z: Array) -> Mark:
         """A path on the surface, as far as it stays in the box."""

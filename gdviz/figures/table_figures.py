@@ -148,7 +148,16 @@ class TableFigures(Figures):
         else:
             bottom = max(min(float(problem.cost(run.weights[None])[0]) for run in self.runs), 1e-6 * top)
             bottom = 10 ** (np.floor(2 * np.log10(min(bottom, top / 10))) / 2)
+        if problem.test_surface:  # that curve has no penalty, and may end below the other
+            ends = [problem.optimum.weights] if problem.optimum else [run.weights for run in self.runs]
+            bottom = float(np.fmin.reduce(self._held_out_cost(np.array(ends)).clip(bottom / 10), initial=bottom))
         return bottom * (bottom / top) ** 0.06, top
+
+    def _held_out_cost(self, weights: Array) -> Array:
+        """On the scale of the training cost."""
+        test = self.problem.test_surface
+        assert test
+        return test.cost(weights) * self.problem.surface.scale / test.scale
 
     def _heights(self, costs: Array, lowest: float) -> Array:
         low, high = self.cost_span
@@ -223,9 +232,9 @@ class TableFigures(Figures):
 
     def _held_out_marks(self, run: Run[Any], style: Style, history: History, clock: Array) -> list[Mark]:
         """The held-out cost, and a marker that appears where it turned, if the run overfits."""
-        if not (test := self.problem.test_surface):
+        if not self.problem.test_surface:
             return []
-        held = self._heights(test.cost(history.weights) * self.problem.surface.scale / test.scale, 0.0)
+        held = self._heights(self._held_out_cost(history.weights), 0.0)
         curve = self.loss_mark(run, style, "held-out cost", clock, held)
         curve.trace.update(line=curve.trace["line"] | {"width": 5, "dash": "solid"}, opacity=0.3, showlegend=False)
         turn, frames = np.full((2, 1, 2), np.nan), np.zeros(2, np.int64)

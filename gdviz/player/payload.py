@@ -73,11 +73,8 @@ def _mark(mark: Mark, whole: bool) -> Payload:
     if not whole:
         return numbers
     shape = {"axes": mark.points.shape[-1], "size": mark.points.shape[1] if mark.kind == "shape" else 1}
-    return (
-        numbers
-        | shape
-        | {"panel": mark.panel, "kind": mark.kind, "trace": mark.trace, "hover": mark.hover, "calms": mark.calms}
-    )
+    looks = {"trace": mark.trace, "hover": mark.hover, "calms": mark.calms, "dotted": mark.dotted}
+    return numbers | shape | looks | {"panel": mark.panel, "kind": mark.kind}
 
 
 def _track(track: Track, whole: bool = True) -> Payload:

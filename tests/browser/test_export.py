@@ -63,6 +63,7 @@ def saved(page, button):
 def test_the_page_plays_offline_and_its_dial_is_live(page, open_offline, rate):
     frame = pd.read_csv(sample_path("study")).rename(columns={"hours": X, "grade": Y})
     result = gdviz.compare(frame, x=X, y=Y, rate=rate)
+    page.set_viewport_size({"width": 1600, "height": 1200})  # with room for the whole of an axis title
     open_offline(result.to_html())
     page.wait_for_selector(RESTING)
     own = [run.verdict for run in result.runs]

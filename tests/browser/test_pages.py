@@ -83,6 +83,7 @@ def test_column_names_stay_text(page, server):
     names = ["![a](http://example.com/a.png) <img src=http://example.com/b.png>", "<b>%{x}</b> `@ink` $y$"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(20, 2)), columns=names)
+    page.set_viewport_size({"width": 1600, "height": 1200})  # with room for the whole of an axis title
     visit(page, server)
     with new_payload(page):
         upload(page, "![f](http:f.png).csv", frame.to_csv(index=False).encode())

@@ -131,6 +131,8 @@ def test_presenting_has_type_for_the_back_row(page, server):
     page.emulate_media(reduced_motion="reduce")  # or the answer starts playback
     visit(page, server, "rate=3")
     present(page)
+    expect(page.locator(".gd-message").first).to_be_hidden()  # or three open cards would crowd out the plots
+    page.locator(".gd-summary").first.click()
     all_is_large()
     follow(page, "lesson=5&slide=3")
     page.keyboard.press("a")

@@ -92,6 +92,15 @@ def test_a_boundary_lies_where_the_classes_are_equally_likely():
     )
 
 
+@pytest.mark.parametrize("start", [(9, 1, 0.2), (9, -0.1, 1), (-9, 1, 1)])
+def test_a_boundary_outside_the_picture_keeps_a_point_for_the_arrow(start):
+    race, figures = staged(table=sample_path("exam"), x=["hours", "sleep"], y="passed", start=start, epochs=1)
+    (boundary,), layout = marks(figures, 0, "data"), figures.panels[2].layout
+    point, (low, high) = boundary.points[0, 0], np.transpose([layout[f"{name}axis"]["range"] for name in "xy"])
+    assert start[0] + race.problem.design.transform(point[None])[0] @ start[1:] == pytest.approx(0, abs=1e-9)
+    assert ((point < low) | (point > high)).any()
+
+
 def test_there_is_no_star_without_an_optimum():
     separable = STUDY.assign(grade=STUDY.hours > 5)
     for figures in (staged(table=separable)[1], staged(View(diagram=False), hidden=8, epochs=3)[1]):
@@ -165,8 +174,9 @@ def test_a_parabola_keeps_its_frame_wherever_the_start_is():
 
 
 def test_the_surface_marks_every_lowest_point_and_the_basin_map_names_its_run():
-    settings = ExploreSettings(formula="(x^2 - 1)^2 + y^2", window=[-2, 2, -2, 2], optimizer="adam", rate=0.1, steps=20)
-    surface, _, basins = FunctionFigures(Exploration(settings), View(surface=True, basins=True)).panels
+    settings = ExploreSettings(formula="(x^2 - 1)^2 + y^2", window=[-2, 2, -2, 2], rate=0.1, steps=20)
+    race = Exploration(settings.changed(optimizer=["adam", "momentum"], rate=0.1))
+    surface, _, basins = FunctionFigures(race, View(surface=True, basins=True)).panels
     assert sorted(star["x"] for star in surface.layout["scene"]["annotations"]) == pytest.approx([-1, 1], abs=1e-4)
     assert basins.title == "Basins of Adam at rate 0.1"
 
@@ -176,6 +186,13 @@ def test_the_held_out_curve_is_marked_where_overfitting_begins():
     fact, (_, held, turn) = race.runs[0].fact(Overfit), marks(figures, 0, "loss")
     assert turn.points[-1, 0] == pytest.approx([fact.update, fact.then])
     assert fact.then <= held.points[:, 1].min()
+
+
+@pytest.mark.parametrize("model", [{"l2": 1}, {"l2": 0.1, "hidden": 4, "optimizer": "adam", "rate": 0.05}])
+def test_a_held_out_curve_that_ends_below_the_penalised_cost_stays_in_view(model):
+    _, figures = staged(holdout=0.3, method="batch", epochs=200, **model)
+    trained, held = (mark.points[-1, 1] for mark in marks(figures, 0, "loss")[:2])
+    assert figures.cost_span[0] < held < 0.8 * trained
 
 
 @pytest.mark.parametrize(("view", "title", "scale"), [({}, "epochs", "linear"), ({"axis": "rows"}, "rows seen", "log")])

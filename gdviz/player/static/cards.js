@@ -1,5 +1,6 @@
 // One card a run. It is a line with the verdict, until the run fails or the card is opened: then it says why, and what to do.
-import { button, element, setText, shortNumber } from "./dom.js";
+// While presenting, only a click opens it, as its large type would crowd out the plots.
+import { button, element, presenting, setText, shortNumber } from "./dom.js";
 
 const SIGNS = {
   converged: "✓",
@@ -32,6 +33,11 @@ export function cardWords(player, index) {
     headline: plain ? headline : `${SIGNS[verdict]} ${headline}`,
     rate: run.rate === null || Number(label.split(" ")[1]) === rate ? "" : `rate ${shortNumber(rate)}`, // said once
   };
+}
+
+// Each in an element of its own, so that a narrow card drops whole ones.
+function clauses(headline) {
+  return headline.split(/(?=, )/).map((clause) => element("span", {}, clause));
 }
 
 export class Cards {
@@ -77,8 +83,8 @@ export class Cards {
       setText(card.name, label);
       card.node.dataset.verdict = verdict;
       card.node.style.setProperty("--verdict", `var(--${verdict})`);
-      card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? FAILED.includes(verdict));
-      setText(card.verdict, headline);
+      card.summary.setAttribute("aria-expanded", this.opened.get(run.label) ?? (FAILED.includes(verdict) && !presenting()));
+      if (card.verdict.textContent !== headline) card.verdict.replaceChildren(...clauses(headline));
       setText(card.rate, rate);
       setText(card.message, message);
       card.remedies.hidden = swept !== null;

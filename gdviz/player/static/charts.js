@@ -1,6 +1,6 @@
 // A row of panels that follows the theme and its own size. The player adds time and the dial to this.
 import { Diagram } from "./diagram.js";
-import { element } from "./dom.js";
+import { element, presenting } from "./dom.js";
 import { Panel } from "./panel.js";
 import { tracesAt } from "./traces.js";
 
@@ -29,10 +29,9 @@ export class Charts {
   // The page's own text colour says which theme is on, and its background is the paper.
   dress() {
     const [red] = getComputedStyle(this.node.parentElement).color.match(/[\d.]+/g);
-    const presenting = document.documentElement.classList.contains("gd-presenting");
     const colours = { ...this.payload.themes[red > 128 ? "dark" : "light"] };
     colours.paper = getComputedStyle(this.node).getPropertyValue("--st-background-color").trim() || colours.paper;
-    this.look = { colours, scale: presenting ? Number.parseFloat(getComputedStyle(this.node).fontSize) / FIGURE_TYPE : 1 };
+    this.look = { colours, scale: presenting() ? Number.parseFloat(getComputedStyle(this.node).fontSize) / FIGURE_TYPE : 1 };
     for (const [name, colour] of Object.entries(this.look.colours)) this.node.style.setProperty(`--${name}`, colour);
   }
 

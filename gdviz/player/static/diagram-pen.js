@@ -32,7 +32,7 @@ export class DiagramPen {
     const [top, room] = [6, height - this.strip - 14];
     const longest = Math.max(...inputs.map((name) => this.pen.measureText(name).width));
     this.left = Math.min(longest, 0.18 * width) + 9;
-    const last = dimensions ? Math.min(room - 48, (layers.length > 4 ? 0.24 : 0.3) * width) : 30;
+    const last = dimensions ? Math.min(room - 32, (layers.length > 4 ? 0.24 : 0.3) * width) : 30;
     const right = width - 2 - (dimensions ? last : 64);
     const pitch = (right - this.left) / (layers.length - 1);
     const largest = dimensions ? Math.min(58, 0.46 * pitch) : Math.min(22, 0.4 * pitch);

@@ -23,6 +23,10 @@ export function folded(text, title, controls) {
   return [toggle, controls];
 }
 
+export function presenting() {
+  return document.documentElement.classList.contains("gd-presenting");
+}
+
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }

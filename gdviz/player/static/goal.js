@@ -28,6 +28,6 @@ export class GoalBar {
     setText(this.task, exercise.task);
     setText(this.goal, exercise.goal);
     setText(this.state, standing.met ? "✓ Solved." : "Not yet.");
-    setText(this.found, runs.length > 1 ? `${label}: ${standing.text}` : standing.text);
+    setText(this.found, runs.length > 1 ? `${label}: ${standing.text.replace(/^./, (first) => first.toLowerCase())}` : standing.text);
   }
 }

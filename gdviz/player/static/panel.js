@@ -1,5 +1,5 @@
 // One panel: a Plotly figure, and above it a canvas that takes over the runs while they move.
-import { paint } from "./canvas.js";
+import { paint, shortened } from "./canvas.js";
 import { button, element, setText } from "./dom.js";
 import { startMover, watchPointer } from "./pointing.js";
 import { dressed } from "./traces.js";
@@ -84,9 +84,12 @@ export class Panel {
     const data = [...traces.filter((trace) => !this.host.hidden.has(trace.meta)), ...runs, ...marks];
     const made = dressed({ data, layout: { ...layout, font, margin, uirevision: layout.scene && framing } }, look);
     if (view) [made.layout.xaxis.range, made.layout.yaxis.range] = view.ranges.map((range) => [...range]);
+    // A title that is longer than its axis would be cut off by the panel's top.
+    const title = made.layout.yaxis?.title;
+    if (title?.text) title.text = fitted(title.text, `${title.font.size}px ${font.family}`, height - margin.b + margin.t);
     // A camera takes in the same height on any panel, so it stands further back from a narrow one.
     const eye = made.layout.scene?.camera.eye ?? {};
-    for (const axis of Object.keys(eye)) eye[axis] *= Math.max(1, (1.4 * height) / width);
+    for (const axis of Object.keys(eye)) eye[axis] *= Math.max(1, (1.55 * height) / width);
     return made;
   }
 
@@ -172,6 +175,15 @@ export class Panel {
     Plotly.purge(this.plot);
     this.node.remove();
   }
+}
+
+// Plotly's markup, shortened to a width in which an entity counts as one letter.
+function fitted(text, font, most) {
+  const pen = Object.assign(element("canvas").getContext("2d"), { font });
+  const letters = text.match(/&#?\w+;|./gs);
+  const measured = letters.map((letter) => (letter.length > 1 ? "n" : letter)).join("");
+  const shown = shortened(pen, measured, most);
+  return shown === measured ? text : `${letters.slice(0, shown.length - 1).join("")}…`;
 }
 
 function boldestFirst(one, other) {

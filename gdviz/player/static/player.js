@@ -2,7 +2,7 @@
 import { Cards } from "./cards.js";
 import { Charts } from "./charts.js";
 import { Dial } from "./dial.js";
-import { button, lastUpTo } from "./dom.js";
+import { button, lastUpTo, presenting } from "./dom.js";
 import { fetchPayload } from "./fetching.js";
 import { GoalBar } from "./goal.js";
 import { listenForKeys } from "./keys.js";
@@ -104,10 +104,9 @@ export class Player extends Charts {
 
   // Give the panels whatever height the screen has left, so that the transport bar is in view without scrolling.
   fitScreen() {
-    const presenting = document.documentElement.classList.contains("gd-presenting");
     const scroller = this.scroller ?? document.documentElement;
     if (this.dial.held) return;
-    if (window.frameElement && !this.scroller && !presenting) return this.row.style.removeProperty("--height");
+    if (window.frameElement && !this.scroller && !presenting()) return this.row.style.removeProperty("--height");
     const now = this.row.clientHeight;
     const below = Number.parseFloat(getComputedStyle(this.node).getPropertyValue("--below"));
     const spare = window.innerHeight - this.node.getBoundingClientRect().bottom - scroller.scrollTop;
@@ -193,10 +192,11 @@ export class Player extends Charts {
     this.reported = paused.join();
   }
 
-  present(on = !document.documentElement.classList.contains("gd-presenting")) {
+  present(on = !presenting()) {
     document.documentElement.classList.toggle("gd-presenting", on);
     if (on) document.documentElement.requestFullscreen?.().catch(() => {}); // refused inside some frames
     else if (document.fullscreenElement) document.exitFullscreen();
+    if (this.payload) this.cards.show();
     this.refit();
   }
 

@@ -1,7 +1,6 @@
 // A run at one frame, as Plotly traces. Plotly draws them at rest, and the canvas draws the same ones in motion.
 import { lastUpTo } from "./dom.js";
 
-const MARKED = 30; // the first steps each get a marker
 const RECENT = 8; // the latest steps stay bold, where older ones have faded
 // A cloud that shrinks: where each stage begins and ends, as shares of the run, and its opacity.
 const STAGES = [[0, 0.08, 0.18], [0.08, 0.2, 0.5], [0.2, 1, 1]];
@@ -42,13 +41,18 @@ function exit(mark, frame, view) {
   return { end: last + 2, arrow: arrow(mark, tail, tip) };
 }
 
-// A fitted line that lies wholly above or below the picture leaves an arrow on that edge, `along` from its middle.
+// A fitted line or a boundary that lies wholly beyond an edge of the picture leaves an arrow on that edge, `along` from its middle.
 function departure(mark, shape, view, along) {
   if (!view || !mark.trace.name) return [];
-  const heights = shape.y.map((y) => view.toUnit([0, y])[1]).filter(Number.isFinite);
-  const side = Math.sign(heights[0]);
-  if (!heights.length || heights.some((unit) => (shape.mode === "lines" ? side * unit : Math.abs(unit)) <= 1)) return [];
-  return [arrow(mark, view.fromUnit([along, 0]), view.fromUnit([along, 0.999 * side]))];
+  const [across, up] = [shape.x, shape.y].map((values, axis) => {
+    const units = values.map((value) => view.toUnit([value, value])[axis]).filter(Number.isFinite);
+    const side = Math.sign(units[0]);
+    const nearest = Math.min(...units.map((unit) => (shape.mode === "lines" ? side * unit : Math.abs(unit))));
+    return { side, nearest: units.length ? nearest : 0 };
+  });
+  if (Math.max(across.nearest, up.nearest) <= 1) return [];
+  const place = (share) => view.fromUnit(across.nearest > up.nearest ? [share * across.side, along] : [along, share * up.side]);
+  return [arrow(mark, place(0), place(0.999))];
 }
 
 // The part of a path that only circles about. Under a decaying rate it darkens as it goes, or its end would be lost in it.
@@ -71,7 +75,7 @@ function trail(mark, updates, frame, view) {
   return [
     ...cloud(mark, updates, journey - 1, recent + 1),
     piece(mark, 0, journey, { showlegend: true }),
-    piece(mark, 0, Math.min(journey, MARKED + 1), { mode: "markers" }),
+    piece(mark, 0, Math.min(journey, mark.dotted + 1), { mode: "markers" }),
     piece(mark, recent, end, {}),
     head,
   ].filter((trace) => trace === head || trace.showlegend || trace.x.length > 1);

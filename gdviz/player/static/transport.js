@@ -98,8 +98,9 @@ export class Transport {
   wording(moment) {
     const { unit, epoch } = this.player.payload.clock;
     const clock = Math.min(moment, Math.max(...this.player.tracks.map((track) => track.clock.at(-1))));
-    const whole = Math.floor(clock).toLocaleString("en");
-    const epochs = (passed) => `epoch ${passed.toFixed(passed < 1 ? 2 : 1)}`;
+    const counted = (passed) => Math.floor(passed).toLocaleString("en");
+    const whole = counted(clock);
+    const epochs = (passed) => `epoch ${passed < 100 ? passed.toFixed(passed < 1 ? 2 : 1) : counted(passed)}`;
     const text = { seconds: `${shortNumber(clock * 1000)} ms`, steps: `step ${whole}`, updates: `update ${whole}` };
     if (unit === "rows") text.rows = `${epochs(Math.floor(clock) / epoch)} · ${whole} rows`;
     return text[unit] ?? epochs(clock);

@@ -16,6 +16,7 @@ from gdviz.text import rounded
 
 _NEAR_A_LIMIT = (0.5, 0.7, 0.85, 0.93, 0.98, 1.02, 1.08, 1.25)  # at half of it, a round bowl takes one step
 _UNCOMPILED_SECONDS, _FEWEST_RATES = 2.0, 16
+_PASSES, _PASSES_TO_EXPLOSION = 3, 10  # of all the lanes; the latter has two limits to find, and twin runs to judge by
 
 
 def span(race: Race[Any, Any]) -> tuple[float, float]:
@@ -31,11 +32,14 @@ def _rates_afforded(race: Race[Any, Any]) -> int:
     return min(int(_UNCOMPILED_SECONDS / sum(method.effort() for method in rated(race))), LANES)
 
 
-def has_sweep(race: Race[Any, Any], seconds: float = 2.5) -> bool:
-    if race.has_uncompiled_runs:
-        return _FEWEST_RATES * sum(method.effort() for method in rated(race)) < 3 * seconds
+def has_sweep(race: Race[Any, Any], seconds: float = 7.5) -> bool:
+    """Whether the whole sweep, with its limits and presets, takes less than so much counted work."""
     methods = rated(race)
-    return all(method.sweepable for method in methods) and sum(method.effort(LANES) for method in methods) < seconds
+    if race.has_uncompiled_runs:
+        return _FEWEST_RATES * sum(method.effort() for method in methods) < seconds
+    passes = [_PASSES_TO_EXPLOSION if race.problem.can_explode(method.plan) else _PASSES for method in methods]
+    work = sum(count * method.effort(LANES) for count, method in zip(passes, methods, strict=True))
+    return all(method.sweepable for method in methods) and work < seconds
 
 
 @dataclass(frozen=True, eq=False)

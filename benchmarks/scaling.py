@@ -22,13 +22,16 @@ from streamlit.testing.v1 import AppTest
 
 import gdviz
 from benchmarks.timing import Job
+from gdviz.experiment import dial
 from gdviz.exports import tables
 from gdviz.exports.report import report_html
 from gdviz.exports.spreadsheet import to_csv
 from gdviz.lessons.course import LESSONS, Lesson
+from gdviz.player.payload import sweep_payload
 from gdviz.ui.pages.compare import TABS
-from gdviz.ui.server import deferred
 from gdviz.ui.server.housekeeping import release_memory
+from gdviz.ui.state.lesson_place import Place
+from gdviz.ui.state.states import TableState
 
 SIZES = (100, 100_000, 1_000_000)
 PAGE = Path(gdviz.__file__).parent / "ui" / "page.py"
@@ -92,7 +95,7 @@ def run(app: AppTest, tab: str = "Results") -> None:
 def actions(rows: int) -> Iterator[tuple[str, Job]]:
     """What a visitor does with one table, in order."""
     app = AppTest.from_file(PAGE, default_timeout=600).run()
-    state = app.session_state["session"].compare
+    state: TableState = app.session_state["session"].compare
 
     def change(**changes: object) -> None:
         state.change(**changes)
@@ -101,12 +104,15 @@ def actions(rows: int) -> Iterator[tuple[str, Job]]:
     state.offer("table.csv", table(rows))
     yield "file to first picture", partial(run, app)
     yield "a run with nothing changed", partial(run, app)
-    url = state.extras()["sweep"] or ""
-    yield "the dial's sweep, where there is one", partial(deferred.fetch, url.rpartition("/")[2])
+    assert state.shown
+    race, figures = state.shown.race, state.shown.figures
+    yield (
+        "the dial's sweep, where there is one",
+        lambda: dial.has_sweep(race) and sweep_payload(dial.sweep(race), figures),
+    )
     for tab in list(TABS)[1:]:
         yield f"tab: {tab}", partial(run, app, tab)
     yield "tab: Results, again", partial(run, app)
-    race, figures = state.shown.race, state.shown.figures
     yield "export: page", partial(report_html, race, figures)
     yield "export: results", lambda: to_csv(tables.results(race))
     yield "export: history", lambda: to_csv(tables.history(race))
@@ -124,7 +130,7 @@ def actions(rows: int) -> Iterator[tuple[str, Job]]:
 def slides(lesson: Lesson) -> list[Cost]:
     app = AppTest.from_file(PAGE, default_timeout=600)
     app.query_params["page"] = "lessons"
-    place = app.run().session_state["session"].lessons
+    place: Place = app.run().session_state["session"].lessons
 
     def show(index: int) -> None:
         place.go(lesson, index)
@@ -149,8 +155,9 @@ def print_table(heads: list[str], rows: list[list[object]]) -> None:
 
 def main() -> None:
     logging.disable(logging.WARNING)  # Streamlit remarks on each look at its state from outside a run
-    for _, job in actions(SIZES[0]):
-        job()
+    for rows in SIZES[:2]:  # a large table has loops of its own
+        for _, job in actions(rows):
+            job()
     costs = [{name: cost(job) for name, job in actions(rows)} for rows in SIZES]
     print_table(
         ["action", *(f"{rows:,} rows" for rows in SIZES), "growth over the last tenfold"],

@@ -368,10 +368,17 @@ class Diagnosis:
         if np.isfinite([*mine, *(yours or ())]).all():
             yield facts.Arithmetic(update, self.weight_names[weight], rate, mine, yours, direction)
 
+    def _or_half(self, guess: Guess) -> str:
+        """Many leave the ½ out of the cost, and would not know their rate. Of a right loop, `SameSteps` says this."""
+        loop = guess.loop
+        if self.stated_rate or not loop.slip.cause or loop.plan.optimizer.memories:
+            return ""
+        return f" (or {number(guess.rate / 2, 6)}, if your gradient has a factor 2)" * is_half_square(loop.objective)
+
     def _choices(self, guess: Guess) -> Iterator[str]:
         timing, batches, path = guess.timing, guess.loop.batches, self.path
         if not self.stated_rate or guess.loop.slip is _OTHER_RATE:
-            yield f"the rate is {'about ' * guess.loop.random}{number(guess.rate, 6)}"
+            yield f"the rate is {'about ' * guess.loop.random}{number(guess.rate, 6)}{self._or_half(guess)}"
         yield from (*guess.family.words, *guess.readout.words)
         plain = guess.loop.order == ("shuffled" if self.race.settings.shuffle else "file")
         if guess.loop.plan.stochastic and not (plain and "shuffle" in self._conventions.stated):

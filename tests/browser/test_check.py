@@ -19,7 +19,7 @@ def test_a_slip_is_found_and_a_mended_loop_matches(page, server, tmp_path):
     visit(page, server)
     page.get_by_role("tab", name="This step").click()
     page.get_by_text("Check my descent").click()
-    box, found = page.get_by_label("Paste what your loop printed"), page.locator(".gd-check")
+    box, found = page.get_by_label("that your loop printed"), page.locator(".gd-check")
     box.fill("<b>hello</b>")
     press(page, "Check")
     expect(page.get_by_role("alert")).to_contain_text("no numbers")

@@ -101,6 +101,12 @@ def test_a_factor_of_two_is_a_convention_and_needs_a_stated_rate():
     assert "twice the gradient (that of the mean squared error) at 0.01" in unstated.message
 
 
+def test_beside_a_slip_the_rate_is_also_given_for_a_cost_without_the_half():
+    uphill = descend(lambda w: -2 * ONES.T @ (ONES @ w - Y) / 60, rate=0.001)
+    assert "the rate is 0.002 (or 0.001, if your gradient has a factor 2)" in check(uphill).message
+    assert "factor 2" not in check(uphill, rate=0.002).message
+
+
 def test_what_was_not_stated_is_inferred_and_what_was_is_given():
     scaled = (X - X.mean()) / X.std(ddof=1)
     path = with_a_bias(scaled, Y, 0.013, 200, 60, False, None, [0, 0])[10::10, ::-1].round(4)

@@ -36,6 +36,11 @@ def _ask(state: TableState, given: OwnDescent) -> None:
     def box(name: str) -> dict[str, Any]:
         return bound(f"{state.key}-check-{name}", getattr(given, name), lambda value: keep(**{name: value}))
 
+    assert state.shown
+    dataset = state.shown.figures.race.dataset
+    inputs = listed(dataset.x) if len(dataset.x) <= 4 else count(len(dataset.x), "input")
+    rows = count(len(dataset.target), "row")
+    say(f"Your loop should predict {dataset.y} from {inputs}, on this table's {rows}.", "note")
     left, right = st.columns([3, 2])
     with left:
         if given.file:
@@ -43,16 +48,16 @@ def _ask(state: TableState, given: OwnDescent) -> None:
                 say(f"Checking {given.file[0]}")
                 st.button("✕", key="remove-path", help="Remove this file from gdviz.", on_click=lambda: keep(file=None))
         else:
-            label = "Paste what your loop printed: its weights, or its cost, as it went"
+            label = "Paste the weights, or the costs, that your loop printed"
             st.text_area(label, height=150, placeholder=_EXAMPLE, **box("text"))
     with right:
         with st.container(horizontal=True):
-            st.text_input("Your rate", placeholder="infer it", **box("rate"))
+            st.text_input("Your rate", placeholder="optional", **box("rate"))
             st.text_input(
-                "Your start", placeholder="infer it", help="The intercept, and then each weight.", **box("start")
+                "Your start", placeholder="optional", help="The intercept, and then each weight.", **box("start")
             )
             st.selectbox(
-                "Your method", ["", *METHODS], format_func=lambda name: METHODS.get(name, "Infer it"), **box("method")
+                "Your method", ["", *METHODS], format_func=lambda name: METHODS.get(name, "Not sure"), **box("method")
             )
         with st.container(horizontal=True, vertical_alignment="center", key="check-buttons"):
             st.button("Check", type="primary")  # a press leaves the box, which sends its text
@@ -63,9 +68,6 @@ def _check(state: TableState, given: OwnDescent) -> None:
     assert state.shown
     figures = state.shown.figures
     race, path = figures.race, given.file[1] if given.file else given.text.encode(errors="replace")
-    x, rows = race.dataset.x, count(len(race.dataset.target), "row")
-    inputs = listed(x) if len(x) <= 4 else count(len(x), "input")
-    say(f"Your loop should fit {race.dataset.y} from {inputs}, on this table's {rows}.", "note")
     if not path.strip():
         return
     stated = {name: value for name, value in race.settings.chosen().items() if name in _SHARED}
@@ -90,7 +92,7 @@ def step_and_check_tab(state: TableState) -> None:
         return
     key, given = f"{state.key}-check", state.source.descent
     st.session_state.setdefault(key, bool(given.text or given.file))
-    if (box := drawer("Check my descent: find the slip in a loop that you wrote", key)).open:
+    if (box := drawer("Check my descent: find a bug in your loop", key)).open:
         with box:
             _ask(state, given)
             _check(state, given)

@@ -38,6 +38,12 @@ def test_the_plot_shows_at_once_and_a_swipe_on_it_scrolls(page, server):
     assert [control for control in controls_in_view(page) if control["height"] < 30] == []
     words = page.locator(".gd-word span").evaluate_all(WORDS_FIT)
     assert len(words) >= 3 and all(words)
+    expect(page.locator(".gd-panel .gd-note").first).to_have_text("tap to move the start")
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    expect(page.locator(".stSidebar")).to_be_in_viewport(ratio=0.99)
+    assert not page.evaluate("document.elementFromPoint(350, 450).closest('.gd-player')")
+    page.touchscreen.tap(350, 450)
+    expect(page.locator(".stSidebar")).not_to_be_in_viewport(ratio=0.01)
     with new_payload(page):
         page.touchscreen.tap(300, 450)
     assert link(page)["start"] != ["55,-14"]

@@ -1,7 +1,7 @@
 // One panel: a Plotly figure, and above it a canvas that takes over the runs while they move.
 import { paint, shortened } from "./canvas.js";
 import { button, element, setText } from "./dom.js";
-import { startMover, watchPointer } from "./pointing.js";
+import { noteFor, startMover, watchPointer } from "./pointing.js";
 import { dressed } from "./traces.js";
 
 const PLOT_CONFIG = {
@@ -37,8 +37,7 @@ export class Panel {
     this.mover.hidden = spec.click !== "place";
     this.node.style.setProperty("--share", spec.width);
     setText(this.title, spec.title);
-    const hint = spec.layout.scene ? "drag to turn" : spec.click === "place" ? "click to move the start" : "";
-    setText(this.note, spec.note || hint);
+    setText(this.note, noteFor(spec));
     this.note.title = spec.note;
   }
 

@@ -5,6 +5,14 @@ import { element } from "./dom.js";
 const WAYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const DOUBLE_CLICK_MS = 220;
 
+// A panel's note, or else what can be done on it, in the words for a mouse or for a finger.
+export function noteFor({ note, layout, click }) {
+  const finger = matchMedia("(pointer: coarse)").matches;
+  const turning = finger ? "tap for a tool that turns it" : "drag to turn";
+  const words = note || (layout.scene ? turning : click === "place" ? "click to move the start" : "");
+  return finger ? words.replace(/^click (?=to |a |the )/, "tap ") : words;
+}
+
 export function watchPointer(panel) {
   const on = (type, listener) => panel.body.addEventListener(type, listener, { capture: true, passive: true });
   // Plotly is given a finger only between a tap on one of its tools and a tap on the last of them, which resets the view.
@@ -27,6 +35,8 @@ export function watchPointer(panel) {
       const place = screenMap(panel.plot).data(down.clientX - left, down.clientY - top);
       panel.pendingClick = setTimeout(() => {
         panel.pendingClick = null;
+        // A finger never leaves as a mouse does, so Plotly's label would stay over the new paths.
+        if (down.pointerType === "touch") down.target.dispatchEvent(new MouseEvent("mouseout"));
         panel.host.send({ place });
       }, DOUBLE_CLICK_MS);
     };

@@ -185,13 +185,6 @@ class OwnClass(_Classes, PredictedAgainstActual):
     def guide(self) -> tuple[tuple[float, float], str]:
         return (0.5, 0.5), "Right if above"
 
-    def panel(self) -> Panel:
-        panel, classes = super().panel(), self.problem.classes
-        ticks = {"tickvals": list(range(len(classes))), "ticktext": [plain(name, 12) for name in classes]}
-        panel.layout["xaxis"] |= ticks
-        panel.layout["yaxis"]["tickvals"] = [0, 0.5, 1]
-        return panel
-
 
 def class_picture(problem: SoftmaxProblem) -> DataPicture:
     inputs = len(problem.design.dataset.names)

@@ -278,6 +278,12 @@ class PredictedAgainstActual(DataPicture):
 
     def panel(self) -> Panel:
         moving, panel = len(self.target[self.few]), super().panel()
+        if self.classifies and (classes := self.dataset.classes):
+            panel.layout["xaxis"] |= {
+                "tickvals": list(range(len(classes))),
+                "ticktext": [plain(c, 12) for c in classes],
+            }
+            panel.layout["yaxis"]["tickvals"] = [0, 0.5, 1]
         if moving == self.problem.rows:
             return panel
         return replace(panel, note=f"runs drawn for {moving} of {self.problem.rows:,} rows")

@@ -199,3 +199,12 @@ def test_a_held_out_curve_that_ends_below_the_penalised_cost_stays_in_view(model
 def test_the_cost_is_drawn_against_epochs_unless_a_link_says_otherwise(view, title, scale):
     x = staged(View(**view))[1].panels[1].layout["xaxis"]
     assert (x["title"]["text"], x["type"]) == (title, scale)
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"), [("sex", ["female", "male"]), ("species", ["Adelie", "Chinstrap", "Gentoo"])]
+)
+def test_actual_classes_are_named_on_their_axis(y, classes):
+    inputs = ["bill_length_mm", "bill_depth_mm", "body_mass_g"]
+    figure = gdviz.compare(sample_path("penguins"), x=inputs, y=y, epochs=2).figures()["data"]
+    assert list(figure.layout.xaxis.ticktext) == classes

@@ -91,7 +91,6 @@ def script_card(race: Comparison, source: Source, key: str) -> None:
     except InputError as error:
         say(str(error), "warning")
         return
-    st.code(made.text, language="python", wrap_lines=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         copy_button("script", made.text)
         download(f"descent_{library}.py", made.text.encode, f"descent_{library}.py", "text/x-python")
@@ -104,3 +103,4 @@ def script_card(race: Comparison, source: Source, key: str) -> None:
         else:
             advice = "Run it in the folder that holds your file."
         say(advice, "note")
+    st.code(made.text, language="python", wrap_lines=True)

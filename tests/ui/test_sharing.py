@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import pytest
@@ -133,7 +134,12 @@ def test_the_newest_is_made_first_and_none_for_a_visitor_who_has_moved_on():
     assert made == ["first", "newer", "older"]
 
 
-def test_changes_come_before_first_pictures_and_sweeps_last(monkeypatch):
+@pytest.mark.parametrize(
+    ("seconds_apart", "order"), [(0, ["change", "early", "late", "sweep"]), (2, ["early", "change", "late", "sweep"])]
+)
+def test_changes_come_before_first_pictures_that_can_wait_and_sweeps_last(monkeypatch, seconds_apart, order):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(turns, "time", clock)
     monkeypatch.setattr(turns, "_TURN_SECONDS", 600)
     monkeypatch.setattr(turns, "_AT_ONCE", 1)
     done = []
@@ -153,9 +159,10 @@ def test_changes_come_before_first_pictures_and_sweeps_last(monkeypatch):
             thread.start()
             while thread.is_alive() and len(turns._waiting) == place:
                 time.sleep(0.001)
+            clock.now += seconds_apart
     for thread in threads:
         thread.join()
-    assert done == ["change", "early", "late", "sweep"]
+    assert done == order
 
 
 def test_nobody_waits_for_ever_behind_large_jobs(monkeypatch):

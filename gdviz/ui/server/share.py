@@ -21,6 +21,8 @@ def give_shares(chosen: str) -> None:
     if chosen == "off" or not (chosen or serves_others()):
         return
     limits.lower_to_share(int(chosen or 1))
+    # Idle BLAS threads spin, on cores that other visitors need. NumPy reads this when it is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # So that a larger file is refused before it is sent, and not once it is in memory.
     set_option("server.maxUploadSize", most := min(st.get_option("server.maxUploadSize"), limits.FILE_BYTES // 2**20))
     print(

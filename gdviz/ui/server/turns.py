@@ -1,26 +1,27 @@
 """Whose work comes first. Python runs one thread at a time, so pages that were all made at once would all be late."""
 
 import bisect
+import math
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
+from enum import Enum
 
 _AT_ONCE = 2  # the compiled loop needs no interpreter, so a second page can use another core
 _TURN_SECONDS = 0.5  # a page that takes longer is on a large job. It carries on, but nobody waits for it any more
 
 
-class Rank(IntEnum):
-    """The most urgent first. Within a rank, it is the order of asking."""
+class Rank(Enum):
+    """The seconds in which it is due. What is due first goes first, so changes cannot keep a newcomer out for ever."""
 
-    CHANGE = 0
-    FIRST_PICTURE = 1  # of a visit, or of an uploaded table
-    SWEEP = 2
+    CHANGE = 1.0
+    FIRST_PICTURE = 4.0  # of a visit, or of an uploaded table
+    SWEEP = math.inf
 
 
 _lock = threading.Lock()
-_waiting: list[tuple[Rank, threading.Condition]] = []  # a condition each, or every turn would wake a whole class
+_waiting: list[tuple[float, threading.Condition]] = []  # a condition each, or every turn would wake a whole class
 _ends: dict[int, float] = {}  # by its thread, when the turn of each page that is being made runs out
 
 
@@ -32,7 +33,7 @@ def _wake_next() -> None:
 def _wait(rank: Rank, most_turns: int) -> None:
     """Until it is first in line, and no more than so many pages have a turn. The lock must be held."""
     woken = threading.Condition(_lock)
-    bisect.insort(_waiting, (rank, woken), key=lambda place: place[0])
+    bisect.insort(_waiting, (time.monotonic() + rank.value, woken), key=lambda place: place[0])
     while True:
         now = time.monotonic()
         left, is_next = [end - now for end in _ends.values() if end > now], _waiting[0][1] is woken

@@ -21,7 +21,9 @@ _LONGEST_PAUSE_SECONDS = 10.0
 def release_memory() -> None:
     import pyarrow
 
+    gc.unfreeze()
     gc.collect()
+    gc.freeze()  # most of what is left is the libraries' own, and looking through it stops every visitor
     pyarrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # glibc keeps what each thread has freed

@@ -1,5 +1,6 @@
 """Giving each visitor a share of memory and work, on a server that is for other people too."""
 
+import gc
 import os
 
 import streamlit as st
@@ -23,6 +24,7 @@ def give_shares(chosen: str) -> None:
     limits.lower_to_share(int(chosen or 1))
     # Idle BLAS threads spin, on cores that other visitors need. NumPy reads this when it is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # each collection stops every visitor, and within a share little garbage can pile up
     # So that a larger file is refused before it is sent, and not once it is in memory.
     set_option("server.maxUploadSize", most := min(st.get_option("server.maxUploadSize"), limits.FILE_BYTES // 2**20))
     print(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
 
-_AT_ONCE = 2  # the compiled loop needs no interpreter, so a second page can use another core
+_AT_ONCE = 3  # the compiled loop needs no interpreter, so other pages can use it meanwhile
 _TURN_SECONDS = 0.5  # a page that takes longer is on a large job. It carries on, but nobody waits for it any more
 
 

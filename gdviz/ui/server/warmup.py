@@ -6,6 +6,7 @@ import time
 
 import gdviz
 from gdviz.tables.samples import sample_path
+from gdviz.ui.server.housekeeping import release_memory
 from gdviz.ui.widgets.component import first_picture
 
 _PATIENCE_SECONDS = 10  # for a first visitor, before compiling anyway
@@ -30,6 +31,7 @@ def _warm() -> None:
         stand_in.on_duty.clear()
     time.sleep(2)  # the dial comes before anything that may never be asked for
     gdviz.explore("x^2").sweep(range(1, 9))
+    release_memory()
 
 
 def start() -> None:

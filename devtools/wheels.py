@@ -39,9 +39,10 @@ def pip_settings() -> dict[str, str]:
 
 def main() -> int:
     environment = os.environ | pip_settings() | {"MACOSX_DEPLOYMENT_TARGET": _OLDEST_MACOS}
+    uv = find_uv_bin()  # not in the threads, where it can meet a half-loaded sysconfig
 
     def passes(system: str, python: str) -> bool:
-        command = [find_uv_bin(), "pip", "compile", "requirements.txt", "--quiet", "--no-config", *ONLY_WHEELS]
+        command = [uv, "pip", "compile", "requirements.txt", "--quiet", "--no-config", *ONLY_WHEELS]
         command += ["--python", sys.executable, "--python-platform", system, "--python-version", python]
         command += ["--index-strategy", "unsafe-best-match"]  # as pip does, with several indexes
         done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, encoding="utf-8")
